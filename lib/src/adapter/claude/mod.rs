@@ -1,0 +1,1 @@
+//! Claude Code: `projects/<folder>/<session>.jsonl` and the files beside it.

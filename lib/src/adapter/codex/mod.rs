@@ -1,0 +1,1 @@
+//! Codex: the rollouts under `sessions/` and `archived_sessions/`.

@@ -1,0 +1,147 @@
+//! Where an adapter puts its events. It stamps each with its place and its order.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde_json::value::RawValue;
+
+use super::Row;
+use crate::content::Content;
+use crate::error::Result;
+use crate::event::{At, Data, Event, Message, Origin, SourceEvent};
+
+/// More than this many faults in a session are counted, not listed.
+const DAMAGE_LISTED: usize = 20;
+
+/// A fault in a source that did not stop the reading.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Damage {
+    pub path: PathBuf,
+    pub line: u64,
+    pub what: String,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.path.display(), self.line, self.what)
+    }
+}
+
+/// The row that an event comes from. An adapter keeps one to emit an event later.
+#[derive(Debug, Clone, Default)]
+pub struct Mark {
+    pub line: u64,
+    pub row_id: Option<String>,
+    pub timestamp: Option<String>,
+    pub raw: Option<Content>,
+}
+
+pub struct Emitter<'a> {
+    sink: &'a mut dyn FnMut(Event) -> Result<()>,
+    session_id: &'a str,
+    version: u32,
+    with_raw: bool,
+    next_seq: u64,
+    row: Mark,
+    row_has_event: bool,
+    /// Rows that were read, as opposed to lines that were not.
+    pub(crate) rows: u64,
+    pub(crate) damage: Vec<Damage>,
+    pub(crate) unlisted_damage: u64,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        session_id: &'a str,
+        version: u32,
+        with_raw: bool,
+        sink: &'a mut dyn FnMut(Event) -> Result<()>,
+    ) -> Self {
+        Self {
+            sink,
+            session_id,
+            version,
+            with_raw,
+            // Zero is the header's, which is known last.
+            next_seq: 1,
+            row: Mark::default(),
+            row_has_event: false,
+            rows: 0,
+            damage: Vec::new(),
+            unlisted_damage: 0,
+        }
+    }
+
+    pub fn next_seq(&self) -> u64 {
+        self.next_seq
+    }
+
+    /// Starts a row. The events that follow carry its line, id and time.
+    pub fn begin_row(&mut self, row: &Row<'_>, row_id: Option<String>, timestamp: Option<String>) {
+        let parse = || {
+            serde_json::from_str::<&RawValue>(row.text)
+                .map_or_else(|_| row.text.into(), Content::raw)
+        };
+        self.row = Mark { line: row.line, row_id, timestamp, raw: self.with_raw.then(parse) };
+        self.row_has_event = false;
+        self.rows += 1;
+    }
+
+    /// Ends a row. One that gave no event becomes a `source.event`, so that nothing is dropped.
+    pub fn end_row(&mut self, source_type: &str, subtype: &str) -> Result<()> {
+        if self.row_has_event {
+            return Ok(());
+        }
+        let source_type = if source_type.is_empty() { "unknown" } else { source_type }.to_owned();
+        let subtype = (!subtype.is_empty()).then(|| subtype.to_owned());
+        self.emit(Data::Source(SourceEvent { source_type, subtype }))
+    }
+
+    /// The current row.
+    pub fn mark(&self) -> Mark {
+        self.row.clone()
+    }
+
+    /// Emits an event of the current row.
+    pub fn emit(&mut self, data: Data) -> Result<()> {
+        self.row_has_event = true;
+        self.emit_at(self.mark(), data)
+    }
+
+    pub fn message(&mut self, role: &str, origin: Origin, content: Content) -> Result<()> {
+        self.emit(Data::Message(Message { role: role.to_owned(), content, origin }))
+    }
+
+    /// Emits an event of an earlier row.
+    pub fn emit_at(&mut self, mark: Mark, data: Data) -> Result<()> {
+        let Mark { line, row_id, timestamp, raw } = mark;
+        let at = Some(At { version: self.version, line, row_id });
+        let event = Event {
+            session_id: self.session_id.to_owned(),
+            seq: self.next_seq,
+            timestamp,
+            at,
+            data,
+            raw,
+        };
+        self.next_seq += 1;
+        (self.sink)(event)
+    }
+
+    /// Stands in for text that is no row.
+    pub(super) fn emit_unreadable(&mut self, line: u64, text: &str) -> Result<()> {
+        let mark = Mark { line, raw: self.with_raw.then(|| text.into()), ..Mark::default() };
+        self.emit_at(
+            mark,
+            Data::Source(SourceEvent { source_type: "damaged".to_owned(), subtype: None }),
+        )
+    }
+
+    pub fn report(&mut self, path: &Path, line: u64, what: impl Into<String>) {
+        if self.damage.len() < DAMAGE_LISTED {
+            self.damage.push(Damage { path: path.to_owned(), line, what: what.into() });
+        } else {
+            self.unlisted_damage += 1;
+        }
+    }
+}

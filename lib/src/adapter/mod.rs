@@ -1,0 +1,154 @@
+//! Adapters: the only code that knows an agent's format.
+
+mod claude;
+mod codex;
+mod emit;
+mod head;
+mod recent;
+mod rows;
+mod salvage;
+
+use std::path::{Path, PathBuf};
+
+pub use emit::{Damage, Emitter, Mark};
+pub use head::Head;
+pub use recent::{RecentMap, RecentSet};
+pub use rows::{Row, RowError, each_row};
+
+use crate::error::{Error, ErrorExt, Result};
+use crate::source::Files;
+
+/// One agent's format and folders.
+pub trait Adapter: Sync {
+    fn about(&self) -> About<'_>;
+
+    /// The agent's folder on this machine.
+    fn home(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// If `folder` is this agent's home, the folders in it that hold sessions. Nothing else there is read.
+    fn session_folders(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Takes the paths that it knows by name out of a sorted list, and groups them by transcript.
+    /// It opens no transcript: this runs before every search.
+    fn group(&self, _paths: &mut Vec<PathBuf>) -> Vec<Group> {
+        Vec::new()
+    }
+
+    /// The files and folders to give `group`, so that it finds what belongs with this transcript.
+    fn surroundings(&self, _transcript: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether the start of a file is in this format.
+    fn detect(&self, head: &Head) -> bool;
+
+    /// Says which session this is. It is also asked about files that `detect` would refuse.
+    fn identify(&self, files: &Files, head: &Head) -> Identity;
+
+    /// Emits one session's events, in one pass. `part` names a subagent from an earlier `Outline`.
+    fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline>;
+
+    /// The command line that resumes a session.
+    fn resume(&self, _external_id: &str) -> Option<Vec<String>> {
+        None
+    }
+}
+
+/// How an adapter describes itself.
+#[derive(Debug, Clone, Copy)]
+pub struct About<'a> {
+    /// Also the agent's name, and so part of every session id: it never changes.
+    pub id: &'a str,
+    /// Another name that `--adapter` takes.
+    pub alias: Option<&'a str>,
+    /// Raising it rebuilds the cache, so that old sessions gain from a better adapter.
+    pub version: &'a str,
+    pub format: &'a str,
+    pub description: &'a str,
+}
+
+/// Files that belong together, judged by their names.
+#[derive(Debug, Clone)]
+pub struct Group {
+    pub files: Files,
+    /// Whether the name alone marks it as a transcript, so that it is kept even if no row can be read.
+    pub is_certain: bool,
+    /// Whether it might be a subagent of another group.
+    pub may_have_parent: bool,
+}
+
+/// Which session a transcript is. Keys become ids through `id::session_id`.
+#[derive(Debug, Clone, Default)]
+pub struct Identity {
+    /// Unique among the agent's sessions. Without one, the content's digest is the id.
+    pub key: Option<String>,
+    pub external_id: Option<String>,
+    /// The key of the session that started this subagent.
+    pub parent: Option<String>,
+    /// The key of the session whose bytes this one needs in order to resume.
+    pub base: Option<String>,
+    /// The project, for `skip_projects`.
+    pub cwd: Option<String>,
+}
+
+/// What an adapter knows once it has read a session to its end.
+#[derive(Debug, Clone, Default)]
+pub struct Outline {
+    /// The agent's own title, whole and unredacted.
+    pub title: Option<String>,
+    /// The folders that the session was started or resumed in, the latest last.
+    pub folders: Vec<String>,
+    /// The folder that it began in.
+    pub cwd: Option<String>,
+    pub branch: Option<String>,
+    /// The key of the session that it was forked from.
+    pub forked_from: Option<String>,
+    /// Subagents whose rows are among these same files.
+    pub parts: Vec<Part>,
+    /// Titles found here for other sessions, each with the id of the row that it ends on.
+    pub lent_titles: Vec<(String, String)>,
+    /// The ids of the last rows, by which another transcript may title this one.
+    pub last_rows: Vec<String>,
+}
+
+/// A subagent that is kept with its parent's files.
+#[derive(Debug, Clone)]
+pub struct Part {
+    /// What `Adapter::read` takes: the name of the subagent's own file, if it has one.
+    pub name: String,
+    pub external_id: String,
+}
+
+static BUILT_IN: &[&dyn Adapter] = &[];
+
+/// Every adapter, in the order in which they are asked about a file.
+pub fn all() -> &'static [&'static dyn Adapter] {
+    BUILT_IN
+}
+
+pub fn named(name: &str) -> Result<&'static dyn Adapter> {
+    let is_named = |about: About<'_>| about.id == name || about.alias == Some(name);
+    let adapter = all().iter().copied().find(|adapter| is_named(adapter.about()));
+    adapter.ok_or_else(|| {
+        Error::usage(format!("no adapter is called '{name}'; there are {}", names()))
+    })
+}
+
+pub fn names() -> String {
+    all().iter().map(|adapter| adapter.about().id).collect::<Vec<_>>().join(", ")
+}
+
+/// A path from a log, made absolute against the folder that the agent was in.
+pub fn resolve_path(cwd: Option<&str>, path: &str) -> String {
+    let is_absolute = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
+    match cwd {
+        Some(cwd) if !is_absolute => {
+            format!("{}/{}", cwd.trim_end_matches('/'), path.trim_start_matches("./"))
+        }
+        _ => path.to_owned(),
+    }
+}

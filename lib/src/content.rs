@@ -1,0 +1,131 @@
+//! Text that stays in its JSON spelling until somebody reads it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::json;
+
+/// A JSON value, nearly always a string.
+///
+/// Most text only passes from a transcript to a stream, so it is not unescaped and escaped again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Content(Box<RawValue>);
+
+impl Content {
+    /// The string, or the JSON spelling of any other value. Null is empty.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self.json() {
+            "null" => Cow::Borrowed(""),
+            other => json::string(other).unwrap_or(Cow::Borrowed(other)),
+        }
+    }
+
+    /// The value as JSON.
+    pub fn json(&self) -> &str {
+        self.0.get()
+    }
+
+    /// The text a person would look for: the string, or a structure's values, one on each line.
+    pub fn plain(&self) -> Cow<'_, str> {
+        if !self.json().starts_with(['{', '[']) {
+            return self.text();
+        }
+        let mut lines = String::new();
+        match Values(&mut lines).deserialize(&mut serde_json::Deserializer::from_str(self.json())) {
+            Ok(()) => Cow::Owned(lines),
+            Err(_) => self.text(),
+        }
+    }
+
+    /// Any value that JSON can hold; null for one that it cannot.
+    pub(crate) fn of(value: &(impl Serialize + ?Sized)) -> Self {
+        Self(to_raw_value(value).unwrap_or_default())
+    }
+
+    pub(crate) fn raw(value: &RawValue) -> Self {
+        // A value cut from an indented document must still fit on one line.
+        if value.get().starts_with(['{', '['])
+            && memchr::memchr2(b'\n', b'\r', value.get().as_bytes()).is_some()
+        {
+            let lines = value.get().split(['\n', '\r']).map(str::trim_ascii_start);
+            return Self(RawValue::from_string(lines.collect()).unwrap_or_default());
+        }
+        Self(value.to_owned())
+    }
+}
+
+impl From<&str> for Content {
+    fn from(text: &str) -> Self {
+        Self::of(text)
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        self.json() == other.json() || self.text() == other.text()
+    }
+}
+
+/// Appends every string and number of a JSON value to a buffer.
+struct Values<'a>(&'a mut String);
+
+impl<'de> DeserializeSeed<'de> for Values<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Values<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        if !self.0.is_empty() {
+            self.0.push('\n');
+        }
+        self.0.push_str(text);
+        Ok(())
+    }
+
+    fn visit_u64<E: serde::de::Error>(self, number: u64) -> Result<(), E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_i64<E: serde::de::Error>(self, number: i64) -> Result<(), E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<(), E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(Values(self.0))?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while fields.next_key::<serde::de::IgnoredAny>()?.is_some() {
+            fields.next_value_seed(Values(self.0))?;
+        }
+        Ok(())
+    }
+}

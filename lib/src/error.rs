@@ -1,0 +1,94 @@
+//! The one error type: a sentence for a person, and just enough kind to choose an exit status.
+
+use std::{fmt, io};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong, as a sentence that names the file and, where it can, the remedy.
+#[derive(Debug, Clone)]
+pub struct Error {
+    message: String,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Usage,
+    ClosedPipe,
+    /// Nothing can be written, so going on to the next input would only repeat the message.
+    Unwritable,
+    Other,
+}
+
+impl Error {
+    /// An error with this message.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), kind: Kind::Other }
+    }
+}
+
+/// What the programs ask of an error, kept off the public type.
+pub trait ErrorExt {
+    fn usage(message: impl Into<String>) -> Self;
+    fn is_usage(&self) -> bool;
+    fn is_closed_pipe(&self) -> bool;
+    /// Whether the fault is with the output, so that the remaining inputs would meet it too.
+    fn is_fatal(&self) -> bool;
+    /// Puts `subject: ` before the message, unless the message names it already.
+    fn about(self, subject: impl fmt::Display) -> Self;
+}
+
+impl ErrorExt for Error {
+    fn usage(message: impl Into<String>) -> Self {
+        Self { message: message.into(), kind: Kind::Usage }
+    }
+
+    fn is_usage(&self) -> bool {
+        self.kind == Kind::Usage
+    }
+
+    fn is_closed_pipe(&self) -> bool {
+        self.kind == Kind::ClosedPipe
+    }
+
+    fn is_fatal(&self) -> bool {
+        matches!(self.kind, Kind::ClosedPipe | Kind::Unwritable)
+    }
+
+    fn about(self, subject: impl fmt::Display) -> Self {
+        let subject = subject.to_string();
+        if self.message.contains(&subject) {
+            return self;
+        }
+        Self { message: format!("{subject}: {}", self.message), kind: self.kind }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{
+            BrokenPipe, FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
+        let kind = match error.kind() {
+            BrokenPipe => Kind::ClosedPipe,
+            StorageFull | QuotaExceeded | ReadOnlyFilesystem | FileTooLarge => Kind::Unwritable,
+            _ => Kind::Other,
+        };
+        Self { message: error.to_string(), kind }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        if error.is_io() { io::Error::from(error).into() } else { Self::new(error.to_string()) }
+    }
+}

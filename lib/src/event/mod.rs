@@ -1,0 +1,43 @@
+//! The event stream: one shape for every agent's transcript.
+
+mod data;
+mod wire;
+
+pub use data::*;
+pub use wire::{SCHEMA_VERSION, is_event_type};
+
+use serde::{Deserialize, Serialize};
+
+use crate::content::Content;
+
+/// One thing that happened in a session.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// daybook's id for the session.
+    pub session_id: String,
+    /// The true order, from 0. A better adapter may renumber it, so store `at` instead.
+    pub seq: u64,
+    /// As the source recorded it.
+    pub timestamp: Option<String>,
+    /// Where in the source it comes from.
+    pub at: Option<At>,
+    /// What happened.
+    pub data: Data,
+    /// The source's row, if that was asked for.
+    pub raw: Option<Content>,
+}
+
+/// A place in a source, which holds when adapters change.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct At {
+    /// The version of the source, from 1.
+    pub version: u32,
+    /// The line, from 1; 0 for the events that open and close a session.
+    pub line: u64,
+    /// The agent's own id for the row. A fork's copy of a row keeps it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_id: Option<String>,
+}

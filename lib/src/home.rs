@@ -1,0 +1,152 @@
+//! daybook's folder, and the private files inside it.
+
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use fs_err::os::unix::fs::OpenOptionsExt;
+
+use crate::error::{Error, ErrorExt, Result};
+
+/// The folder that holds the config, the library, the cache and the state.
+#[derive(Debug, Clone)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        let root = root.into();
+        Self { root: std::path::absolute(&root).unwrap_or(root) }
+    }
+
+    /// `$DAYBOOK_HOME`, else `~/.daybook`.
+    pub fn from_env() -> Result<Self> {
+        let root = env_path("DAYBOOK_HOME").or_else(|| Some(user_home()?.join(".daybook")));
+        root.map(Self::at)
+            .ok_or_else(|| Error::new("HOME is not set; name a folder with --library"))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.json")
+    }
+
+    pub fn library(&self) -> PathBuf {
+        self.root.join("library")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.root.join("state")
+    }
+
+    pub fn projects(&self) -> PathBuf {
+        self.root.join("projects")
+    }
+
+    pub fn books(&self) -> PathBuf {
+        self.root.join("books")
+    }
+}
+
+/// A path from the environment. An empty variable counts as unset.
+pub fn env_path(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// `$HOME` alone: falling back to the password file would let a cleared environment reach real sessions.
+pub fn user_home() -> Option<PathBuf> {
+    env_path("HOME")
+}
+
+/// Creates a folder and its parents, for their owner alone.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.map_err(|why| Error::from(why).about(format_args!("cannot create {}", path.display())))
+}
+
+/// Options that create a file for its owner alone.
+pub fn private_file() -> fs_err::OpenOptions {
+    let mut options = fs_err::OpenOptions::new();
+    options.write(true).create(true).mode(0o600);
+    options
+}
+
+/// Whether a replaced file must survive a power cut.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    Synced,
+    /// The file is derived, and its reader notices damage.
+    Rebuildable,
+}
+
+/// Replaces a private file in one step, so that a reader sees the old bytes or the new ones.
+pub fn replace_file(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    create_private_dir(folder)?;
+    let write = || -> io::Result<()> {
+        let mut file = tempfile::Builder::new().prefix(".tmp").tempfile_in(folder)?;
+        file.as_file_mut().write_all(bytes)?;
+        if durability == Durability::Synced {
+            file.as_file().sync_all()?;
+        }
+        file.persist(path)?;
+        if durability == Durability::Synced {
+            File::open(folder)?.sync_all()?;
+        }
+        Ok(())
+    };
+    write().map_err(|why| Error::from(why).about(format_args!("cannot write {}", path.display())))
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_exists<T>(result: io::Result<T>) -> Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// An exclusive flock. The system releases it when the process ends, so a crash wedges nothing.
+#[derive(Debug)]
+pub struct Lock {
+    file: File,
+}
+
+impl Lock {
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().map_err(|why| Error::from(why).about(path.display()))?;
+        Ok(Self { file })
+    }
+
+    /// `None` if somebody else holds it.
+    pub fn attempt(path: &Path) -> Result<Option<Self>> {
+        let file = Self::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self { file })),
+            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+            Err(std::fs::TryLockError::Error(why)) => Err(Error::from(why).about(path.display())),
+        }
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    fn open(path: &Path) -> Result<File> {
+        if let Some(folder) = path.parent() {
+            create_private_dir(folder)?;
+        }
+        Ok(private_file().read(true).open(path)?.into_file())
+    }
+}

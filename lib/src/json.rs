@@ -1,0 +1,214 @@
+//! Field types for rows whose shape changes without notice.
+//!
+//! A field of an unexpected type reads as absent, so one surprise does not cost the whole row.
+//! Give the struct `#[derive(Default, Deserialize)]` and `#[serde(default, bound = "'de: 'a")]`.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::content::Content;
+
+/// Decodes a JSON string, borrowing it when it has no escapes.
+pub fn string(json: &str) -> Option<Cow<'_, str>> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
+        return Some(Cow::Borrowed(inner));
+    }
+    let mut text = String::with_capacity(inner.len());
+    let mut rest = inner;
+    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
+        text.push_str(&rest[..at]);
+        let (character, length) = unescape(&rest[at..]);
+        text.push(character);
+        rest = rest.get(at + length..)?;
+    }
+    text.push_str(rest);
+    Some(Cow::Owned(text))
+}
+
+/// The character that the escape at the start of `text` stands for, and the escape's length.
+/// Half a surrogate pair, which serde_json refuses, reads as U+FFFD.
+pub fn unescape(text: &str) -> (char, usize) {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    match text.as_bytes().get(1) {
+        Some(b'n') => ('\n', 2),
+        Some(b't') => ('\t', 2),
+        Some(b'r') => ('\r', 2),
+        Some(b'b') => ('\x08', 2),
+        Some(b'f') => ('\x0c', 2),
+        Some(b'u') => match unit(0)
+            .and_then(|first| char::decode_utf16([first, unit(6).unwrap_or(0)]).next())
+        {
+            Some(Ok(character)) => (character, 6 * character.len_utf16()),
+            Some(Err(_)) => (char::REPLACEMENT_CHARACTER, 6),
+            None => ('\\', 1),
+        },
+        Some(&other) if other.is_ascii() => (other.into(), 2),
+        _ => ('\\', 1),
+    }
+}
+
+/// Any value, left unparsed until it is asked for as one type. Null reads as absent.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Field<'a>(Option<&'a RawValue>);
+
+impl<'a> Field<'a> {
+    pub fn is_present(self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The value as JSON; empty if it is absent.
+    pub fn json(self) -> &'a str {
+        self.0.map_or("", RawValue::get)
+    }
+
+    pub fn str(self) -> Option<Cow<'a, str>> {
+        string(self.json())
+    }
+
+    /// A string that is not empty.
+    pub fn string(self) -> Option<String> {
+        self.str().filter(|text| !text.is_empty()).map(Cow::into_owned)
+    }
+
+    /// A string such as a row's type, in its JSON spelling; empty if it is anything else.
+    pub fn tag(self) -> &'a str {
+        self.json().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or("")
+    }
+
+    pub fn is_true(self) -> bool {
+        self.json() == "true"
+    }
+
+    pub fn u64(self) -> Option<u64> {
+        self.json().parse().ok()
+    }
+
+    pub fn i64(self) -> Option<i64> {
+        self.json().parse().ok()
+    }
+
+    /// The value, whatever its type.
+    pub fn content(self) -> Option<Content> {
+        self.0.map(Content::raw)
+    }
+
+    /// The value, if it is a string.
+    pub fn text(self) -> Option<Content> {
+        self.0.filter(|value| value.get().starts_with('"')).map(Content::raw)
+    }
+
+    /// Parses the value in a second pass. For a large one, `Shape` saves that pass.
+    pub fn parse<T: Deserialize<'a>>(self) -> Option<T> {
+        serde_json::from_str(self.0?.get()).ok()
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Field<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Option::deserialize(deserializer).map(Self)
+    }
+}
+
+/// A value that may be a string, an object or a list of objects. What it is not stays empty.
+///
+/// It dereferences to the object.
+#[derive(Debug, Default)]
+pub struct Shape<T> {
+    pub text: Option<String>,
+    pub list: Vec<T>,
+    pub is_object: bool,
+    object: T,
+}
+
+impl<T> Deref for Shape<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.object
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Shape<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ShapeVisitor(PhantomData))
+    }
+}
+
+struct ShapeVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for ShapeVisitor<T> {
+    type Value = Shape<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Shape<T>, A::Error> {
+        let object = T::deserialize(MapAccessDeserializer::new(fields))?;
+        Ok(Shape { object, is_object: true, text: None, list: Vec::new() })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Shape<T>, A::Error> {
+        let mut shape = Shape::default();
+        while let Some(item) = items.next_element::<Shape<T>>()? {
+            if item.is_object {
+                shape.list.push(item.object);
+            }
+        }
+        Ok(shape)
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Shape<T>, E> {
+        Ok(Shape { text: Some(text.to_owned()), ..Shape::default() })
+    }
+
+    fn visit_unit<E>(self) -> Result<Shape<T>, E> {
+        Ok(Shape::default())
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Shape<T>, E> {
+        Ok(Shape::default())
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Shape<T>, E> {
+        Ok(Shape::default())
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Shape<T>, E> {
+        Ok(Shape::default())
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Shape<T>, E> {
+        Ok(Shape::default())
+    }
+}
+
+/// The length of the JSON value at the start of a line, or how far the parser got before it failed.
+pub fn value_length(line: &str) -> Result<usize, usize> {
+    let mut values = serde_json::Deserializer::from_str(line).into_iter::<IgnoredAny>();
+    match values.next() {
+        Some(Ok(_)) => Ok(values.byte_offset()),
+        Some(Err(error)) => Err(error.column()),
+        None => Err(line.len()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strings_decode_as_serde_decodes_them() {
+        for json in [r#""plain""#, r#""a\n\t\"\\\/\b\f\r""#, r#""\u00e9\ud83d\ude00\\u0041é""#] {
+            assert_eq!(string(json).unwrap(), serde_json::from_str::<String>(json).unwrap());
+        }
+        assert_eq!(string(r#""a\ud83d b\ude00""#).unwrap(), "a\u{fffd} b\u{fffd}");
+    }
+}

@@ -1,0 +1,41 @@
+//! Keep, find and read the sessions of coding agents.
+
+// Without the programs, part of what they share has no caller.
+#![cfg_attr(not(feature = "internal"), allow(dead_code, unused_imports))]
+
+/// Opens private modules to daybook's own programs under `internal`.
+macro_rules! shared_modules {
+    ($($name:ident),* $(,)?) => {
+        /// What daybook's own programs share. No promise of stability covers it.
+        #[cfg(feature = "internal")]
+        #[doc(hidden)]
+        pub mod internal {
+            $(pub mod $name { pub use crate::$name::*; })*
+        }
+    };
+}
+
+mod adapter;
+mod cli;
+mod config;
+mod content;
+mod error;
+mod event;
+mod home;
+mod id;
+mod json;
+mod lines;
+mod record;
+mod redact;
+mod source;
+mod text;
+mod time;
+
+shared_modules!(
+    adapter, cli, config, error, event, home, id, json, lines, record, redact, source, text, time
+);
+
+pub use content::Content;
+pub use error::{Error, Result};
+pub use event::{Data, Event};
+pub use record::Session;

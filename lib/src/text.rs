@@ -1,0 +1,135 @@
+//! Making text from a transcript safe and short enough to show.
+
+use std::borrow::Cow;
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// Text without terminal escapes, control characters or direction overrides. Newlines and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let mut clean = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(next) = chars.next() {
+        match next {
+            '\x1b' => skip_escape(&mut chars),
+            _ if is_unprintable(next) => {}
+            _ => clean.push(next),
+        }
+    }
+    Cow::Owned(clean)
+}
+
+fn is_unprintable(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Skips what follows an ESC. An unfinished sequence ends with its line, so it cannot hide the rest.
+fn skip_escape(chars: &mut Peekable<Chars<'_>>) {
+    match chars.next_if(char::is_ascii_graphic) {
+        Some('[') => {
+            while chars.next_if(|c| matches!(c, ' '..='?')).is_some() {}
+            chars.next_if(|c| matches!(c, '@'..='~'));
+        }
+        Some(']' | 'P' | 'X' | '^' | '_') => {
+            while chars.next_if(|c| !matches!(c, '\x07' | '\x1b' | '\n')).is_some() {}
+        }
+        Some('(' | ')') => drop(chars.next_if(char::is_ascii_graphic)),
+        _ => {}
+    }
+}
+
+/// Printable text on one line, cut to `limit` characters and an ellipsis. Redact it first.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let printable = printable(text);
+    let spaced = printable.split_whitespace().flat_map(|word| [" ", word]).skip(1);
+    let mut chars = spaced.flat_map(str::chars);
+    let mut line: String = chars.by_ref().take(limit).collect();
+    if chars.next().is_some() {
+        line.truncate(line.trim_end().len());
+        line.push('…');
+    }
+    line
+}
+
+/// A small file as an editor may have saved it: UTF-8 or UTF-16, with or without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    match bytes {
+        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest),
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes),
+    }
+}
+
+/// One shell word. Control characters are spelled out, so that the word is safe to print as well.
+pub fn shell_word(word: &str) -> String {
+    let is_spelled = |c: char| c.is_control() || is_unprintable(c);
+    if !word.contains(is_spelled) {
+        // Only a NUL cannot be quoted, and that is a control character.
+        return shlex::try_quote(word).map(Cow::into_owned).unwrap_or_default();
+    }
+    let spell = |c: char| match c {
+        _ if is_spelled(c) || matches!(c, '\'' | '\\' | '!') => {
+            c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()
+        }
+        _ => c.to_string(),
+    };
+    format!("$'{}'", word.chars().map(spell).collect::<String>())
+}
+
+/// The last part of a folder's path, which is what its owner calls the project.
+pub fn project_name(folder: &str) -> &str {
+    folder.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(folder)
+}
+
+/// Whether `name` is part of `folder`, without regard to case or to which punctuation is used.
+pub fn project_matches(folder: &str, name: &str) -> bool {
+    let fold = |text: &str| -> String {
+        let dashed = text.chars().map(|c| if c.is_alphanumeric() { c } else { '-' });
+        dashed.flat_map(char::to_lowercase).collect()
+    };
+    // Claude Code's own name for a folder has dashes for letters outside ASCII too.
+    let slug = || folder.replace(|c: char| !c.is_ascii(), "-");
+    let name = fold(name.trim_end_matches('/'));
+    fold(folder).contains(&name) || (!folder.is_ascii() && fold(&slug()).contains(&name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_are_removed_whole() {
+        assert_eq!(printable("a\x1b[1;31mb\x1b]0;title\x07c\r\n\u{9b}d\u{202e}"), "abc\nd");
+        assert_eq!(printable("a\x1b]never closed\nb"), "a\nb");
+    }
+
+    #[test]
+    fn a_line_is_cut_by_characters() {
+        assert_eq!(one_line(" 悬空\n\n引用 x", 5), "悬空 引用…");
+        assert_eq!(one_line("a  b", 3), "a b");
+    }
+
+    #[test]
+    fn a_shell_word_holds_no_control_character() {
+        assert_eq!(shell_word("/a/b"), "/a/b");
+        assert_eq!(shell_word("new place"), "'new place'");
+        assert_eq!(shell_word("a\n'b"), r"$'a\012\047b'");
+    }
+
+    #[test]
+    fn projects_match_across_punctuation() {
+        assert!(project_matches("/home/dev/my_api", "My.API"));
+        assert!(project_matches("/home/dev/café", "home-dev-caf-"));
+        assert!(!project_matches("/home/dev/my_api", "myapi"));
+    }
+}

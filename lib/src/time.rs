@@ -1,0 +1,53 @@
+//! Times as transcripts record them and as people type them.
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ZonedDateTime};
+
+use crate::error::{Error, ErrorExt, Result};
+
+/// A recorded timestamp. One with no offset is taken as UTC.
+pub fn recorded(text: &str) -> Option<Timestamp> {
+    let civil = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    text.parse().ok().or_else(civil)
+}
+
+/// Epoch milliseconds in the form that the other agents record.
+pub fn from_millis(millis: i64) -> Option<String> {
+    Timestamp::from_millisecond(millis).ok().map(|time| format!("{time:.3}"))
+}
+
+/// Which end of a day a bare date stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DayEdge {
+    Start,
+    End,
+}
+
+/// A time from a flag: a timestamp, a local date or time, `today`, `yesterday`, or an age such as `3d`.
+pub fn typed(text: &str, edge: DayEdge) -> Result<Timestamp> {
+    let parse = || -> Option<Timestamp> {
+        if let Ok(time) = text.parse() {
+            return Some(time);
+        }
+        let now = ZonedDateTime::now();
+        let day: Date = match text {
+            "today" => now.date(),
+            "yesterday" => now.date().yesterday().ok()?,
+            _ if text.contains(':') => {
+                return now.time_zone().to_timestamp(text.parse().ok()?).ok();
+            }
+            _ => match text.parse::<Span>() {
+                Ok(age) => return Some(now.checked_sub(age.abs()).ok()?.timestamp()),
+                Err(_) => text.parse().ok()?,
+            },
+        };
+        let time = if edge == DayEdge::End { day.at(23, 59, 59, 999_999_999) } else { day.into() };
+        now.time_zone().to_timestamp(time).ok()
+    };
+    parse().ok_or_else(|| {
+        Error::usage(format!(
+            "'{text}' is not a time; write 2026-03-01, 2026-03-01T14:30:00Z or 3d"
+        ))
+    })
+}
