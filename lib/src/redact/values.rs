@@ -1,0 +1,197 @@
+//! Telling a secret from the code, references and placeholders that stand where one could.
+
+use super::bytes::*;
+use super::names::Meaning;
+
+/// How a value is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// It can only be text: it is quoted, or in a URL or a shell assignment.
+    Literal,
+    /// Unquoted, and all that is left of a `name: value` line.
+    Setting,
+    /// Unquoted, where code or prose could be.
+    Loose,
+}
+
+/// How much of a value decides whether it is a secret.
+pub const JUDGED: usize = 256;
+
+const NO_VALUE: &str = "null nil none undefined true false yes no on off empty unset required \
+    optional string str text password passwd pass pwd secret token key value todo tbd n/a hidden \
+    masked omitted changeme change-me change_me example default auto include omit same-origin \
+    read write inherit enabled disabled";
+const TYPES: &str = "bytes byte bool boolean int integer number any unknown object varchar char \
+    uint uint8 uint16 uint32 uint64 int16 int32 int64 float32 float64 base64 sha256 sha512 error \
+    ok failed invalid incorrect missing expired set";
+const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "secret", "token", "key", "credential"];
+
+pub fn is_secret(meaning: Meaning, value: &[u8], form: Form) -> bool {
+    let value = within(value, 0, JUDGED);
+    if is_placeholder(value) || is_location(value) {
+        return false;
+    }
+    let has_space = value.contains(&b' ');
+    if form != Form::Literal && is_code(value) {
+        return false;
+    }
+    let has_digit = value.iter().any(u8::is_ascii_digit);
+    let is_mixed = has_digit && value.iter().any(u8::is_ascii_alphabetic);
+    match (meaning, form) {
+        // With spaces and a word such as "password" in it, it is a label or a message.
+        (Meaning::Password, Form::Literal) => !(has_space && !has_digit && is_message(value)),
+        (Meaning::Password, _) if value.len() < 4 => false,
+        (Meaning::Password, _) => {
+            let has_symbol = value[1..].iter().any(|next| b"@!#$%^&*".contains(next));
+            let is_plain = form == Form::Setting && value.len() >= 6 && !is_type_or_variable(value);
+            has_digit || has_symbol || is_plain || is_random(value)
+        }
+        _ if has_space || !value.is_ascii() => false,
+        (Meaning::Doubtful | Meaning::Cookie, _) => {
+            value.len() >= 8
+                && (is_random(value) || (is_mixed && value.len() >= 12 && !has_words(value)))
+        }
+        (_, Form::Literal) => {
+            value.len() >= 6 && (has_digit || is_random(value) || !is_label(value))
+        }
+        _ => value.len() >= 6 && (is_mixed || is_random(value)),
+    }
+}
+
+/// Whether a value only stands for a secret.
+pub fn is_placeholder(value: &[u8]) -> bool {
+    let is_told = |word| contains(value, word);
+    let is_invitation =
+        has_at(value, 0, "your") || ends_with(value, "here") || has_at(value, 0, "replace");
+    (value.len() < 8 && !value.iter().any(u8::is_ascii_alphanumeric))
+        || is_one_of(value, NO_VALUE)
+        || is_reference(value)
+        || is_filler(value)
+        || is_told("redacted")
+        || is_told("placeholder")
+        || is_told("-your-")
+        || is_told("_your_")
+        || (is_invitation && !is_random(value))
+}
+
+/// A variable, a template field, or an entry in a password manager.
+fn is_reference(value: &[u8]) -> bool {
+    let is_name = |name: &[u8]| {
+        name.iter().all(|&next| is_word(next) || b".:-".contains(&next)) && !is_random(name)
+    };
+    let is_variable = |name: &[u8]| {
+        name.contains(&b'_')
+            && name.iter().all(|&next| is_word(next) && !next.is_ascii_lowercase())
+            && !is_random(name)
+    };
+    let holds = |sign: &[u8]| value.windows(2).any(|pair| pair == sign);
+    match value {
+        [b'$' | b'#' | b'%' | b'{', b'{' | b'(', ..] | [b'<' | b'{', b'%', ..] => true,
+        [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%'] => true,
+        [b'%', verb @ ..] if verb.len() <= 4 => true,
+        [b'$' | b':' | b'<' | b'{', name @ ..] if is_name(name) => true,
+        _ if holds(b"${") || holds(b"{{") => !is_random(value) || value.ends_with(b"}"),
+        _ => {
+            let sources = ["op://", "vault:", "env:", "env(", "process.env", "os.environ", "arn:"];
+            sources.iter().any(|source| has_at(value, 0, source)) || is_variable(value)
+        }
+    }
+}
+
+/// A run of `x` or `*`, or a value cut short with an ellipsis.
+pub fn is_filler(value: &[u8]) -> bool {
+    let has_run = |length, filler: u8| {
+        value.windows(length).any(|run| run.iter().all(|next| next.eq_ignore_ascii_case(&filler)))
+    };
+    value.iter().all(|next| b"xX*-_.#".contains(next))
+        || has_run(6, b'x')
+        || ends_with(value, "-xxx")
+        || ends_with(value, "xxxx")
+        || has_run(3, b'*')
+        || has_run(3, b'.')
+        || contains(value, "…")
+        || contains(value, "•")
+}
+
+/// A path or a URL. A secret inside a URL has rules of its own.
+fn is_location(value: &[u8]) -> bool {
+    let starts = ["/", "./", "../", "~/", "C:\\"].iter().any(|start| has_at(value, 0, start));
+    let is_base64_text = value.len() >= 20 && value.iter().all(|&next| is_base64(next));
+    (starts && !is_random(value) && !(is_base64_text && !has_words(value)))
+        || has_at(value, 0, "http://")
+        || has_at(value, 0, "https://")
+}
+
+/// Whether the classes of its characters change more often than they do in words and numbers.
+pub fn is_random(value: &[u8]) -> bool {
+    let mut changes = 0;
+    for (at, pair) in value.windows(2).enumerate() {
+        let (first, second) = (pair[0], pair[1]);
+        let starts_hump =
+            byte(value, at + 2).is_ascii_lowercase() && byte(value, at + 3).is_ascii_lowercase();
+        let is_change = match (first, second) {
+            (b'a'..=b'z', b'A'..=b'Z') => !starts_hump,
+            (b'0'..=b'9', _) => second.is_ascii_alphabetic(),
+            (_, b'0'..=b'9') => first.is_ascii_alphabetic(),
+            _ => false,
+        };
+        changes += usize::from(is_change);
+    }
+    changes >= 3 && changes * 9 >= value.len()
+}
+
+/// Whether most of a value is in words that punctuation sets apart.
+fn has_words(value: &[u8]) -> bool {
+    let words = value.split(|next| !next.is_ascii_alphanumeric());
+    let is_lower = |word: &&[u8]| word.len() >= 3 && word[1..].iter().all(u8::is_ascii_lowercase);
+    words.filter(is_lower).map(<[u8]>::len).sum::<usize>() * 2 >= value.len()
+}
+
+fn names_a_secret(value: &[u8]) -> bool {
+    SECRET_WORDS.iter().any(|word| contains(value, word))
+}
+
+/// The name of a header or a setting, as in `API_KEY = "x-api-key"`.
+fn is_label(value: &[u8]) -> bool {
+    value.len() < 8
+        || ["key", "token"].iter().any(|word| ends_with(value, word)) && !contains(value, "secret")
+}
+
+fn is_message(value: &[u8]) -> bool {
+    let has_word = |word| contains(value, word);
+    has_word("password")
+        || (value[0].is_ascii_uppercase() && names_a_secret(value))
+        || value.ends_with(b".")
+}
+
+fn is_type_or_variable(value: &[u8]) -> bool {
+    let is_identifier = value.iter().all(|&next| is_word(next));
+    !value.is_ascii()
+        || (is_identifier && value.iter().any(|&next| next == b'_' || next.is_ascii_uppercase()))
+}
+
+/// An expression or a type.
+fn is_code(value: &[u8]) -> bool {
+    let start = run_end(value, 0, |next| b"&*!@[]({<-".contains(&next));
+    let end = run_end(value, start, is_word);
+    let name = &value[start..end];
+    if is_random(name) {
+        return false;
+    }
+    match &value[end..] {
+        [] => {
+            let stem = &name[..run_start(name, name.len(), 2, |next| next.is_ascii_digit())];
+            let is_variable = SECRET_WORDS.iter().any(|word| ends_with(stem, word))
+                || ends_with(stem, "password");
+            is_one_of(name, TYPES) || is_variable || (start > 0 && !is_random(value))
+        }
+        [b'(' | b'[' | b'{' | b'<' | b'.' | b',' | b'|', ..]
+        | [b':', b':', ..]
+        | [b'-', b'>', ..]
+        | [b'?' | b'!', b'.' | b'(', ..] => {
+            let is_symbolic = value.iter().any(|next| b"@#$%^~".contains(next));
+            !(is_random(value) && (is_symbolic || name.len() < 4 || value[end] == b'.'))
+        }
+        _ => false,
+    }
+}
