@@ -30,9 +30,11 @@ mod redact;
 mod source;
 mod text;
 mod time;
+mod timeline;
 
 shared_modules!(
-    adapter, cli, config, error, event, home, id, json, lines, record, redact, source, text, time
+    adapter, cli, config, error, event, home, id, json, lines, record, redact, source, text, time,
+    timeline
 );
 
 pub use content::Content;

@@ -1,0 +1,74 @@
+//! Recorded times, in the reader's time zone.
+
+use std::cell::OnceCell;
+use std::str::FromStr;
+
+use daybook::internal::event::Header;
+use daybook::internal::time;
+use jiff::civil::{Date, DateTime};
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
+
+const UNKNOWN: &str = "unknown time";
+
+/// The system's zone is looked up when the first time is shown, since that reads files.
+#[derive(Clone, Default)]
+pub struct Clock(OnceCell<TimeZone>);
+
+impl FromStr for Clock {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let zone = match name {
+            "UTC" | "utc" | "Z" => Ok(TimeZone::UTC),
+            _ => DateTimeParser::new().parse_time_zone(name),
+        };
+        zone.map(|zone| Self(zone.into()))
+            .map_err(|_| "unknown time zone; write UTC, a name such as Asia/Singapore, or +08:00")
+    }
+}
+
+impl Clock {
+    fn zone(&self) -> &TimeZone {
+        self.0.get_or_init(TimeZone::system)
+    }
+
+    pub fn local(&self, recorded: Option<&str>) -> Option<DateTime> {
+        time::recorded(recorded?).map(|time| self.zone().to_datetime(time))
+    }
+
+    /// `2026-03-01 10:00`, for lists.
+    pub fn minute(&self, recorded: Option<&str>) -> String {
+        let spell = |time: DateTime| time.strftime("%Y-%m-%d %H:%M").to_string();
+        self.local(recorded).map_or_else(|| UNKNOWN.to_owned(), spell)
+    }
+
+    /// `2026-03-01 10:00 CET`, for a heading that says which zone the times below it are in.
+    pub fn minute_and_zone(&self, recorded: Option<&str>) -> Option<String> {
+        let time = time::recorded(recorded?)?;
+        let offset = self.zone().to_offset_info(time);
+        Some(format!("{} {}", self.minute(recorded), offset.abbreviation()))
+    }
+}
+
+/// The times of one session's entries. They carry dates if the session spans days.
+#[derive(Default)]
+pub struct Stamps {
+    first_day: Option<Date>,
+    spans_days: bool,
+}
+
+impl Stamps {
+    pub fn new(header: &Header, clock: &Clock) -> Self {
+        let [first_day, last_day] = [&header.started, &header.updated]
+            .map(|time| clock.local(time.as_deref()).map(|time| time.date()));
+        Self { first_day, spans_days: first_day.zip(last_day).is_some_and(|(a, b)| a != b) }
+    }
+
+    pub fn stamp(&mut self, recorded: Option<&str>, clock: &Clock) -> String {
+        let Some(time) = clock.local(recorded) else { return UNKNOWN.to_owned() };
+        // A stream from elsewhere may not say up front when it ends.
+        self.spans_days |= *self.first_day.get_or_insert(time.date()) != time.date();
+        time.strftime(if self.spans_days { "%Y-%m-%d %H:%M:%S" } else { "%H:%M:%S" }).to_string()
+    }
+}

@@ -1,0 +1,33 @@
+//! `adapter` records, as a table.
+
+use daybook::Result;
+use daybook::internal::record::{AdapterRecord, Record};
+
+use super::View;
+use crate::screen::Screen;
+use crate::style::Ink;
+use crate::table::{Column, Table};
+
+pub struct Adapters(Table<4>);
+
+impl Adapters {
+    pub fn new() -> Self {
+        Self(Table::new([
+            Column::new("ADAPTER", Ink::Id),
+            Column::new("VERSION", Ink::Dim).dropped(1),
+            Column::new("READS", Ink::Plain).shrinks_to(30),
+            Column::new("LOOKS IN", Ink::Dim).shrinks_to(20).dropped(2),
+        ]))
+    }
+}
+
+impl View for Adapters {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        let AdapterRecord { id, version, description, home, .. } = record.parse()?;
+        self.0.row([&id, &version, &description, home.as_deref().unwrap_or("")], out)
+    }
+
+    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+        self.0.flush(out)
+    }
+}

@@ -1,0 +1,69 @@
+//! The timeline as Markdown, complete. All of a transcript's text is fenced or escaped.
+
+use std::io::{self, Write};
+
+use daybook::Result;
+use daybook::internal::timeline::{Entry, EntryKind};
+
+use super::{Heading, Layout};
+use crate::markdown::{code, fence, inline};
+use crate::screen::Screen;
+
+/// A document with a top-level heading for each session.
+#[derive(Default)]
+pub struct Markdown(Option<TurnLog>);
+
+impl Layout for Markdown {
+    fn session(&mut self, heading: &Heading, out: &mut Screen) -> Result<()> {
+        let noun = if heading.is_subagent { "Subagent: " } else { "" };
+        writeln!(out, "# {noun}{}\n\n- Session: {}", inline(&heading.title), code(&heading.id))?;
+        for (name, fact) in &heading.facts {
+            writeln!(out, "- {name}: {}", inline(fact))?;
+        }
+        self.0 = Some(TurnLog::at_level(2));
+        Ok(writeln!(out)?)
+    }
+
+    fn entry(&mut self, entry: &Entry, time: &str, out: &mut Screen) -> Result<()> {
+        Ok(self.0.as_mut().map_or(Ok(()), |log| log.entry(entry, time, out))?)
+    }
+}
+
+/// One session's entries under a heading for each turn. It can be a section of any page.
+pub struct TurnLog {
+    hashes: String,
+    turns: u64,
+}
+
+impl TurnLog {
+    /// Turns get headings of this level, and entries the next.
+    pub fn at_level(level: usize) -> Self {
+        Self { hashes: "#".repeat(level), turns: 0 }
+    }
+
+    pub fn entry(&mut self, entry: &Entry, time: &str, out: &mut impl Write) -> io::Result<()> {
+        if entry.kind.is_prompt() {
+            self.turns += 1;
+            writeln!(out, "{} Turn {}\n", self.hashes, self.turns)?;
+        }
+        writeln!(out, "{}# [{time}] {}\n", self.hashes, entry.kind.label())?;
+        let notes = [
+            (!entry.subject.is_empty()).then(|| code(&entry.subject)),
+            entry.answers.as_ref().map(|call| format!("from {}", code(call))),
+            entry.status(),
+        ];
+        let notes: Vec<_> = notes.into_iter().flatten().collect();
+        if !notes.is_empty() {
+            writeln!(out, "{}\n", notes.join(" · "))?;
+        }
+        let language = match entry.kind {
+            EntryKind::Diff => "diff",
+            EntryKind::Shell => "sh",
+            _ => "text",
+        };
+        [(language, &entry.body), ("text", &entry.arguments)]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .try_for_each(|(language, text)| fence(out, language, text))
+    }
+}

@@ -1,0 +1,92 @@
+//! A view for each type of record, and the choice between them.
+
+mod adapters;
+mod events;
+mod hits;
+mod json;
+mod reports;
+mod secrets;
+mod sessions;
+
+use daybook::Result;
+use daybook::internal::event::is_event_type;
+use daybook::internal::record::Record;
+
+use crate::options::Format::{Array, Html, Json, Markdown, Text};
+use crate::options::Options;
+use crate::screen::Screen;
+
+/// Shows records of one type. It is made when the first one comes, and lives to the end.
+pub trait View {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()>;
+
+    /// Prints what is being held, because a record of another type is next.
+    fn pause(&mut self, _out: &mut Screen) -> Result<()> {
+        Ok(())
+    }
+
+    /// The input has ended.
+    fn finish(&mut self, out: &mut Screen) -> Result<()> {
+        self.pause(out)
+    }
+}
+
+/// The name under which all types of event share a view.
+const EVENTS: &str = "session.imported";
+
+/// The view of a type in the chosen format. A record that has none is ignored.
+fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
+    Some(match (type_name, options.format) {
+        (EVENTS, Text) => events::text(options),
+        (EVENTS, Markdown) => events::markdown(options),
+        (EVENTS, Html) => events::html(options),
+        ("session", Text) => Box::new(sessions::Sessions::new(options)),
+        ("hit", Text) => Box::new(hits::Hits),
+        ("import", Text) => Box::new(reports::Import),
+        ("verify", Text) => Box::new(reports::Verify),
+        ("adapter", Text) => Box::new(adapters::Adapters::new()),
+        ("secret", Text) => Box::new(secrets::Secrets::default()),
+        _ => return None,
+    })
+}
+
+/// The views that the input has needed so far. The one in use is last.
+pub struct Views<'a> {
+    options: &'a Options,
+    json: Option<json::Json>,
+    open: Vec<(String, Box<dyn View>)>,
+}
+
+impl<'a> Views<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        let is_json = matches!(options.format, Json | Array);
+        let json = is_json.then(|| json::Json::new(options.format == Array));
+        Self { options, json, open: Vec::new() }
+    }
+
+    pub fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        if let Some(json) = &mut self.json {
+            return json.show(record, out);
+        }
+        let name = if is_event_type(&record.type_name) { EVENTS } else { &record.type_name };
+        if self.open.last().is_none_or(|(current, _)| current != name) {
+            let next = match self.open.iter().position(|(known, _)| known == name) {
+                Some(at) => Some(self.open.remove(at)),
+                None => view_of(name, self.options).map(|view| (name.to_owned(), view)),
+            };
+            let Some(next) = next else { return Ok(()) };
+            if let Some((_, current)) = self.open.last_mut() {
+                current.pause(out)?;
+            }
+            self.open.push(next);
+        }
+        self.open.last_mut().map_or(Ok(()), |(_, view)| view.show(record, out))
+    }
+
+    pub fn finish(&mut self, out: &mut Screen) -> Result<()> {
+        if let Some(json) = &mut self.json {
+            return json.finish(out);
+        }
+        self.open.iter_mut().try_for_each(|(_, view)| view.finish(out))
+    }
+}

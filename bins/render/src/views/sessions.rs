@@ -1,0 +1,75 @@
+//! `session` records, as a table.
+
+use std::io::Write;
+
+use daybook::internal::record::Record;
+use daybook::{Result, Session};
+
+use super::View;
+use crate::options::Options;
+use crate::screen::Screen;
+use crate::style::Ink;
+use crate::table::{Column, Table};
+use crate::words;
+
+const BRIEF_ROWS: u64 = 10;
+
+pub struct Sessions {
+    table: Table<6>,
+    is_brief: bool,
+    seen: u64,
+    left_out: u64,
+}
+
+impl Sessions {
+    pub fn new(options: &Options) -> Self {
+        let table = Table::new([
+            Column::new("ID", Ink::Id),
+            Column::new("UPDATED", Ink::Dim).dropped(4),
+            Column::new("AGENT", Ink::Plain).dropped(2),
+            Column::new("PROJECT", Ink::Tool).shrinks_to(10).dropped(3),
+            Column::new("PROMPTS", Ink::Plain).number().dropped(1),
+            Column::new("TITLE", Ink::Plain).shrinks_to(24),
+        ]);
+        Self { table, is_brief: options.brief, seen: 0, left_out: 0 }
+    }
+}
+
+impl View for Sessions {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        self.seen += 1;
+        if !self.is_brief {
+            out.page_if_long();
+        } else if self.seen > BRIEF_ROWS {
+            self.left_out += 1;
+            return Ok(());
+        }
+        let session: Session = record.parse()?;
+        // The marks lead the title, where cutting cannot remove them.
+        let title = format!(
+            "{}{}{}",
+            if session.parent.is_some() { "[subagent] " } else { "" },
+            if session.source_gone { "[source gone] " } else { "" },
+            words::title(session.title.as_deref())
+        );
+        let cells = [
+            &words::short_id(&session.id),
+            &out.clock.minute(session.updated.or(session.started).as_deref()),
+            &session.agent,
+            session.project.as_deref().unwrap_or("-"),
+            &session.prompts.to_string(),
+            &title,
+        ];
+        self.table.row(cells, out)
+    }
+
+    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+        self.table.flush(out)?;
+        match std::mem::take(&mut self.left_out) {
+            0 => Ok(()),
+            more => {
+                Ok(writeln!(out, "{}", out.style.paint(Ink::Dim, format!("… and {more} more")))?)
+            }
+        }
+    }
+}

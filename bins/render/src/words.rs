@@ -1,0 +1,98 @@
+//! Measuring, cutting and wrapping text by the columns it takes on a terminal.
+
+use std::borrow::Cow;
+
+use daybook::internal::{id, text};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+const EMOJI_SELECTOR: char = '\u{fe0f}';
+
+/// Any field of a record as one printable line.
+pub fn line(field: &str) -> String {
+    text::one_line(field, usize::MAX)
+}
+
+/// The start of an id, made printable: a record may come from anywhere.
+pub fn short_id(id: &str) -> String {
+    line(id::short(id))
+}
+
+pub fn title(title: Option<&str>) -> String {
+    title.map(line).filter(|title| !title.is_empty()).unwrap_or_else(|| "(untitled)".to_owned())
+}
+
+/// `1 session`, `2 sessions`.
+pub fn count(number: u64, noun: &str) -> String {
+    match (number, noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ries"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+pub fn width(text: &str) -> usize {
+    text.width()
+}
+
+/// Terminals disagree about joined emoji and tabs, so this errs on the wide side.
+pub fn char_width(c: char) -> usize {
+    match c {
+        '\t' => 8,
+        EMOJI_SELECTOR => 1,
+        _ => c.width().unwrap_or(0),
+    }
+}
+
+/// The length in bytes of the longest start of `text` that fits in `columns`.
+fn fitting(text: &str, columns: usize) -> usize {
+    let mut used = 0usize;
+    let overflows = |&(_, c): &(usize, char)| {
+        used += char_width(c);
+        used > columns
+    };
+    text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
+}
+
+/// One line cut to `columns`, its ellipsis included.
+pub fn truncate(line: &str, columns: usize) -> Cow<'_, str> {
+    match columns {
+        _ if fitting(line, columns) == line.len() => line.into(),
+        0 => "".into(),
+        _ => format!("{}…", line[..fitting(line, columns - 1)].trim_end()).into(),
+    }
+}
+
+/// Splits off as much of a line as fits in `columns`, at a space if one is near. It takes something.
+pub fn wrap(line: &str, columns: usize) -> (&str, &str) {
+    if columns == usize::MAX {
+        return (line, "");
+    }
+    let first = line.chars().next().map_or(0, char::len_utf8);
+    let (fits, rest) = line.split_at(fitting(line, columns).max(first));
+    match fits.rfind(' ') {
+        _ if rest.is_empty() || rest.starts_with(' ') => {
+            (fits, rest.strip_prefix(' ').unwrap_or(""))
+        }
+        Some(space) if space > fits.len() / 2 => (&line[..space], &line[space + 1..]),
+        _ => (fits, rest),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_characters_take_two_columns() {
+        assert_eq!(truncate("修复登录跳转", 8), "修复登…");
+        assert_eq!(truncate("修复登录", 8), "修复登录");
+        assert_eq!(wrap("修复登录", 5), ("修复", "登录"));
+        assert_eq!(wrap("修复", 0), ("修", "复"));
+    }
+
+    #[test]
+    fn lines_wrap_at_spaces() {
+        assert_eq!(wrap("one two three", 9), ("one two", "three"));
+        assert_eq!(wrap("one two three", 7), ("one two", "three"));
+    }
+}
