@@ -2,7 +2,7 @@
 
 mod heading;
 mod html;
-mod markdown;
+pub mod markdown;
 mod text;
 mod window;
 
@@ -15,7 +15,7 @@ use super::View;
 use crate::clock::Stamps;
 use crate::options::Options;
 use crate::screen::Screen;
-use heading::Heading;
+pub use heading::Heading;
 
 /// How a format prints sessions and their entries.
 pub trait Layout {
