@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
+use super::into_text;
 use crate::content::Content;
 use crate::event::{FileChange, FileOp};
 
@@ -13,36 +14,38 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const MAX_COMPARED: usize = 1 << 20;
 
 /// Lines that start with `+`, `-`, a space or `@@`; empty if the log does not say what changed.
-pub(super) fn recorded(change: &FileChange) -> String {
+pub(super) fn take_recorded(change: &mut FileChange) -> String {
     if change.op == FileOp::Seen {
         return String::new();
     }
-    let mut hunks = [&change.diff, &change.chunks].into_iter().flatten().map(Content::text);
+    let take = |text: &mut Option<Content>| text.take().map(into_text);
+    let mut hunks = [&mut change.diff, &mut change.chunks].into_iter().filter_map(take);
     if let Some(hunks) = hunks.find(|hunks| !hunks.is_empty()) {
-        return hunks.into_owned();
+        return hunks;
     }
-    match (&change.before, &change.content) {
-        (Some(before), Some(after)) => compare(&before.text(), &after.text(), true),
-        (None, Some(text)) if change.created => signed("+", &text.text()),
+    match (take(&mut change.before), take(&mut change.content)) {
+        (Some(before), Some(after)) => compare(&before, &after, true),
+        (None, Some(text)) if change.created => signed("+", &text).collect(),
         (Some(text), None) | (None, Some(text)) if change.op == FileOp::Delete => {
-            signed("-", &text.text())
+            signed("-", &text).collect()
         }
         _ => {
-            let edits = change.edits.iter();
-            let diffs = edits.map(|edit| compare(&edit.old.text(), &edit.new.text(), false));
-            diffs.collect::<Vec<_>>().join("@@\n")
+            let edits = change.edits.drain(..);
+            let diffs =
+                edits.map(|edit| compare(&into_text(edit.old), &into_text(edit.new), false));
+            diffs.reduce(|all, next| all + "@@\n" + &next).unwrap_or_default()
         }
     }
 }
 
-fn signed(sign: &str, text: &str) -> String {
-    text.lines().flat_map(|line| [sign, line, "\n"]).collect()
+fn signed<'a>(sign: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    text.lines().flat_map(move |line| [sign, line, "\n"])
 }
 
 /// A fragment's place in its file is unknown, so it gets no line numbers.
 fn compare(old: &str, new: &str, is_whole_file: bool) -> String {
     if old.len().max(new.len()) > MAX_COMPARED {
-        return signed("-", old) + &signed("+", new);
+        return signed("-", old).chain(signed("+", new)).collect();
     }
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
     if is_whole_file {

@@ -12,6 +12,7 @@ pub use pace::Pace;
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use crate::content::Content;
 use crate::event::{
     Data, Event, FileChange, FileOp, Message, Origin, ToolCall, ToolKind, ToolResult, Usage,
 };
@@ -67,14 +68,14 @@ impl Timeline {
                 return None;
             }
             Data::End(_) => return None,
-            Data::Message(message) => said(&message, blank),
+            Data::Message(message) => said(message, blank),
             Data::ToolCall(call) => return Some(self.called(call, blank)),
             Data::ToolResult(result) => self.answered(result, blank)?,
-            Data::FileChange(change) => self.changed(&change, blank),
+            Data::FileChange(change) => self.changed(*change, blank),
             Data::Usage(usage) => Entry { kind: EntryKind::Usage, subject: spent(&usage), ..blank },
             Data::Source(row) => {
                 let name = format!("{} {}", row.source_type, row.subtype.unwrap_or_default());
-                let body = event.raw.map(|raw| clean(raw.text())).unwrap_or_default();
+                let body = event.raw.map(into_text).map(clean).unwrap_or_default();
                 Entry { kind: EntryKind::Source, subject: subject(&name), body, ..blank }
             }
         };
@@ -84,21 +85,21 @@ impl Timeline {
         Some(entry)
     }
 
-    fn called(&mut self, call: ToolCall, blank: Entry) -> Entry {
+    fn called(&mut self, mut call: ToolCall, blank: Entry) -> Entry {
         let command = call.command.as_deref().filter(|_| call.kind == ToolKind::Shell);
+        let arguments = std::mem::take(&mut call.arguments);
         let entry = if let Some(command) = command {
-            let body = clean(command.into());
-            let arguments = arguments::spell(&call.arguments, Some(command));
-            Entry { kind: EntryKind::Shell, body, arguments, ..blank }
+            let arguments = clean(arguments::spell(arguments, Some(command)));
+            Entry { kind: EntryKind::Shell, body: clean(command.to_owned()), arguments, ..blank }
         } else {
             let is_about_file =
                 matches!(call.kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
             let target = match call.path.as_deref().filter(|_| is_about_file) {
                 Some(path) => self.relative(path),
-                None => subject(&call.arguments.plain()),
+                None => subject(&arguments::gist(&arguments)),
             };
             let subject = format!("{} {target}", subject(&call.name)).trim().to_owned();
-            let arguments = arguments::spell(&call.arguments, None);
+            let arguments = clean(arguments::spell(arguments, None));
             Entry { kind: EntryKind::Tool, subject, arguments, ..blank }
         };
         if self.open_calls.len() >= OPEN_CALLS {
@@ -114,12 +115,12 @@ impl Timeline {
         entry
     }
 
-    fn answered(&mut self, result: ToolResult, blank: Entry) -> Option<Entry> {
+    fn answered(&mut self, mut result: ToolResult, blank: Entry) -> Option<Entry> {
         let call = self.open_calls.remove(&result.call_id);
         let follows_call = self.call_just_made.take().is_some_and(|id| id == result.call_id);
         let tool = call.as_ref().map_or(ToolKind::Other, |call| call.kind);
         let runs_tests = call.as_ref().is_some_and(|call| call.runs_tests);
-        let body = clean(result.content.text());
+        let body = clean(into_text(std::mem::take(&mut result.content)));
         let entry = Entry {
             kind: outcome::judge(&result, &body, tool, runs_tests),
             body,
@@ -135,9 +136,9 @@ impl Timeline {
         Some(entry)
     }
 
-    fn changed(&self, change: &FileChange, blank: Entry) -> Entry {
+    fn changed(&self, mut change: FileChange, blank: Entry) -> Entry {
         let path = self.relative(&change.path);
-        let diff = diff::recorded(change);
+        let diff = diff::take_recorded(&mut change);
         let (kind, subject) = match (change.op, &change.to) {
             (FileOp::Seen, _) => (EntryKind::File, format!("{path} (seen)")),
             (FileOp::Delete, _) => (EntryKind::Diff, format!("{path} (deleted)")),
@@ -146,7 +147,7 @@ impl Timeline {
             _ if diff.is_empty() => (EntryKind::File, format!("{path} (no diff recorded)")),
             _ => (EntryKind::Diff, path),
         };
-        Entry { kind, subject, body: clean(diff.into()), ..blank }
+        Entry { kind, subject, body: clean(diff), ..blank }
     }
 
     /// A path as seen from the session's folder.
@@ -156,7 +157,7 @@ impl Timeline {
     }
 }
 
-fn said(message: &Message, blank: Entry) -> Entry {
+fn said(message: Message, blank: Entry) -> Entry {
     let kind = match (message.origin, message.role.as_str()) {
         (Origin::Human, _) => EntryKind::User,
         (Origin::Reasoning, _) => EntryKind::Reasoning,
@@ -165,7 +166,7 @@ fn said(message: &Message, blank: Entry) -> Entry {
         (Origin::Agent, _) => EntryKind::Agent,
         (Origin::Injected, _) => EntryKind::Injected,
     };
-    Entry { kind, body: clean(arguments::message_text(&message.content)), ..blank }
+    Entry { kind, body: clean(arguments::message_text(message.content)), ..blank }
 }
 
 fn spent(usage: &Usage) -> String {
@@ -197,16 +198,20 @@ fn subject(text: &str) -> String {
     text::one_line(text, SUBJECT_LENGTH)
 }
 
+/// Frees the JSON as soon as it is decoded. One text may be most of the memory in use.
+fn into_text(content: Content) -> String {
+    content.text().into_owned()
+}
+
 /// Printable text in which only `\n` breaks a line, without blank lines at either end.
-fn clean(mut text: Cow<'_, str>) -> String {
+fn clean(mut text: String) -> String {
     const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
     if let Cow::Owned(printable) = text::printable(&text) {
-        text = printable.into();
+        text = printable;
     }
     if !text.is_ascii() && text.contains(SEPARATORS) {
-        text = text.replace(SEPARATORS, "\n").into();
+        text = text.replace(SEPARATORS, "\n");
     }
-    let mut text = text.into_owned();
     text.truncate(text.trim_end().len());
     text.drain(..text.len() - text.trim_start_matches('\n').len());
     text

@@ -79,6 +79,7 @@ impl Layout for Html {
             self.open_turn(entry, out)?;
         }
         if entry.kind.is_prompt() || entry.kind == EntryKind::Agent {
+            let face = if is_laid_out(&entry.body) { " class=\"fixed\"" } else { "" };
             writeln!(
                 out,
                 "<article class=\"{}\"><p>{}</p>",
@@ -87,7 +88,7 @@ impl Layout for Html {
             )?;
             return Ok(writeln!(
                 out,
-                "<div dir=\"auto\">{}</div></article>",
+                "<div dir=\"auto\"{face}>{}</div></article>",
                 Escaped(&entry.body)
             )?);
         }
@@ -113,6 +114,11 @@ impl Layout for Html {
         writeln!(out, "</main>\n<nav aria-label=\"Turns\">\n{}</nav>", self.contents)?;
         Ok(html::close_page(out)?)
     }
+}
+
+/// Whether a message holds code or a table, which line up only in a fixed-width face.
+fn is_laid_out(message: &str) -> bool {
+    message.lines().any(|line| line.trim_start().starts_with("```") || line.starts_with('|'))
 }
 
 fn class(entry: &Entry) -> &'static str {
