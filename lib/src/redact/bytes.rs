@@ -117,3 +117,10 @@ pub fn is_url_safe(byte: u8) -> bool {
 pub fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
+
+/// Just past the quote that closes the JSON string which opens at `start`.
+pub fn string_end(json: &[u8], start: usize) -> Option<usize> {
+    let is_escaped = |at| (at - run_start(json, at, usize::MAX, |next| next == b'\\')) % 2 == 1;
+    let mut quotes = memchr::memchr_iter(b'"', rest(json, start + 1)).map(|at| start + 1 + at);
+    quotes.find(|&at| !is_escaped(at)).map(|at| at + 1)
+}

@@ -1,7 +1,11 @@
 //! Files that are secret as a whole, and the calls that read or write them.
 
+use std::ops::Range;
+
 use super::MARK;
 use super::bytes::*;
+use super::scan::Span;
+use super::shell::{command_touches, is_file_word, script_touches};
 use crate::event::{ToolCall, ToolKind};
 use crate::json;
 
@@ -9,11 +13,6 @@ use crate::json;
 const OPEN_SUFFIXES: &str =
     "example sample template tmpl tpl dist defaults schema md go rs js ts py";
 const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-/// These name a file without showing or changing its text.
-const BLIND_PROGRAMS: &str = "ls ll stat test [ [[ touch chmod chown rm mv cp ln mkdir wc du file \
-    source . cd ssh scp ssh-add ssh-keygen curl wget if then fi";
-const BLIND_GIT_VERBS: &str = "add rm mv status check-ignore ls-files commit restore checkout";
-
 /// Whether a file's name says that all of it is secret.
 pub fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path).as_bytes();
@@ -52,46 +51,90 @@ pub fn may_name_secret_file(text: &str) -> bool {
 
 /// Whether any tool's arguments name such a file, under a key for paths or in a command.
 pub fn arguments_touch(arguments: &str) -> bool {
-    if !may_name_secret_file(arguments) {
-        return false;
+    may_name_secret_file(arguments)
+        && members(arguments).any(|(key, spelling)| {
+            let value = may_name_secret_file(spelling).then(|| json::string(spelling)).flatten();
+            value.is_some_and(|value| member_touches(key, &value))
+        })
+}
+
+fn member_touches(key: &str, value: &str) -> bool {
+    let has_key = |words: &[&str]| words.iter().any(|word| contains(key.as_bytes(), word));
+    if has_key(&["path", "file", "glob", "include", "uri", "source", "target"]) {
+        is_secret_file(value) && !value.contains('\n')
+    } else if has_key(&["command", "cmd"]) {
+        command_touches(value) || patch_touches(value)
+    } else if matches!(key, "" | "input" | "arguments" | "code" | "script") {
+        patch_touches(value) || is_file_word(value) || script_touches(value)
+    } else {
+        has_key(&["patch"]) && patch_touches(value)
     }
-    let mut key = "";
-    strings(arguments).any(|(spelling, is_key)| {
-        if is_key {
-            key = spelling;
-            return false;
-        }
-        let Some(value) = json::string(spelling) else { return false };
-        let has_key = |words: &[&str]| words.iter().any(|word| contains(key.as_bytes(), word));
-        if has_key(&["command", "cmd"]) || key.is_empty() {
-            command_touches(&value)
-                || patch_touches(&value)
-                || script_touches(&value)
-                || is_file_word(&value)
-        } else if has_key(&["path", "file", "glob", "include", "uri", "source", "target"]) {
-            is_secret_file(&value)
-        } else {
-            patch_touches(&value)
-        }
-    })
 }
 
-/// The strings of a JSON value as they are spelled, and whether each is a key.
-fn strings(json: &str) -> impl Iterator<Item = (&str, bool)> {
+/// The strings of a JSON value as they are spelled, each with the last key before it.
+pub fn members(json: &str) -> impl Iterator<Item = (&str, &str)> {
     let bytes = json.as_bytes();
-    let mut at = 0;
+    let (mut at, mut key) = (0, "");
     std::iter::from_fn(move || {
-        let start = at + memchr::memchr(b'"', rest(bytes, at))?;
-        at = string_end(bytes, start)?;
-        Some((&json[start..at], byte(bytes, skip_blanks(bytes, at)) == b':'))
+        loop {
+            let start = at + memchr::memchr(b'"', rest(bytes, at))?;
+            at = string_end(bytes, start)?;
+            if byte(bytes, skip_blanks(bytes, at)) != b':' {
+                return Some((key, &json[start..at]));
+            }
+            key = &json[start + 1..at - 1];
+        }
     })
 }
 
-/// Just past the quote that closes the JSON string which opens at `start`.
-pub fn string_end(json: &[u8], start: usize) -> Option<usize> {
-    let is_escaped = |at| (at - run_start(json, at, usize::MAX, |next| next == b'\\')) % 2 == 1;
-    let mut quotes = memchr::memchr_iter(b'"', rest(json, start + 1)).map(|at| start + 1 + at);
-    quotes.find(|&at| !is_escaped(at)).map(|at| at + 1)
+/// The first secret file that a command or a patch names.
+pub fn first_secret_file(text: &str) -> Option<&str> {
+    text.split(|next: char| next.is_whitespace() || "\"'`<>()=;|&,".contains(next))
+        .find(|word| is_file_word(word))
+}
+
+/// A line of such a file in the output of a search over many: `path:12:NAME=value`.
+pub fn search_hit(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
+    let is_path = |next| is_url_safe(next) || next == b'.' || next == b'/';
+    let colon = run_end(within(text, trigger.end, 24), trigger.end, is_path);
+    if byte(text, colon) != b':' {
+        return;
+    }
+    let path = run_start(text, trigger.start, 256, is_path);
+    let number_end = run_end(within(text, colon, 8), colon + 1, |next| next.is_ascii_digit());
+    let start = if byte(text, number_end) == b':' { number_end + 1 } else { colon + 1 };
+    let name = start + if has_at(text, start, "export ") { "export ".len() } else { 0 };
+    let sign = run_end(within(text, name, 80), name, is_word);
+    let is_assignment = sign > name && byte(text, sign) == b'=';
+    let is_key_line = run_end(within(text, start, 40), start, is_base64) == start + 40;
+    if matches!(before(text, path), 0 | b'\n')
+        && (is_assignment || is_key_line)
+        && std::str::from_utf8(&text[path..colon]).is_ok_and(is_file_word)
+    {
+        spans.push(Span::new(start..line_end(text, start), "secret-file-text"));
+    }
+}
+
+/// The hunks of such a file in the output of `git diff`.
+pub fn diff_section(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
+    let line = |at| &text[at..run_end(within(text, at, 512), at, |next| next != b'\n')];
+    let header = line(trigger.start);
+    if !std::str::from_utf8(header).ok().and_then(section_file).is_some_and(is_secret_file) {
+        return;
+    }
+    let mut start = trigger.start;
+    for _ in 0..8 {
+        start = text.len().min(start + line(start).len() + 1);
+        if line(start).starts_with(b"@@") {
+            let hunks = text[start..].split_inclusive(|&next| next == b'\n');
+            let length: usize =
+                hunks.take_while(|line| b"@+- \\".contains(&line[0])).map(<[u8]>::len).sum();
+            let end = start + length - usize::from(text[start + length - 1] == b'\n');
+            return spans.push(Span::new(start..end, "secret-file-text"));
+        } else if line(start).starts_with(b"diff ") {
+            return;
+        }
+    }
 }
 
 /// The file that a line of a patch starts a section for.
@@ -102,183 +145,13 @@ fn section_file(line: &str) -> Option<&str> {
 }
 
 /// Whether a patch, which may still be escaped, has a section for a secret file.
-fn patch_touches(text: &str) -> bool {
+pub fn patch_touches(text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memmem::find_iter(bytes, " File: ").any(|at| {
         let start = at + " File: ".len();
         let path = text.get(start..line_end(within(bytes, start, 1024), start));
         contains(&bytes[at.saturating_sub(10)..at], "*** ") && path.is_some_and(is_secret_file)
     })
-}
-
-/// Whether a word of a command is such a file. `process.env` and jq's `.key` are not.
-fn is_file_word(word: &str) -> bool {
-    let is_path = |next: char| next.is_alphanumeric() || "/\\._-~*$:{}@+".contains(next);
-    let is_code =
-        ["process.env", "meta.env", "os.env", "Deno.env"].iter().any(|code| word.ends_with(code));
-    let is_field = word.starts_with('.') && !word.contains('/') && word.ends_with(".key");
-    is_secret_file(word)
-        && word.chars().all(is_path)
-        && !is_code
-        && !is_field
-        && !word.contains("\\.")
-}
-
-/// Whether a script has such a file in a string of its own, or runs a command that touches one.
-fn script_touches(script: &str) -> bool {
-    script
-        .split(['"', '\'', '`'])
-        .skip(1)
-        .step_by(2)
-        .any(|string| is_file_word(string) || command_touches(string))
-}
-
-/// The lines of a command, each with whether it is in the body of a here-document.
-fn command_lines(command: &str) -> impl Iterator<Item = (&str, bool)> {
-    let mut delimiter = None;
-    command.split_inclusive('\n').map(move |line| {
-        if let Some(word) = delimiter {
-            delimiter = (line.trim() != word).then_some(word);
-            return (line, delimiter.is_some());
-        }
-        delimiter = line.split_once("<<").and_then(|(_, after)| {
-            let word = after.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-            word.get(..run_end(word.as_bytes(), 0, is_word)).filter(|word| !word.is_empty())
-        });
-        (line, false)
-    })
-}
-
-fn command_touches(command: &str) -> bool {
-    let opens_file = |line: &str| {
-        ["open(", "readFile", "ReadFile(", "Path("].iter().any(|call| line.contains(call))
-            && script_touches(line)
-    };
-    let mut is_script = false;
-    may_name_secret_file(command)
-        && command_lines(command).any(|(line, is_body)| {
-            if is_body {
-                return is_script && opens_file(line);
-            }
-            is_script = !line.contains("cat ") && !line.contains("tee ");
-            may_name_secret_file(line)
-                && (line.split([';', '|', '&']).any(step_touches) || opens_file(line))
-        })
-}
-
-fn shell_words(step: &str) -> impl Iterator<Item = &str> + Clone {
-    let words = step.split(|next: char| next.is_whitespace() || "<>()`=".contains(next));
-    words.map(|word| word.trim_matches(['"', '\''])).filter(|word| !word.is_empty())
-}
-
-fn writes_secret_file(step: &str) -> bool {
-    let mut targets = step.split('>').skip(1).filter_map(|target| shell_words(target).next());
-    targets.any(is_file_word)
-        || (shell_words(step).any(|word| word == "tee") && shell_words(step).any(is_file_word))
-}
-
-/// Whether one simple command shows or writes such a file.
-fn step_touches(step: &str) -> bool {
-    let mut words =
-        shell_words(step).skip_while(|word| ["sudo", "then", "do", "if", "!"].contains(word));
-    let Some(program) = words.next().map(str::as_bytes) else { return false };
-    let is_git = program == b"git"
-        && words.clone().next().is_some_and(|verb| is_one_of(verb.as_bytes(), BLIND_GIT_VERBS));
-    let only_names = is_one_of(program, BLIND_PROGRAMS)
-        || is_one_of(program, "echo printf #")
-        || is_git
-        || (program == b"find" && !step.contains("-exec"));
-    if only_names && !step.contains("$(") {
-        return writes_secret_file(step);
-    }
-    let is_search = is_one_of(program, "grep egrep rg ag git");
-    let mut previous = "";
-    let mut has_pattern = !is_search || program == b"git";
-    words.any(|word| {
-        let is_handed_on = previous.starts_with("--")
-            && !["--", "--include", "--glob"].contains(&previous)
-            && step.contains(previous)
-            && !is_search;
-        let is_excluded = previous.starts_with("--exclude");
-        let is_pattern = !has_pattern
-            && !word.starts_with('-')
-            && !["--include", "--glob", "-g"].contains(&previous);
-        has_pattern |= is_pattern;
-        previous = word;
-        is_file_word(word) && !is_handed_on && !is_excluded && !is_pattern
-    })
-}
-
-/// A command that touches a secret file, without the text that it may put there.
-pub fn safe_command(command: &str) -> String {
-    if patch_touches(command) {
-        return without_secret_sections(command).unwrap_or_else(|| MARK.to_owned());
-    }
-    let steps = || {
-        command_lines(command).filter(|line| !line.1).flat_map(|line| line.0.split([';', '|', '&']))
-    };
-    let edits = |step| {
-        step_touches(step)
-            && (step.contains(" -i")
-                || step.contains("-pi")
-                || step.contains("-Content")
-                || step.contains("write"))
-    };
-    let writes = steps().any(|step| writes_secret_file(step) || edits(step));
-    let mut safe = String::new();
-    let mut was_body = false;
-    let mut open_quote = None;
-    for (line, is_body) in command_lines(command) {
-        match (is_body, was_body) {
-            (true, true) => {}
-            (true, false) => safe.extend([MARK, "\n"]),
-            _ if writes => push_without_data(line, &mut open_quote, &mut safe),
-            _ => safe.push_str(line),
-        }
-        was_body = is_body;
-    }
-    if open_quote.is_some() {
-        safe.push_str(MARK);
-    }
-    safe
-}
-
-/// Copies a line without its quoted strings and the words that it echoes or substitutes.
-fn push_without_data(mut line: &str, open_quote: &mut Option<u8>, safe: &mut String) {
-    let mut is_data = false;
-    while let Some(&first) = line.as_bytes().first() {
-        let bytes = line.as_bytes();
-        let length = if let Some(quote) = *open_quote {
-            let closes =
-                |&at: &usize| bytes[at] == quote && (quote == b'\'' || before(bytes, at) != b'\\');
-            let Some(end) = (0..bytes.len()).find(closes) else { return };
-            let is_delimiter = safe.trim_end_matches(['\'', '"', ' ', '-']).ends_with("<<")
-                && !safe.contains("<<<");
-            let is_whole =
-                safe.ends_with(char::from(quote)) && (is_delimiter || is_file_word(&line[..end]));
-            safe.push_str(if is_whole { &line[..end] } else { MARK });
-            safe.push(quote.into());
-            *open_quote = None;
-            end + 1
-        } else if first == b'"' || first == b'\'' {
-            *open_quote = Some(first);
-            safe.push(first.into());
-            1
-        } else {
-            let length =
-                run_end(bytes, 0, |next| next > b' ' && !b"\"';|&<>".contains(&next)).max(1);
-            let word = &line[..length];
-            let is_sign = first <= b' ' || b";|&<>".contains(&first);
-            let is_kept =
-                is_sign || first == b'-' || is_file_word(word) || !(is_data || word.contains('='));
-            safe.push_str(if is_kept { word } else { MARK });
-            is_data = (is_data && !b";|&>".contains(&first))
-                || ["echo", "printf", "sed"].contains(&word)
-                || safe.ends_with("<<<");
-            length
-        };
-        line = &line[length..];
-    }
 }
 
 /// A patch or a diff without its sections for secret files, or `None` if it has no such section.

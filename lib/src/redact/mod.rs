@@ -5,16 +5,25 @@
 
 mod bytes;
 mod commands;
+mod conceal;
 mod fields;
 mod files;
+mod filter;
+mod inventory;
 mod names;
 mod pem;
 mod scan;
+mod shell;
+mod stream;
 mod tokens;
 mod urls;
 mod values;
+mod walk;
 
 pub use files::{is_secret_file, touches_secret_file};
+pub use filter::{Input, filter};
+pub use inventory::Inventory;
+pub use stream::StreamRedactor;
 
 use std::borrow::Cow;
 

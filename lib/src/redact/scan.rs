@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::bytes::{has_at, rest};
 use super::tokens::{self, SHAPES};
-use super::{commands, fields, pem, urls};
+use super::{commands, fields, files, pem, urls};
 
 /// Where a secret is, and what sort it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +56,14 @@ const WORDS: &[(&str, Rule)] = &[
     ("sshpass ", commands::short_password),
     ("login ", commands::login),
     ("redis-cli ", commands::redis),
+    ("diff --git ", files::diff_section),
+    (".env", files::search_hit),
+    (".pem", files::search_hit),
+    (".key", files::search_hit),
+    ("id_rsa", files::search_hit),
+    ("id_dsa", files::search_hit),
+    ("id_ecdsa", files::search_hit),
+    ("id_ed25519", files::search_hit),
     ("0:a", tokens::telegram),
     ("0q~", tokens::azure),
 ];
@@ -136,6 +144,13 @@ fn triggers(text: &[u8], at: usize, first: usize) -> impl Iterator<Item = Trigge
         };
         is_here.then_some(Trigger::Word(word.len(), rule))
     })
+}
+
+/// Whether any rule would wake, or any secret file could be named.
+pub fn has_trigger(text: &[u8]) -> bool {
+    let mut candidates =
+        std::iter::successors(next_candidate(text, 0), |&(at, _)| next_candidate(text, at + 1));
+    candidates.any(|(at, first)| triggers(text, at, first).next().is_some())
 }
 
 /// What the built-in rules find. Spans may overlap, and are in no order.

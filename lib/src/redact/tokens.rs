@@ -117,7 +117,7 @@ pub const SHAPES: &[Shape] = &[
     shape("eyJ", Jwt, 10, "jwt"),
 ];
 
-const AWS_KEY_ID: &str = "aws-key-id";
+pub const AWS_KEY_ID: &str = "aws-key-id";
 /// How much of a body decides whether it is a token.
 const JUDGED: usize = 160;
 const LONGEST_JWT_HEADER: usize = 1024;
@@ -174,11 +174,15 @@ impl Shape {
     }
 }
 
-/// The kind of the token that a value is, if its shape tells.
+/// The shape of the token that a value starts with.
+pub fn shape_of(value: &[u8]) -> Option<&'static Shape> {
+    let first = *value.first()?;
+    let mut likely = SHAPES.iter().filter(|shape| shape.prefix.as_bytes()[0] == first);
+    likely.find(|shape| value.starts_with(shape.prefix.as_bytes()) && shape.is_at(value, 0))
+}
+
 pub fn kind_of(value: &[u8]) -> Option<&'static str> {
-    let is_this =
-        |shape: &&Shape| value.starts_with(shape.prefix.as_bytes()) && shape.is_at(value, 0);
-    SHAPES.iter().find(is_this).map(|shape| shape.kind)
+    shape_of(value).map(|shape| shape.kind)
 }
 
 /// A source map starts as a JWT does, but has no dots.
