@@ -32,6 +32,11 @@ pub fn session_id(agent: &str, key: &str) -> String {
     digest(format!("{agent}:{key}").as_bytes())
 }
 
+/// The key of a subagent whose own id is unique only within its parent.
+pub fn subagent_key(parent_id: &str, external_id: &str) -> String {
+    format!("{parent_id}/{external_id}")
+}
+
 /// The prefix that lists and file names show.
 pub fn short(id: &str) -> &str {
     id.get(..8).unwrap_or(id)

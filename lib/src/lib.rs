@@ -19,12 +19,16 @@ mod adapter;
 mod cli;
 mod config;
 mod content;
+mod discover;
 mod error;
 mod event;
+mod extract;
 mod home;
 mod id;
 mod json;
+mod library;
 mod lines;
+mod parallel;
 mod record;
 mod redact;
 mod source;
@@ -32,10 +36,27 @@ mod text;
 mod time;
 mod timeline;
 
-shared_modules!(
-    adapter, cli, config, error, event, home, id, json, lines, record, redact, source, text, time,
-    timeline
-);
+shared_modules! {
+    adapter,
+    cli,
+    config,
+    discover,
+    error,
+    event,
+    extract,
+    home,
+    id,
+    json,
+    library,
+    lines,
+    parallel,
+    record,
+    redact,
+    source,
+    text,
+    time,
+    timeline,
+}
 
 pub use content::Content;
 pub use error::{Error, Result};

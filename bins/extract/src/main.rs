@@ -1,1 +1,56 @@
-fn main() {}
+//! extract: turns any agent's transcripts into one stream of events.
+
+mod paths;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::config::Config;
+use daybook::internal::extract::{Notice, Streaming};
+use daybook::internal::redact::Redactor;
+use daybook::internal::adapter;
+use daybook::Result;
+
+const USAGE: &str = "\
+usage: extract [--adapter NAME] [--raw] [PATH...]
+
+Prints the events of transcripts as JSON lines, not redacted. A PATH is a file,
+a folder, an agent's home, or - for stdin. With no PATH, stdin holds a transcript,
+or session records from 'store list'.
+
+  --adapter NAME  read files as this format instead of detecting it
+  --raw           add each source row as data.raw
+  --library DIR   where the sessions of session records are kept
+";
+
+fn main() -> ExitCode {
+    cli::run("extract", run)
+}
+
+fn run() -> Result<u8> {
+    let mut args = Args::new(USAGE);
+    let (mut forced, mut raw) = (None, false);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--adapter" => forced = Some(adapter::named(&args.value::<String>()?)?),
+            "--raw" => raw = true,
+            _ => return Err(args.unknown()),
+        }
+    }
+    let config = args.home().map_or(Ok(Config::default()), |home| Config::load(&home))?;
+    let how = Streaming { redactor: &Redactor::new(&config)?, raw, notify: &report };
+    let mut out = cli::stdout()?;
+    let paths: Vec<PathBuf> = args.operands.iter().map(PathBuf::from).collect();
+    paths::extract(&paths, forced, &how, &mut out)?;
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}
+
+fn report(notice: Notice) {
+    match notice {
+        Notice::Damage(damage) => cli::warn(damage),
+        Notice::Failure(error) => cli::fail(error),
+    }
+}

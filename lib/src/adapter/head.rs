@@ -38,6 +38,11 @@ impl Head {
         self.bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.bytes).trim_ascii().is_empty()
     }
 
+    /// Whether all there is is the start of a row, as when an agent has just created the file.
+    pub fn is_first_row_unfinished(&self) -> bool {
+        self.bytes.starts_with(b"{") && !self.bytes.contains(&b'\n')
+    }
+
     /// The first answer that `probe` gives about a row. Damaged lines are salvaged.
     pub fn find_row<T>(&self, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
         self.bytes.split(|&byte| byte == b'\n').find_map(|line| {

@@ -52,6 +52,11 @@ pub trait Adapter: Sync {
     /// Emits one session's events, in one pass. `part` names a subagent from an earlier `Outline`.
     fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline>;
 
+    /// The titles that the start of a file gives to other sessions, as in `Outline::lent_titles`.
+    fn lent_titles(&self, _head: &Head) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// The command line that resumes a session.
     fn resume(&self, _external_id: &str) -> Option<Vec<String>> {
         None
@@ -123,7 +128,7 @@ pub struct Part {
     pub external_id: String,
 }
 
-static BUILT_IN: &[&dyn Adapter] = &[];
+static BUILT_IN: &[&dyn Adapter] = &[&claude::Claude];
 
 /// Every adapter, in the order in which they are asked about a file.
 pub fn all() -> &'static [&'static dyn Adapter] {

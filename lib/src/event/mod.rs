@@ -28,6 +28,24 @@ pub struct Event {
     pub raw: Option<Content>,
 }
 
+impl Event {
+    /// Roughly how much memory the event holds.
+    pub(crate) fn weight(&self) -> usize {
+        let length = |content: &Content| content.json().len();
+        let data = match &self.data {
+            Data::Message(message) => length(&message.content),
+            Data::ToolCall(call) => length(&call.arguments) + call.command.as_ref().map_or(0, String::len),
+            Data::ToolResult(result) => length(&result.content),
+            Data::FileChange(change) => {
+                let texts = [&change.content, &change.before, &change.diff, &change.chunks].into_iter().flatten();
+                texts.chain(change.edits.iter().flat_map(|edit| [&edit.old, &edit.new])).map(length).sum()
+            }
+            _ => 0,
+        };
+        2 * size_of::<Self>() + data + self.raw.as_ref().map_or(0, length)
+    }
+}
+
 /// A place in a source, which holds when adapters change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,0 +1,187 @@
+//! Finding transcripts by path, without opening them.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::adapter::{self, Adapter, Group};
+use crate::error::{Error, ErrorExt, Result};
+use crate::source::{self, Bytes, Files, Open, SourceFile, TRANSCRIPT};
+
+/// A file that may be a transcript, with its companions.
+#[derive(Clone)]
+pub struct Found {
+    /// The adapter that knew the name. The content has the last word.
+    pub adapter: Option<&'static dyn Adapter>,
+    pub group: Group,
+    /// Whether it was asked for by its own path, so that an unknown format is an error.
+    pub is_named: bool,
+}
+
+impl Found {
+    pub fn path(&self) -> &Path {
+        &self.group.files.transcript.path
+    }
+
+    fn alone(transcript: SourceFile, is_named: bool) -> Self {
+        let group = Group { files: Files::new(transcript, Vec::new()), is_certain: false, may_have_parent: true };
+        Self { adapter: None, group, is_named }
+    }
+
+    /// A stream, spooled to a nameless file, since a source is read more than once.
+    pub fn spooled(name: &Path, mut stream: impl Read) -> Result<Self> {
+        let mut file = tempfile::tempfile()?;
+        io::copy(&mut stream, &mut file).map_err(|why| Error::from(why).about(name.display()))?;
+        let bytes = Bytes::Elsewhere(Arc::new(Spool { file: Arc::new(file), offset: 0 }));
+        Ok(Self::alone(SourceFile { name: TRANSCRIPT.to_owned(), path: name.to_owned(), bytes }, true))
+    }
+}
+
+#[derive(Debug, Clone)]
+struct Spool {
+    file: Arc<std::fs::File>,
+    offset: u64,
+}
+
+impl Open for Spool {
+    fn open(&self) -> Result<Box<dyn Read>> {
+        source::unpacked(self.clone())
+    }
+}
+
+impl Read for Spool {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+/// The groups around some transcript, and which of them each file is in.
+pub struct Neighbourhood {
+    pub found: Vec<Found>,
+    owners: HashMap<PathBuf, usize>,
+}
+
+/// One run's look at the disk. It lists a folder once, however many of its files are named.
+#[derive(Default)]
+pub struct Survey {
+    neighbourhoods: HashMap<(String, Vec<PathBuf>), Arc<Neighbourhood>>,
+    /// Paths that could not be looked at.
+    pub problems: Vec<Error>,
+}
+
+impl Survey {
+    /// What every known agent has on this machine.
+    pub fn homes(&mut self) -> Vec<Found> {
+        let mut found = Vec::new();
+        for &adapter in adapter::all() {
+            let Some(home) = adapter.home().and_then(|home| home.canonicalize().ok()) else { continue };
+            let paths = self.walk(adapter.session_folders(&home));
+            found.extend(group(paths, &[adapter]));
+        }
+        found
+    }
+
+    /// A file, a folder of transcripts, an agent's home, or `-`.
+    pub fn path(&mut self, path: &Path) -> Vec<Found> {
+        self.try_path(path).unwrap_or_else(|problem| {
+            self.problems.push(problem.about(path.display()));
+            Vec::new()
+        })
+    }
+
+    fn try_path(&mut self, path: &Path) -> Result<Vec<Found>> {
+        if path == Path::new("-") {
+            return Ok(vec![Found::spooled(path, io::stdin().lock())?]);
+        }
+        let kind = std::fs::metadata(path)?.file_type();
+        if kind.is_dir() {
+            let paths = self.walk(vec![path.canonicalize()?]);
+            return Ok(group(paths, adapter::all()));
+        }
+        if !kind.is_file() {
+            return Ok(vec![Found::spooled(path, fs_err::File::open(path)?)?]);
+        }
+        // The file's own name may be a link's, and it is the name that tells the session.
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().map(Path::canonicalize).transpose()?.unwrap_or_default();
+        let path = folder.join(path.file_name().unwrap_or_default());
+        let owner = adapter::all().iter().find_map(|&adapter| {
+            let around = self.around(adapter, &path);
+            around.found.get(*around.owners.get(&path)?).cloned()
+        });
+        let found = owner.unwrap_or_else(|| Found::alone(SourceFile::transcript(path), true));
+        Ok(vec![Found { is_named: true, ..found }])
+    }
+
+    /// The groups that an adapter finds around a transcript.
+    pub fn around(&mut self, adapter: &'static dyn Adapter, transcript: &Path) -> Arc<Neighbourhood> {
+        let key = (adapter.about().id.to_owned(), adapter.surroundings(transcript));
+        if let Some(known) = self.neighbourhoods.get(&key) {
+            return Arc::clone(known);
+        }
+        // Nobody asked for the neighbours, so their problems are not reported.
+        let mut paths = Self::default().walk(key.1.clone());
+        let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
+        let found: Vec<Found> = adapter.group(&mut paths).into_iter().map(claim).collect();
+        let files = found.iter().enumerate().flat_map(|(index, found)| found.group.files.iter().map(move |file| (file, index)));
+        let owners = files.filter(|(file, _)| file.is_on_disk()).map(|(file, index)| (file.path.clone(), index)).collect();
+        Arc::clone(self.neighbourhoods.entry(key).or_insert(Arc::new(Neighbourhood { found, owners })))
+    }
+
+    /// Every file under these paths, sorted. Links to folders are not followed, so there are no loops.
+    fn walk(&mut self, roots: Vec<PathBuf>) -> Vec<PathBuf> {
+        let (mut folders, mut files): (Vec<_>, Vec<_>) = roots.into_iter().filter(|root| root.exists()).partition(|root| root.is_dir());
+        while let Some(folder) = folders.pop() {
+            if let Err(problem) = list(&folder, &mut folders, &mut files) {
+                self.problems.push(problem.about(folder.display()));
+            }
+        }
+        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup();
+        files
+    }
+}
+
+fn list(folder: &Path, folders: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) -> Result<()> {
+    let (mut inner_folders, mut inner_files) = (Vec::new(), Vec::new());
+    let mut has_folder = false;
+    for entry in std::fs::read_dir(folder)? {
+        let entry = entry?;
+        let (path, kind) = (entry.path(), entry.file_type()?);
+        has_folder |= !kind.is_file();
+        if kind.is_dir() {
+            inner_folders.push(path);
+        } else if kind.is_file() || (kind.is_symlink() && path.metadata().map_or(true, |target| target.is_file())) {
+            // A dangling link stays in the list, to be reported if it has a transcript's name.
+            inner_files.push(path);
+        }
+    }
+    // An agent's home holds credentials and much else, so only its session folders are entered.
+    let adapters = adapter::all().iter().filter(|_| has_folder);
+    let session_folders: Vec<PathBuf> = adapters.flat_map(|adapter| adapter.session_folders(folder)).collect();
+    if session_folders.is_empty() {
+        folders.append(&mut inner_folders);
+        files.append(&mut inner_files);
+    }
+    for path in session_folders.into_iter().filter(|path| path.exists()) {
+        if path.is_dir() { folders.push(path) } else { files.push(path) }
+    }
+    Ok(())
+}
+
+fn group(mut paths: Vec<PathBuf>, adapters: &[&'static dyn Adapter]) -> Vec<Found> {
+    let mut found = Vec::new();
+    for &adapter in adapters {
+        let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
+        found.extend(adapter.group(&mut paths).into_iter().map(claim));
+    }
+    let is_log = |path: &PathBuf| {
+        [".jsonl", ".jsonl.zst", ".jsonl.zstd"].iter().any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+    };
+    found.extend(paths.into_iter().filter(is_log).map(|path| Found::alone(SourceFile::transcript(path), false)));
+    found
+}
