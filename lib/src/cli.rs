@@ -197,6 +197,11 @@ impl Args {
         Error::usage(format!("unknown flag {}", self.flag))
     }
 
+    /// Whether `--library` was given, here or to the driver. Such a library may be somebody else's.
+    pub fn names_library(&self) -> bool {
+        self.library.is_some() || crate::home::env_path("DAYBOOK_NO_REFRESH").is_some()
+    }
+
     /// daybook's folder. Ask once the flags have been read.
     pub fn home(&self) -> Result<Home> {
         self.library.clone().map_or_else(Home::from_env, |root| Ok(Home::at(root)))

@@ -1,13 +1,14 @@
-//! Finding transcripts by path, without opening them.
+//! Finding transcripts by path. A folder is surveyed without opening any.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::adapter::{self, Adapter, Group};
 use crate::error::{Error, ErrorExt, Result};
+use crate::extract::Source;
 use crate::source::{self, Bytes, Files, Open, SourceFile, TRANSCRIPT};
 
 /// A file that may be a transcript, with its companions.
@@ -26,7 +27,11 @@ impl Found {
     }
 
     fn alone(transcript: SourceFile, is_named: bool) -> Self {
-        let group = Group { files: Files::new(transcript, Vec::new()), is_certain: false, may_have_parent: true };
+        let group = Group {
+            files: Files::new(transcript, Vec::new()),
+            is_certain: false,
+            may_have_parent: true,
+        };
         Self { adapter: None, group, is_named }
     }
 
@@ -35,7 +40,10 @@ impl Found {
         let mut file = tempfile::tempfile()?;
         io::copy(&mut stream, &mut file).map_err(|why| Error::from(why).about(name.display()))?;
         let bytes = Bytes::Elsewhere(Arc::new(Spool { file: Arc::new(file), offset: 0 }));
-        Ok(Self::alone(SourceFile { name: TRANSCRIPT.to_owned(), path: name.to_owned(), bytes }, true))
+        Ok(Self::alone(
+            SourceFile { name: TRANSCRIPT.to_owned(), path: name.to_owned(), bytes },
+            true,
+        ))
     }
 }
 
@@ -63,6 +71,8 @@ impl Read for Spool {
 pub struct Neighbourhood {
     pub found: Vec<Found>,
     owners: HashMap<PathBuf, usize>,
+    /// For each subagent among them: its parent's id, its own, and its index.
+    parents: OnceLock<Vec<(String, String, usize)>>,
 }
 
 /// One run's look at the disk. It lists a folder once, however many of its files are named.
@@ -78,7 +88,9 @@ impl Survey {
     pub fn homes(&mut self) -> Vec<Found> {
         let mut found = Vec::new();
         for &adapter in adapter::all() {
-            let Some(home) = adapter.home().and_then(|home| home.canonicalize().ok()) else { continue };
+            let Some(home) = adapter.home().and_then(|home| home.canonicalize().ok()) else {
+                continue;
+            };
             let paths = self.walk(adapter.session_folders(&home));
             found.extend(group(paths, &[adapter]));
         }
@@ -91,6 +103,45 @@ impl Survey {
             self.problems.push(problem.about(path.display()));
             Vec::new()
         })
+    }
+
+    /// As `path`, with the subagents of a named transcript that have files of their own elsewhere.
+    pub fn path_with_subagents(&mut self, path: &Path) -> Vec<Found> {
+        let mut found = self.path(path);
+        let [named @ Found { is_named: true, adapter: Some(adapter), .. }] = found.as_slice()
+        else {
+            return found;
+        };
+        let around = self.around(*adapter, named.path());
+        let identify = |found: &Found| Source::identify(found, None).ok().flatten();
+        let Some(source) = Some(named)
+            .filter(|_| around.found.iter().any(|it| it.group.may_have_parent))
+            .and_then(identify)
+        else {
+            return found;
+        };
+        let parents = around.parents.get_or_init(|| {
+            let link = |(index, found): (usize, &Found)| {
+                identify(found).and_then(|source| Some((source.parent?, source.id, index)))
+            };
+            around
+                .found
+                .iter()
+                .enumerate()
+                .filter(|(_, found)| found.group.may_have_parent)
+                .filter_map(link)
+                .collect()
+        });
+        let mut waiting = vec![&source.id];
+        while let Some(id) = waiting.pop() {
+            for (_, child, index) in
+                parents.iter().filter(|(parent, child, _)| parent == id && *child != source.id)
+            {
+                found.extend(around.found.get(*index).cloned());
+                waiting.push(child);
+            }
+        }
+        found
     }
 
     fn try_path(&mut self, path: &Path) -> Result<Vec<Found>> {
@@ -118,7 +169,11 @@ impl Survey {
     }
 
     /// The groups that an adapter finds around a transcript.
-    pub fn around(&mut self, adapter: &'static dyn Adapter, transcript: &Path) -> Arc<Neighbourhood> {
+    pub fn around(
+        &mut self,
+        adapter: &'static dyn Adapter,
+        transcript: &Path,
+    ) -> Arc<Neighbourhood> {
         let key = (adapter.about().id.to_owned(), adapter.surroundings(transcript));
         if let Some(known) = self.neighbourhoods.get(&key) {
             return Arc::clone(known);
@@ -127,14 +182,25 @@ impl Survey {
         let mut paths = Self::default().walk(key.1.clone());
         let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
         let found: Vec<Found> = adapter.group(&mut paths).into_iter().map(claim).collect();
-        let files = found.iter().enumerate().flat_map(|(index, found)| found.group.files.iter().map(move |file| (file, index)));
-        let owners = files.filter(|(file, _)| file.is_on_disk()).map(|(file, index)| (file.path.clone(), index)).collect();
-        Arc::clone(self.neighbourhoods.entry(key).or_insert(Arc::new(Neighbourhood { found, owners })))
+        let files = found
+            .iter()
+            .enumerate()
+            .flat_map(|(index, found)| found.group.files.iter().map(move |file| (file, index)));
+        let owners = files
+            .filter(|(file, _)| file.is_on_disk())
+            .map(|(file, index)| (file.path.clone(), index))
+            .collect();
+        Arc::clone(self.neighbourhoods.entry(key).or_insert(Arc::new(Neighbourhood {
+            found,
+            owners,
+            parents: OnceLock::new(),
+        })))
     }
 
     /// Every file under these paths, sorted. Links to folders are not followed, so there are no loops.
     fn walk(&mut self, roots: Vec<PathBuf>) -> Vec<PathBuf> {
-        let (mut folders, mut files): (Vec<_>, Vec<_>) = roots.into_iter().filter(|root| root.exists()).partition(|root| root.is_dir());
+        let (mut folders, mut files): (Vec<_>, Vec<_>) =
+            roots.into_iter().filter(|root| root.exists()).partition(|root| root.is_dir());
         while let Some(folder) = folders.pop() {
             if let Err(problem) = list(&folder, &mut folders, &mut files) {
                 self.problems.push(problem.about(folder.display()));
@@ -155,14 +221,17 @@ fn list(folder: &Path, folders: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) -> 
         has_folder |= !kind.is_file();
         if kind.is_dir() {
             inner_folders.push(path);
-        } else if kind.is_file() || (kind.is_symlink() && path.metadata().map_or(true, |target| target.is_file())) {
+        } else if kind.is_file()
+            || (kind.is_symlink() && path.metadata().map_or(true, |target| target.is_file()))
+        {
             // A dangling link stays in the list, to be reported if it has a transcript's name.
             inner_files.push(path);
         }
     }
     // An agent's home holds credentials and much else, so only its session folders are entered.
     let adapters = adapter::all().iter().filter(|_| has_folder);
-    let session_folders: Vec<PathBuf> = adapters.flat_map(|adapter| adapter.session_folders(folder)).collect();
+    let session_folders: Vec<PathBuf> =
+        adapters.flat_map(|adapter| adapter.session_folders(folder)).collect();
     if session_folders.is_empty() {
         folders.append(&mut inner_folders);
         files.append(&mut inner_files);
@@ -180,8 +249,15 @@ fn group(mut paths: Vec<PathBuf>, adapters: &[&'static dyn Adapter]) -> Vec<Foun
         found.extend(adapter.group(&mut paths).into_iter().map(claim));
     }
     let is_log = |path: &PathBuf| {
-        [".jsonl", ".jsonl.zst", ".jsonl.zstd"].iter().any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
+        [".jsonl", ".jsonl.zst", ".jsonl.zstd"]
+            .iter()
+            .any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
     };
-    found.extend(paths.into_iter().filter(is_log).map(|path| Found::alone(SourceFile::transcript(path), false)));
+    found.extend(
+        paths
+            .into_iter()
+            .filter(is_log)
+            .map(|path| Found::alone(SourceFile::transcript(path), false)),
+    );
     found
 }

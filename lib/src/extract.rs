@@ -69,14 +69,29 @@ impl Source {
         if head.is_blank() {
             return Ok(None);
         }
-        let detected = || found.adapter.iter().chain(adapter::all()).copied().find(|adapter| adapter.detect(&head));
+        let detected = || {
+            found
+                .adapter
+                .iter()
+                .chain(adapter::all())
+                .copied()
+                .find(|adapter| adapter.detect(&head))
+        };
         let adapter = match forced.filter(|_| found.is_named).or_else(detected) {
             // In a folder, `--adapter` chooses among the files.
-            Some(adapter) if forced.is_some_and(|forced| forced.about().id != adapter.about().id) => return Ok(None),
+            Some(adapter)
+                if forced.is_some_and(|forced| forced.about().id != adapter.about().id) =>
+            {
+                return Ok(None);
+            }
             Some(adapter) => adapter,
             None => match forced.or(found.adapter.filter(|_| found.group.is_certain)) {
                 Some(adapter) => adapter,
-                None if !found.is_named && (found.adapter.is_none() || head.is_first_row_unfinished()) => return Ok(None),
+                None if !found.is_named
+                    && (found.adapter.is_none() || head.is_first_row_unfinished()) =>
+                {
+                    return Ok(None);
+                }
                 None => return Err(unknown_format(found.path())),
             },
         };
@@ -85,7 +100,9 @@ impl Source {
         Ok(Some(Self {
             adapter,
             files: files.clone(),
-            id: id_of(identity.key).map_or_else(|| content_digest(files), Ok).map_err(about_file)?,
+            id: id_of(identity.key)
+                .map_or_else(|| content_digest(files), Ok)
+                .map_err(about_file)?,
             external_id: identity.external_id,
             parent: id_of(identity.parent),
             base: id_of(identity.base),
@@ -115,7 +132,11 @@ impl Source {
                 Data::Message(said) if first_prompt.is_none() && said.origin == Origin::Human => {
                     first_prompt = title_of(&said.content.plain());
                 }
-                Data::Message(said) if brief.is_none() && said.origin == Origin::Agent && said.role != "assistant" => {
+                Data::Message(said)
+                    if brief.is_none()
+                        && said.origin == Origin::Agent
+                        && said.role != "assistant" =>
+                {
                     brief = title_of(&said.content.plain());
                 }
                 _ => {}
@@ -128,7 +149,11 @@ impl Source {
         let (events, is_unreadable) = (out.next_seq() - 1, out.rows == 0 && !out.damage.is_empty());
         let mut warnings: Vec<String> = out.damage.iter().map(ToString::to_string).collect();
         if out.unlisted_damage > 0 {
-            warnings.push(format!("{}: {} more lines are damaged", self.files.transcript.path.display(), out.unlisted_damage));
+            warnings.push(format!(
+                "{}: {} more lines are damaged",
+                self.files.transcript.path.display(),
+                out.unlisted_damage
+            ));
         }
         if part.is_some_and(|part| self.files.get(&part.name).is_none()) {
             // Its rows are in its parent's file, whose damage is reported already.
@@ -141,7 +166,10 @@ impl Source {
             adapter: AdapterName { id: about.id.to_owned(), version: about.version.to_owned() },
             source: SourceName {
                 format: about.format.to_owned(),
-                external_id: part.map_or_else(|| self.external_id.clone(), |part| Some(part.external_id.clone())),
+                external_id: part.map_or_else(
+                    || self.external_id.clone(),
+                    |part| Some(part.external_id.clone()),
+                ),
             },
             cwd: outline.cwd.clone().or_else(|| self.cwd.clone()),
             branch: outline.branch.clone(),
@@ -167,7 +195,11 @@ impl Source {
         let (mut held, mut held_bytes) = (Vec::new(), 0);
         let mut reading = self.read(part, how.redactor, how.raw, &mut |event| {
             held_bytes += event.weight();
-            if held_bytes <= HELD_BYTES { held.push(event) } else { held = Vec::new() }
+            if held_bytes <= HELD_BYTES {
+                held.push(event)
+            } else {
+                held = Vec::new()
+            }
             Ok(())
         })?;
         if reading.is_unreadable && part.is_none() {
@@ -206,11 +238,15 @@ pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
 
 pub fn unknown_format(path: &std::path::Path) -> Error {
     let tried = adapter::names();
-    Error::new(format!("{}: not in a known format (tried {tried}); see 'daybook adapters'", path.display()))
+    Error::new(format!(
+        "{}: not in a known format (tried {tried}); see 'daybook adapters'",
+        path.display()
+    ))
 }
 
 fn content_digest(files: &Files) -> Result<String> {
-    let (mut reader, mut hasher, mut buffer) = (files.transcript.open()?, Sha256::new(), vec![0; 64 << 10]);
+    let (mut reader, mut hasher, mut buffer) =
+        (files.transcript.open()?, Sha256::new(), vec![0; 64 << 10]);
     loop {
         match reader.read(&mut buffer)? {
             0 => return Ok(id::hex(&hasher.finalize())),

@@ -20,6 +20,7 @@ mod cli;
 mod config;
 mod content;
 mod discover;
+mod document;
 mod error;
 mod event;
 mod extract;
@@ -41,6 +42,7 @@ shared_modules! {
     cli,
     config,
     discover,
+    document,
     error,
     event,
     extract,

@@ -1,17 +1,18 @@
 //! extract: turns any agent's transcripts into one stream of events.
 
 mod paths;
+mod stdin;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use daybook::Result;
+use daybook::internal::adapter;
 use daybook::internal::cli::{self, Args};
 use daybook::internal::config::Config;
 use daybook::internal::extract::{Notice, Streaming};
 use daybook::internal::redact::Redactor;
-use daybook::internal::adapter;
-use daybook::Result;
 
 const USAGE: &str = "\
 usage: extract [--adapter NAME] [--raw] [PATH...]
@@ -43,7 +44,11 @@ fn run() -> Result<u8> {
     let how = Streaming { redactor: &Redactor::new(&config)?, raw, notify: &report };
     let mut out = cli::stdout()?;
     let paths: Vec<PathBuf> = args.operands.iter().map(PathBuf::from).collect();
-    paths::extract(&paths, forced, &how, &mut out)?;
+    if paths.is_empty() || paths == [PathBuf::from("-")] {
+        stdin::extract(&args, forced, &how, &mut out)?;
+    } else {
+        paths::extract(&paths, forced, &how, &mut out)?;
+    }
     out.flush()?;
     Ok(cli::SUCCESS)
 }

@@ -7,11 +7,16 @@ use std::sync::Arc;
 
 use daybook::Result;
 use daybook::internal::adapter::{Adapter, Head};
+use daybook::internal::cli;
 use daybook::internal::discover::{Found, Neighbourhood, Survey};
 use daybook::internal::extract::{Reading, Source, Streaming};
-use daybook::internal::cli;
 
-pub fn extract(paths: &[PathBuf], forced: Option<&'static dyn Adapter>, how: &Streaming<'_>, out: &mut impl Write) -> Result<()> {
+pub fn extract(
+    paths: &[PathBuf],
+    forced: Option<&'static dyn Adapter>,
+    how: &Streaming<'_>,
+    out: &mut impl Write,
+) -> Result<()> {
     let mut survey = Survey::default();
     let mut found = Vec::new();
     for path in paths {
@@ -35,7 +40,9 @@ pub fn extract_found(
     let mut family = Family::default();
     let mut asked = Vec::new();
     for found in found {
-        let Some(source) = cli::keep_going(Source::identify(found, forced))?.flatten() else { continue };
+        let Some(source) = cli::keep_going(Source::identify(found, forced))?.flatten() else {
+            continue;
+        };
         if let Some(adapter) = found.adapter {
             family.meet(survey.around(adapter, found.path()));
         }
@@ -43,7 +50,8 @@ pub fn extract_found(
         asked.push(source);
     }
     let ids: HashSet<&str> = asked.iter().map(|source| source.id.as_str()).collect();
-    let is_top = |source: &&Source| source.parent.as_deref().is_none_or(|parent| !ids.contains(parent));
+    let is_top =
+        |source: &&Source| source.parent.as_deref().is_none_or(|parent| !ids.contains(parent));
     let mut done = HashSet::new();
     // The second round finds nothing new, unless parents form a loop.
     for source in asked.iter().filter(is_top).chain(&asked) {
@@ -67,8 +75,13 @@ impl Family {
         }
         for found in &around.found {
             if found.group.may_have_parent {
-                Source::identify(found, None).iter().flatten().for_each(|source| self.adopt(source));
-            } else if let Some((adapter, head)) = found.adapter.zip(Head::of(&found.group.files.transcript).ok()) {
+                Source::identify(found, None)
+                    .iter()
+                    .flatten()
+                    .for_each(|source| self.adopt(source));
+            } else if let Some((adapter, head)) =
+                found.adapter.zip(Head::of(&found.group.files.transcript).ok())
+            {
                 self.titles_by_last_row.extend(adapter.lent_titles(&head));
             }
         }
@@ -83,19 +96,34 @@ impl Family {
         }
     }
 
-    fn stream<'a>(&'a self, source: &'a Source, how: &Streaming<'_>, done: &mut HashSet<&'a Path>, out: &mut impl Write) -> Result<()> {
+    fn stream<'a>(
+        &'a self,
+        source: &'a Source,
+        how: &Streaming<'_>,
+        done: &mut HashSet<&'a Path>,
+        out: &mut impl Write,
+    ) -> Result<()> {
         if !done.insert(&source.files.transcript.path) {
             return Ok(());
         }
         let children = |id: &str| self.children.get(id).into_iter().flatten();
         let amend = |reading: &mut Reading| {
             reading.header.children.extend(children(&reading.id).map(|child| child.id.clone()));
-            let lent = reading.outline.last_rows.iter().rev().find_map(|row| self.titles_by_last_row.get(row));
-            if let Some(title) = lent.filter(|_| reading.outline.title.is_none() && reading.header.parent.is_none()) {
+            let lent = reading
+                .outline
+                .last_rows
+                .iter()
+                .rev()
+                .find_map(|row| self.titles_by_last_row.get(row));
+            if let Some(title) =
+                lent.filter(|_| reading.outline.title.is_none() && reading.header.parent.is_none())
+            {
                 reading.header.title = daybook::internal::extract::title(how.redactor, title);
             }
         };
-        cli::keep_going(source.stream(None, how, &amend, &mut |event| cli::write_record(out, &event)))?;
+        cli::keep_going(
+            source.stream(None, how, &amend, &mut |event| cli::write_record(out, &event)),
+        )?;
         children(&source.id).try_for_each(|child| self.stream(child, how, done, out))
     }
 }

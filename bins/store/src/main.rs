@@ -1,1 +1,101 @@
-fn main() {}
+//! store: keeps every byte of every session, and gives it back.
+
+mod add;
+mod forget;
+mod read;
+mod verify;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use daybook::internal::adapter;
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::{Durability, replace_file};
+use daybook::internal::library::Library;
+use daybook::internal::record::AdapterRecord;
+use daybook::{Error, Result};
+
+const USAGE: &str = "\
+usage: store add [--adapter NAME] [--quiet] [--refresh] [PATH...]
+       store list [FILTER...] [ID...]
+       store cat [--file NAME] [--files] ID
+       store verify [--repair]
+       store forget [--force] ID...
+       store init | adapters
+
+Keeps transcripts in the library. All but 'cat' print JSON lines.
+An ID is 8 or more characters of either id; ID@N is version N.
+
+  add       keep what is new in each PATH, or in every known agent's home
+              --adapter NAME  read files as this format instead of detecting it
+              --quiet         print nothing but errors
+              --refresh       as --quiet, but trouble is only a warning, and a
+                              library named by --library is left alone
+  list      print session records, newest first
+              --project NAME  --root DIR     --adapter NAME  --query TEXT
+              --since TIME    --until TIME   --limit N       --subagents
+  cat       print a transcript byte for byte, not redacted
+              --files         name the session's stored files instead
+              --file NAME     print that one
+  verify    check every digest; --repair mends from the sources that remain
+  forget    remove sessions for good; --force even if a fork needs one
+  init      create an empty library
+  adapters  print the formats that can be read
+
+  --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook
+";
+
+fn main() -> ExitCode {
+    cli::run("store", || {
+        let mut args = Args::new(USAGE);
+        match args.subcommand()?.as_deref() {
+            Some("add") => add::run(args),
+            Some("list") => read::list(args),
+            Some("cat") => read::cat(args),
+            Some("verify") => verify::run(args),
+            Some("forget") => forget::run(args),
+            Some("init") => init(args),
+            Some("adapters") => adapters(args),
+            Some(other) => Err(Error::usage(format!("'{other}' is not a command of store"))),
+            None => Err(Error::usage("a command is needed")),
+        }
+    })
+}
+
+fn init(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    let library = Library::open(args.home()?)?;
+    library.init()?;
+    if !library.home.config().exists() {
+        replace_file(
+            &library.home.config(),
+            b"{\n  \"skip_projects\": []\n}\n",
+            Durability::Synced,
+        )?;
+    }
+    cli::say(format_args!(
+        "the library in {} is ready; 'daybook import' fills it",
+        library.home.root().display()
+    ));
+    Ok(cli::SUCCESS)
+}
+
+fn adapters(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    let mut out = cli::stdout()?;
+    for adapter in adapter::all() {
+        let about = adapter.about();
+        let record = AdapterRecord {
+            id: about.id.to_owned(),
+            version: about.version.to_owned(),
+            description: about.description.to_owned(),
+            home: adapter.home().map(|home| home.to_string_lossy().into_owned()),
+        };
+        cli::write_record(&mut out, &record)?;
+    }
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}

@@ -121,7 +121,7 @@ pub struct Outline {
 }
 
 /// A subagent that is kept with its parent's files.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Part {
     /// What `Adapter::read` takes: the name of the subagent's own file, if it has one.
     pub name: String,

@@ -34,11 +34,18 @@ impl Event {
         let length = |content: &Content| content.json().len();
         let data = match &self.data {
             Data::Message(message) => length(&message.content),
-            Data::ToolCall(call) => length(&call.arguments) + call.command.as_ref().map_or(0, String::len),
+            Data::ToolCall(call) => {
+                length(&call.arguments) + call.command.as_ref().map_or(0, String::len)
+            }
             Data::ToolResult(result) => length(&result.content),
             Data::FileChange(change) => {
-                let texts = [&change.content, &change.before, &change.diff, &change.chunks].into_iter().flatten();
-                texts.chain(change.edits.iter().flat_map(|edit| [&edit.old, &edit.new])).map(length).sum()
+                let texts = [&change.content, &change.before, &change.diff, &change.chunks]
+                    .into_iter()
+                    .flatten();
+                texts
+                    .chain(change.edits.iter().flat_map(|edit| [&edit.old, &edit.new]))
+                    .map(length)
+                    .sum()
             }
             _ => 0,
         };

@@ -16,7 +16,11 @@ pub fn of(call_id: String, call: &Pending, details: Option<&Details<'_>>) -> Opt
     if details.staged.is_true() {
         return None;
     }
-    let input: Input<'_> = call.input.as_ref().and_then(|input| serde_json::from_str(input.json()).ok()).unwrap_or_default();
+    let input: Input<'_> = call
+        .input
+        .as_ref()
+        .and_then(|input| serde_json::from_str(input.json()).ok())
+        .unwrap_or_default();
     let base = FileChange {
         path: call.path.clone()?,
         call_id: Some(call_id),
@@ -27,10 +31,17 @@ pub fn of(call_id: String, call: &Pending, details: Option<&Details<'_>>) -> Opt
     Some(match call.name.as_str() {
         "Read" => {
             let file = &details.file;
-            let is_whole = file.start_line.u64() == Some(1) && file.num_lines.u64() == file.total_lines.u64();
+            let is_whole =
+                file.start_line.u64() == Some(1) && file.num_lines.u64() == file.total_lines.u64();
             let content = Some(file.content.text().filter(|_| !file.not_text.is_present())?);
             let start_line = file.start_line.u64().filter(|_| !is_whole);
-            FileChange { op: FileOp::Seen, content, start_line, total_lines: file.total_lines.u64(), ..base }
+            FileChange {
+                op: FileOp::Seen,
+                content,
+                start_line,
+                total_lines: file.total_lines.u64(),
+                ..base
+            }
         }
         "Write" => {
             // The result shows a byte order mark that Write kept; the input does not.
@@ -39,14 +50,24 @@ pub fn of(call_id: String, call: &Pending, details: Option<&Details<'_>>) -> Opt
             FileChange { op: FileOp::Write, content, created, exact: created, ..base }
         }
         "Edit" => {
-            let real = Input { old_string: or(details.old_string, input.old_string), new_string: or(details.new_string, input.new_string), ..input };
+            let real = Input {
+                old_string: or(details.old_string, input.old_string),
+                new_string: or(details.new_string, input.new_string),
+                ..input
+            };
             FileChange { op: FileOp::Edit, edits: vec![edit(&real)?], ..base }
         }
         "MultiEdit" => {
-            let edits = input.edits.parse::<Vec<Input<'_>>>()?.iter().map(edit).collect::<Option<_>>()?;
+            let edits =
+                input.edits.parse::<Vec<Input<'_>>>()?.iter().map(edit).collect::<Option<_>>()?;
             FileChange { op: FileOp::Edit, edits, ..base }
         }
-        "NotebookEdit" => FileChange { op: FileOp::Write, content: Some(details.updated_notebook.text()?), exact: true, ..base },
+        "NotebookEdit" => FileChange {
+            op: FileOp::Write,
+            content: Some(details.updated_notebook.text()?),
+            exact: true,
+            ..base
+        },
         _ => return None,
     })
 }
@@ -56,7 +77,11 @@ fn or<'a>(first: Field<'a>, second: Field<'a>) -> Field<'a> {
 }
 
 fn edit(input: &Input<'_>) -> Option<Edit> {
-    Some(Edit { old: input.old_string.text()?, new: input.new_string.text()?, all: input.replace_all.is_true() })
+    Some(Edit {
+        old: input.old_string.text()?,
+        new: input.new_string.text()?,
+        all: input.replace_all.is_true(),
+    })
 }
 
 /// `structuredPatch` as unified hunks. Its lines are joined as they are spelled, with no unescaping.

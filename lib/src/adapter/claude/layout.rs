@@ -15,10 +15,13 @@ pub fn session_folders(home: &Path) -> Vec<PathBuf> {
     let projects = home.join(PROJECTS);
     let Ok(entries) = std::fs::read_dir(&projects) else { return Vec::new() };
     // A walk does not follow links, but people link a moved project's folder to its old name.
-    let links = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+    let links =
+        entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
     let is_elsewhere = |target: &PathBuf| target.is_dir() && target.parent() != Some(&projects);
-    let mut folders: Vec<PathBuf> =
-        links.map(|link| link.path()).filter(|link| link.canonicalize().is_ok_and(|to| is_elsewhere(&to))).collect();
+    let mut folders: Vec<PathBuf> = links
+        .map(|link| link.path())
+        .filter(|link| link.canonicalize().is_ok_and(|to| is_elsewhere(&to)))
+        .collect();
     folders.push(projects);
     folders
 }
@@ -53,16 +56,22 @@ pub fn agent_id(path: &Path) -> Option<&str> {
 }
 
 pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
-    let (transcripts, others): (Vec<_>, Vec<_>) = paths.drain(..).partition(|path| session_name(path).is_some());
+    let (transcripts, others): (Vec<_>, Vec<_>) =
+        paths.drain(..).partition(|path| session_name(path).is_some());
     let mut companions: HashMap<OsString, Vec<SourceFile>> = HashMap::new();
     if !others.is_empty() {
-        companions.extend(transcripts.iter().map(|path| (path.with_extension("").into(), Vec::new())));
+        companions
+            .extend(transcripts.iter().map(|path| (path.with_extension("").into(), Vec::new())));
     }
     let mut groups = Vec::new();
     for path in others {
-        let owner = path.ancestors().skip(1).find(|folder| companions.contains_key(folder.as_os_str()));
-        let name = owner.and_then(|folder| path.strip_prefix(folder).ok()?.to_str()).map(str::to_owned);
-        if let Some((files, name)) = owner.and_then(|folder| companions.get_mut(folder.as_os_str())).zip(name) {
+        let owner =
+            path.ancestors().skip(1).find(|folder| companions.contains_key(folder.as_os_str()));
+        let name =
+            owner.and_then(|folder| path.strip_prefix(folder).ok()?.to_str()).map(str::to_owned);
+        if let Some((files, name)) =
+            owner.and_then(|folder| companions.get_mut(folder.as_os_str())).zip(name)
+        {
             files.push(SourceFile::on_disk(name, path));
         } else if agent_id(&path).is_some() {
             // The layout of 2.0, or a subagent that has outlived its parent.
@@ -77,7 +86,11 @@ pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
         let mut files = companions.remove(path.with_extension("").as_os_str()).unwrap_or_default();
         backups.add_to(&mut files, &path);
         let is_certain = stem(&path).is_some_and(is_uuid);
-        groups.push(Group { files: Files::new(SourceFile::transcript(path), files), is_certain, may_have_parent: false });
+        groups.push(Group {
+            files: Files::new(SourceFile::transcript(path), files),
+            is_certain,
+            may_have_parent: false,
+        });
     }
     groups
 }
@@ -92,7 +105,10 @@ struct Backups {
 impl Backups {
     fn add_to(&mut self, files: &mut Vec<SourceFile>, transcript: &Path) {
         let list = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let Some((home, session)) = transcript.ancestors().nth(3).zip(transcript.file_stem()) else { return };
+        let Some((home, session)) = transcript.ancestors().nth(3).zip(transcript.file_stem())
+        else {
+            return;
+        };
         if home.as_os_str() != self.home.as_os_str() {
             self.sessions = list(home.join(BACKUPS)).map(|entry| entry.file_name()).collect();
             home.clone_into(&mut self.home);
@@ -101,7 +117,11 @@ impl Backups {
             return;
         }
         for entry in list(home.join(BACKUPS).join(session)) {
-            if let Some(name) = entry.file_name().to_str().filter(|_| entry.file_type().is_ok_and(|kind| kind.is_file())) {
+            if let Some(name) = entry
+                .file_name()
+                .to_str()
+                .filter(|_| entry.file_type().is_ok_and(|kind| kind.is_file()))
+            {
                 files.push(SourceFile::on_disk(format!("{BACKUPS}/{name}"), entry.path()));
             }
         }

@@ -57,13 +57,22 @@ impl Adapter for Claude {
         let cwd = head.find_row(|text| Probe::of(text)?.cwd.string());
         let first = head.find_row(|text| {
             let row = Probe::of(text).filter(|row| row.uuid.is_present())?;
-            Some((row.session_id.string(), row.agent_id.string().filter(|_| row.is_sidechain.is_true())))
+            Some((
+                row.session_id.string(),
+                row.agent_id.string().filter(|_| row.is_sidechain.is_true()),
+            ))
         });
         let (recorded_id, recorded_agent) = first.unwrap_or_default();
         let agent_id = layout::agent_id(path).map(str::to_owned).or(recorded_agent);
         if let (Some(agent_id), Some(parent)) = (agent_id, &recorded_id) {
             let key = id::subagent_key(&id::session_id(AGENT, parent), &agent_id);
-            return Identity { key: Some(key), external_id: Some(agent_id), parent: recorded_id, base: None, cwd };
+            return Identity {
+                key: Some(key),
+                external_id: Some(agent_id),
+                parent: recorded_id,
+                base: None,
+                cwd,
+            };
         }
         // A fork's rows may carry the original's id, so the file's name decides.
         let key = layout::session_name(path).map(str::to_owned).or(recorded_id);

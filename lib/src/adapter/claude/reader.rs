@@ -21,7 +21,9 @@ const LENT_TITLES_KEPT: usize = 200;
 pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
     let inline = part.filter(|name| name.starts_with(INLINE));
     let file = match part.filter(|_| inline.is_none()) {
-        Some(name) => files.get(name).ok_or_else(|| Error::new(format!("the session has no file {name}")))?,
+        Some(name) => {
+            files.get(name).ok_or_else(|| Error::new(format!("the session has no file {name}")))?
+        }
         None => &files.transcript,
     };
     let mut reader = Reader::new(files);
@@ -35,9 +37,11 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         let entry: Entry<'_> = serde_json::from_str(row.text)?;
         let is_sidechain = entry.is_sidechain.is_true();
         if entry.uuid.is_present() {
-            is_subagent_file.get_or_insert(is_sidechain && layout::session_name(&file.path).is_none());
+            is_subagent_file
+                .get_or_insert(is_sidechain && layout::session_name(&file.path).is_none());
         }
-        let owner = (is_sidechain && is_subagent_file != Some(true)).then(|| sidechains.place(&entry));
+        let owner =
+            (is_sidechain && is_subagent_file != Some(true)).then(|| sidechains.place(&entry));
         if owner == inline {
             reader.row(row, &entry, out)?;
         }
@@ -45,12 +49,14 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
     })?;
     reader.end_reply(out)?;
 
-    let note = |name: &str| serde_json::from_slice::<Note>(&files.get(name)?.read(1 << 20).ok()?).ok();
+    let note =
+        |name: &str| serde_json::from_slice::<Note>(&files.get(name)?.read(1 << 20).ok()?).ok();
     let mut outline = reader.outline;
     outline.last_rows = reader.last_rows.into();
     let Titles { custom, generated, plan } = reader.titles;
     if let Some(name) = part {
-        outline.title = note(&name.replace(".jsonl", ".meta.json")).and_then(|meta| meta.description);
+        outline.title =
+            note(&name.replace(".jsonl", ".meta.json")).and_then(|meta| meta.description);
     } else {
         let custom = custom.or_else(|| note("custom-title.json")?.custom_title);
         outline.title = custom.or(generated).or(plan);
@@ -108,9 +114,15 @@ impl<'a> Reader<'a> {
         match entry.kind.tag() {
             "user" => self.user(entry, &entry.message.content, claim(entry, entry.origin), out)?,
             "assistant" => self.assistant(entry, out)?,
-            "attachment" if entry.attachment.kind.tag() == "queued_command" => self.typed_mid_turn(entry, out)?,
-            "custom-title" => self.titles.custom = entry.custom_title.string().or(self.titles.custom.take()),
-            "ai-title" => self.titles.generated = entry.ai_title.string().or(self.titles.generated.take()),
+            "attachment" if entry.attachment.kind.tag() == "queued_command" => {
+                self.typed_mid_turn(entry, out)?
+            }
+            "custom-title" => {
+                self.titles.custom = entry.custom_title.string().or(self.titles.custom.take())
+            }
+            "ai-title" => {
+                self.titles.generated = entry.ai_title.string().or(self.titles.generated.take())
+            }
             "summary" => self.summary(entry),
             _ => {}
         }
@@ -128,7 +140,11 @@ impl<'a> Reader<'a> {
         if let Some(origin) = entry.forked_from.parse::<Note>() {
             self.outline.forked_from = origin.session_id;
         }
-        let Some(cwd) = entry.cwd.str().filter(|cwd| !cwd.is_empty() && self.cwd.as_deref() != Some(cwd)) else { return };
+        let Some(cwd) =
+            entry.cwd.str().filter(|cwd| !cwd.is_empty() && self.cwd.as_deref() != Some(cwd))
+        else {
+            return;
+        };
         self.outline.cwd.get_or_insert_with(|| cwd.to_string());
         // `cwd` follows the agent's `cd`. Only a folder outside the known ones means that the project moved.
         let folders = &mut self.outline.folders;
@@ -141,7 +157,9 @@ impl<'a> Reader<'a> {
 
     /// A summary titles the session that owns its leaf, which is nearly always another file's.
     fn summary(&mut self, entry: &Entry<'_>) {
-        let Some((leaf, title)) = entry.leaf_uuid.string().zip(entry.summary.string()) else { return };
+        let Some((leaf, title)) = entry.leaf_uuid.string().zip(entry.summary.string()) else {
+            return;
+        };
         if self.seen.contains(entry.leaf_uuid.json()) {
             self.titles.generated = Some(title);
         } else if self.outline.lent_titles.len() < LENT_TITLES_KEPT {
@@ -154,7 +172,13 @@ impl<'a> Reader<'a> {
         !row_id.is_present() || self.seen.insert((row_id.json(), block))
     }
 
-    fn user(&mut self, entry: &Entry<'_>, content: &Shape<Block<'_>>, claim: Claim, out: &mut Emitter<'_>) -> Result<()> {
+    fn user(
+        &mut self,
+        entry: &Entry<'_>,
+        content: &Shape<Block<'_>>,
+        claim: Claim,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         if let Some(text) = &content.text {
             self.user_text(entry, text, claim, out)?;
         }
@@ -163,22 +187,34 @@ impl<'a> Reader<'a> {
             match block.kind.tag() {
                 "tool_result" if self.is_new(entry.uuid, block.tool_use_id.json()) => {
                     // The row's details can only be matched to a result that is alone in it.
-                    let details = Some(&entry.tool_use_result).filter(|details| results == 1 && details.is_object);
+                    let details = Some(&entry.tool_use_result)
+                        .filter(|details| results == 1 && details.is_object);
                     self.tools.result(block, details.map(|details| &**details), out)?;
                 }
-                "text" => self.user_text(entry, &block.text.str().unwrap_or_default(), claim, out)?,
+                "text" => {
+                    self.user_text(entry, &block.text.str().unwrap_or_default(), claim, out)?
+                }
                 _ => {}
             }
         }
         Ok(())
     }
 
-    fn user_text(&mut self, entry: &Entry<'_>, text: &str, claim: Claim, out: &mut Emitter<'_>) -> Result<()> {
-        let row_id = Some(entry.attachment.source_uuid).filter(|id| id.is_present()).unwrap_or(entry.uuid);
+    fn user_text(
+        &mut self,
+        entry: &Entry<'_>,
+        text: &str,
+        claim: Claim,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
+        let row_id =
+            Some(entry.attachment.source_uuid).filter(|id| id.is_present()).unwrap_or(entry.uuid);
         if text.trim().is_empty() || !self.is_new(row_id, text) {
             return Ok(());
         }
-        if claim != Claim::Harness && self.tools.typed_command(text, entry.uuid.tag(), self.cwd.as_deref(), out)? {
+        if claim != Claim::Harness
+            && self.tools.typed_command(text, entry.uuid.tag(), self.cwd.as_deref(), out)?
+        {
             return Ok(());
         }
         for (origin, said) in speaker::messages(text, claim) {
@@ -193,7 +229,12 @@ impl<'a> Reader<'a> {
     fn typed_mid_turn(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let queued = &entry.attachment;
         let is_prompt = matches!(queued.command_mode.tag(), "" | "prompt");
-        self.user(entry, &queued.prompt, if is_prompt { claim(entry, queued.origin) } else { Claim::Harness }, out)
+        self.user(
+            entry,
+            &queued.prompt,
+            if is_prompt { claim(entry, queued.origin) } else { Claim::Harness },
+            out,
+        )
     }
 
     fn assistant(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
@@ -204,18 +245,24 @@ impl<'a> Reader<'a> {
         if !is_synthetic && message.usage.is_object {
             self.count_reply(entry, out)?;
         }
-        if let Some(text) = message.content.text.as_deref().filter(|text| self.is_new(entry.uuid, text)) {
+        if let Some(text) =
+            message.content.text.as_deref().filter(|text| self.is_new(entry.uuid, text))
+        {
             out.message("assistant", origin, text.into())?;
         }
         for block in &message.content.list {
             let (text, origin) = match block.kind.tag() {
                 "text" => (block.text, origin),
                 "thinking" => (block.thinking, Origin::Reasoning),
-                "tool_use" | "server_tool_use" | "mcp_tool_use" if self.is_new(entry.uuid, block.id.json()) => {
+                "tool_use" | "server_tool_use" | "mcp_tool_use"
+                    if self.is_new(entry.uuid, block.id.json()) =>
+                {
                     self.tools.call(block, self.cwd.as_deref(), out)?;
                     continue;
                 }
-                kind if kind.ends_with("_tool_result") && self.is_new(entry.uuid, block.content.json()) => {
+                kind if kind.ends_with("_tool_result")
+                    && self.is_new(entry.uuid, block.content.json()) =>
+                {
                     self.tools.result(block, None, out)?;
                     continue;
                 }
@@ -239,10 +286,13 @@ impl<'a> Reader<'a> {
         };
         let reply_id = message.id.string().or_else(|| entry.uuid.string()).unwrap_or_default();
         match &mut self.reply {
-            Some((usage, _)) if usage.reply_id == reply_id => usage.tokens = usage.tokens.combine(tokens, u64::max),
+            Some((usage, _)) if usage.reply_id == reply_id => {
+                usage.tokens = usage.tokens.combine(tokens, u64::max)
+            }
             _ if self.seen.insert(("reply", &reply_id)) => {
                 self.end_reply(out)?;
-                self.reply = Some((Usage { reply_id, model: message.model.string(), tokens }, out.mark()));
+                self.reply =
+                    Some((Usage { reply_id, model: message.model.string(), tokens }, out.mark()));
             }
             _ => {}
         }

@@ -34,7 +34,8 @@ impl<'a> Probe<'a> {
                 "user" | "assistant" => has_id && self.message.json().starts_with('{'),
                 "summary" => self.leaf_uuid.is_present(),
                 "file-history-snapshot" => self.message_id.is_present(),
-                "queue-operation" | "custom-title" | "ai-title" | "last-prompt" | "permission-mode" | "mode" => has_id,
+                "queue-operation" | "custom-title" | "ai-title" | "last-prompt"
+                | "permission-mode" | "mode" => has_id,
                 _ => self.uuid.is_present() && self.is_sidechain.is_present(),
             }
     }

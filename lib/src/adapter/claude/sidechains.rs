@@ -17,9 +17,11 @@ impl Sidechains {
     /// The name of the part that a sidechain row belongs to.
     pub fn place(&mut self, entry: &Entry<'_>) -> &str {
         let own_id = entry.agent_id.string().or_else(|| entry.uuid.string()).unwrap_or_default();
-        let linked = self.owners.get(entry.parent_uuid.tag()).or_else(|| self.owners.get(&own_id)).copied();
+        let linked =
+            self.owners.get(entry.parent_uuid.tag()).or_else(|| self.owners.get(&own_id)).copied();
         let index = linked.unwrap_or_else(|| {
-            self.parts.push(Part { name: format!("{INLINE}{own_id}"), external_id: own_id.clone() });
+            self.parts
+                .push(Part { name: format!("{INLINE}{own_id}"), external_id: own_id.clone() });
             self.parts.len() - 1
         });
         self.owners.insert(own_id, index, 0);

@@ -52,10 +52,15 @@ fn attribute(text: &str, claim: Claim) -> (Origin, String) {
     let opening = text.trim_start();
     if opening.starts_with("<command-") {
         // A command that prompts the model opens with its message; `/clear` and its kind do not.
-        let is_prompt = claim == Claim::Human || (claim == Claim::None && opening.starts_with("<command-message>"));
+        let is_prompt = claim == Claim::Human
+            || (claim == Claim::None && opening.starts_with("<command-message>"));
         return match element(text, "command-name").filter(|_| is_prompt) {
             Some(name) => {
-                let line = format!("/{} {}", name.trim_start_matches('/'), element(text, "command-args").unwrap_or(""));
+                let line = format!(
+                    "/{} {}",
+                    name.trim_start_matches('/'),
+                    element(text, "command-args").unwrap_or("")
+                );
                 (Origin::Human, line.trim_end().to_owned())
             }
             None => (Origin::Injected, text.to_owned()),
@@ -78,7 +83,9 @@ fn split_context(text: &str) -> (&str, &str, &str) {
         return ("", text, "");
     }
     let (mut start, mut end) = (0, text.len());
-    while let Some((_, close)) = tags().find(|(open, _)| text[start..].trim_start().starts_with(open)) {
+    while let Some((_, close)) =
+        tags().find(|(open, _)| text[start..].trim_start().starts_with(open))
+    {
         start = text[start..].find(&close).map_or(end, |at| start + at + close.len());
     }
     while let Some(at) = tags()

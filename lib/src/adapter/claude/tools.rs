@@ -35,8 +35,14 @@ impl<'a> Tools<'a> {
         Self { files, pending: RecentMap::default(), typed_command: None }
     }
 
-    pub fn call(&mut self, block: &Block<'_>, cwd: Option<&str>, out: &mut Emitter<'_>) -> Result<()> {
-        let (call_id, name) = (block.id.string().unwrap_or_default(), block.name.string().unwrap_or_default());
+    pub fn call(
+        &mut self,
+        block: &Block<'_>,
+        cwd: Option<&str>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
+        let (call_id, name) =
+            (block.id.string().unwrap_or_default(), block.name.string().unwrap_or_default());
         let kind = match name.as_str() {
             "Bash" | "PowerShell" => ToolKind::Shell,
             "Read" | "NotebookRead" => ToolKind::Read,
@@ -46,7 +52,11 @@ impl<'a> Tools<'a> {
             _ => ToolKind::Other,
         };
         let input: Input<'_> = block.input.parse().unwrap_or_default();
-        let path = input.file_path.string().or_else(|| input.notebook_path.string()).map(|path| resolve_path(cwd, &path));
+        let path = input
+            .file_path
+            .string()
+            .or_else(|| input.notebook_path.string())
+            .map(|path| resolve_path(cwd, &path));
         out.emit(Data::ToolCall(ToolCall {
             call_id: call_id.clone(),
             name: name.clone(),
@@ -56,23 +66,46 @@ impl<'a> Tools<'a> {
             path: path.clone(),
             cwd: cwd.map(str::to_owned),
         }))?;
-        let kept = Some(block.input).filter(|_| matches!(kind, ToolKind::Write | ToolKind::Edit)).unwrap_or_default();
-        let pending = Pending { name, kind, path, input: kept.content(), in_background: input.run_in_background.is_true() };
+        let kept = Some(block.input)
+            .filter(|_| matches!(kind, ToolKind::Write | ToolKind::Edit))
+            .unwrap_or_default();
+        let pending = Pending {
+            name,
+            kind,
+            path,
+            input: kept.content(),
+            in_background: input.run_in_background.is_true(),
+        };
         self.pending.insert(call_id, pending, kept.json().len());
         Ok(())
     }
 
-    pub fn result(&mut self, block: &Block<'_>, details: Option<&Details<'_>>, out: &mut Emitter<'_>) -> Result<()> {
+    pub fn result(
+        &mut self,
+        block: &Block<'_>,
+        details: Option<&Details<'_>>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         let call_id = block.tool_use_id.string().unwrap_or_default();
         let call = self.pending.remove(&call_id);
         let is_error = block.is_error.is_true();
         let shown = output(block.content);
-        let is_shell = call.as_ref().map_or(details.is_some_and(|it| it.stdout.is_present()), |it| it.kind == ToolKind::Shell);
+        let is_shell =
+            call.as_ref().map_or(details.is_some_and(|it| it.stdout.is_present()), |it| {
+                it.kind == ToolKind::Shell
+            });
         let in_background = call.as_ref().is_some_and(|call| call.in_background);
-        let exit_code = exit_code(&shown, is_error, details).filter(|_| is_shell && (is_error || !in_background));
+        let exit_code = exit_code(&shown, is_error, details)
+            .filter(|_| is_shell && (is_error || !in_background));
         let content = self.spilled(&shown, details).unwrap_or(shown);
         let path = call.as_ref().and_then(|call| call.path.clone());
-        out.emit(Data::ToolResult(ToolResult { call_id: call_id.clone(), content, is_error, exit_code, path }))?;
+        out.emit(Data::ToolResult(ToolResult {
+            call_id: call_id.clone(),
+            content,
+            is_error,
+            exit_code,
+            path,
+        }))?;
         match call.filter(|_| !is_error).and_then(|call| changes::of(call_id, &call, details)) {
             Some(change) => out.emit(Data::FileChange(Box::new(change))),
             None => Ok(()),
@@ -84,23 +117,36 @@ impl<'a> Tools<'a> {
         if !shown.json().starts_with("\"<persisted-output>") {
             return None;
         }
-        let named_in_preview = || Some(shown.text().split_once("saved to: ")?.1.lines().next()?.trim().to_owned());
-        let path = details.and_then(|details| details.persisted_output_path.string()).or_else(named_in_preview)?;
+        let named_in_preview =
+            || Some(shown.text().split_once("saved to: ")?.1.lines().next()?.trim().to_owned());
+        let path = details
+            .and_then(|details| details.persisted_output_path.string())
+            .or_else(named_in_preview)?;
         // Only the base name is used, so a transcript cannot name a file outside its session.
         let file = self.files.get(&format!("tool-results/{}", path.rsplit(['/', '\\']).next()?));
         match file.and_then(|file| file.read(SPILL_LIMIT).ok()) {
             Some(bytes) => Some(String::from_utf8_lossy(&bytes).as_ref().into()),
             // A fork does not get the original's files, but its row holds more than the preview.
-            None => details?.stdout.text().filter(|stdout| stdout.json().len() > shown.json().len()),
+            None => {
+                details?.stdout.text().filter(|stdout| stdout.json().len() > shown.json().len())
+            }
         }
     }
 
     /// Reads a `!` command that the person ran, or its output. False for any other text.
-    pub fn typed_command(&mut self, text: &str, row_id: &str, cwd: Option<&str>, out: &mut Emitter<'_>) -> Result<bool> {
+    pub fn typed_command(
+        &mut self,
+        text: &str,
+        row_id: &str,
+        cwd: Option<&str>,
+        out: &mut Emitter<'_>,
+    ) -> Result<bool> {
         if !text.starts_with("<bash-") {
             return Ok(false);
         }
-        if let Some(command) = element(text, "bash-input").filter(|_| text.starts_with("<bash-input>")) {
+        if let Some(command) =
+            element(text, "bash-input").filter(|_| text.starts_with("<bash-input>"))
+        {
             let call_id = self.typed_command.insert(row_id.to_owned()).clone();
             out.emit(Data::ToolCall(ToolCall {
                 call_id,
@@ -113,7 +159,10 @@ impl<'a> Tools<'a> {
             }))?;
             return Ok(true);
         }
-        let Some(call_id) = self.typed_command.take().filter(|_| text.starts_with("<bash-std")) else { return Ok(false) };
+        let Some(call_id) = self.typed_command.take().filter(|_| text.starts_with("<bash-std"))
+        else {
+            return Ok(false);
+        };
         let streams = ["bash-stdout", "bash-stderr"].map(|tag| element(text, tag).unwrap_or(""));
         let content = streams.join("\n").trim().into();
         out.emit(Data::ToolResult(ToolResult { call_id, content, ..ToolResult::default() }))?;
@@ -126,7 +175,9 @@ fn output(content: Field<'_>) -> Content {
     if let Some(text) = content.text() {
         return text;
     }
-    let describe = |block: &Block<'_>| block.text.string().unwrap_or_else(|| format!("[{}]", block.kind.tag()));
+    let describe = |block: &Block<'_>| {
+        block.text.string().unwrap_or_else(|| format!("[{}]", block.kind.tag()))
+    };
     match content.parse::<Vec<Block<'_>>>() {
         Some(blocks) => blocks.iter().map(describe).collect::<Vec<_>>().join("\n").into(),
         None => content.json().into(),
@@ -141,7 +192,11 @@ fn exit_code(shown: &Content, is_error: bool, details: Option<&Details<'_>>) -> 
         return code.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok();
     }
     match details {
-        Some(details) if details.interrupted.is_true() || details.background_task_id.is_present() => None,
+        Some(details)
+            if details.interrupted.is_true() || details.background_task_id.is_present() =>
+        {
+            None
+        }
         // Claude Code explains the status 1 of grep, diff and test, and counts it as success.
         Some(details) if details.return_code_interpretation.is_present() => Some(1),
         _ => Some(0),

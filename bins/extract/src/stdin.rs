@@ -1,0 +1,104 @@
+//! Extracting what comes on stdin: session records, or a transcript itself.
+
+use std::collections::HashSet;
+use std::io::{self, BufRead, BufReader, Cursor, IsTerminal, Read, Write};
+use std::path::Path;
+
+use daybook::internal::adapter::Adapter;
+use daybook::internal::cli::{self, Args};
+use daybook::internal::discover::{Found, Survey};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::extract::Streaming;
+use daybook::internal::id;
+use daybook::internal::library::{Entry, Library};
+use daybook::internal::record::{self, each_record};
+use daybook::{Error, Result, Session};
+use serde::Deserialize;
+
+use crate::paths;
+
+/// No record of a session is longer. A transcript's first line may be.
+const LONGEST_RECORD: u64 = 1 << 20;
+
+pub fn extract(
+    args: &Args,
+    forced: Option<&'static dyn Adapter>,
+    how: &Streaming<'_>,
+    out: &mut impl Write,
+) -> Result<()> {
+    if io::stdin().is_terminal() {
+        return Err(Error::usage("name a transcript, or pipe in 'store list'"));
+    }
+    let (mut stdin, mut first) = (BufReader::new(io::stdin().lock()), Vec::new());
+    while first.trim_ascii().is_empty()
+        && stdin.by_ref().take(LONGEST_RECORD).read_until(b'\n', &mut first)? > 0
+    {}
+    let holds_records = is_from_store(&first);
+    let input = Cursor::new(first).chain(stdin);
+    if holds_records {
+        return from_library(&Library::open(args.home()?)?, input, how, out);
+    }
+    paths::extract_found(
+        &[Found::spooled(Path::new("-"), input)?],
+        &mut Survey::default(),
+        forced,
+        how,
+        out,
+    )
+}
+
+fn is_from_store(line: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Identified {
+        id: String,
+    }
+    match record::type_of(line).as_deref() {
+        // Some agents' transcripts open with this type too, but their ids are no digests.
+        Ok("session") => {
+            serde_json::from_slice(line).is_ok_and(|Identified { id }| id::is_digest(&id))
+        }
+        Ok("import") => true,
+        _ => false,
+    }
+}
+
+fn from_library(
+    library: &Library,
+    input: impl Read,
+    how: &Streaming<'_>,
+    out: &mut impl Write,
+) -> Result<()> {
+    let catalog = library.catalog()?;
+    let mut done = HashSet::new();
+    // A subagent that is listed before its parent waits, since it may yet follow that parent.
+    let mut subagents = Vec::new();
+    let mut stream = |entry: &Entry, out: &mut dyn Write| {
+        let family = catalog.family(entry);
+        if done.contains(&(entry.session.id.clone(), entry.session.version)) {
+            return Ok(());
+        }
+        done.extend(
+            family.iter().map(|member| (member.session.id.clone(), member.session.version)),
+        );
+        library.stream(&catalog, entry, how, &mut |event| cli::write_record(&mut &mut *out, &event))
+    };
+    each_record(input, |record| {
+        if record.type_name != "session" {
+            return cli::write_line(out, record.line);
+        }
+        let session: Session = record.parse()?;
+        let entry = catalog
+            .get_version(&session.id, session.version)
+            .map_or_else(|| catalog.find(&session.id), Ok)?;
+        if entry.session.parent.is_some() {
+            subagents.push(entry);
+            return Ok(());
+        }
+        stream(entry, out)?;
+        if record.is_last_buffered {
+            out.flush()?;
+        }
+        Ok(())
+    })?;
+    subagents.into_iter().try_for_each(|entry| cli::keep_going(stream(entry, out)).map(drop))
+}

@@ -1,0 +1,116 @@
+//! `store add`
+
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
+
+use daybook::Result;
+use daybook::internal::adapter::{self, Adapter};
+use daybook::internal::cli::{self, Args};
+use daybook::internal::discover::{Found, Survey};
+use daybook::internal::library::{Library, Progress};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Less than this is read before a bar could be seen.
+const WORTH_A_BAR: u64 = 8 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Voice {
+    Normal,
+    Quiet,
+    /// On the way to another command, which goes on whatever happens here.
+    Refresh,
+}
+
+pub fn run(mut args: Args) -> Result<u8> {
+    let (mut forced, mut voice) = (None, Voice::Normal);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--adapter" => forced = Some(adapter::named(&args.value::<String>()?)?),
+            "--quiet" => voice = Voice::Quiet,
+            "--refresh" => voice = Voice::Refresh,
+            _ => return Err(args.unknown()),
+        }
+    }
+    if voice != Voice::Refresh {
+        return add(&args, &Library::open(args.home()?)?, forced, voice);
+    }
+    if !args.names_library() {
+        // A library that does not open is the next stage's to report.
+        let Ok(library) = args.home().and_then(Library::open) else { return Ok(cli::SUCCESS) };
+        if let Err(error) = add(&args, &library, forced, voice) {
+            cli::warn(format_args!("the latest sessions were not picked up: {error}"));
+        }
+    }
+    Ok(cli::SUCCESS)
+}
+
+fn add(
+    args: &Args,
+    library: &Library,
+    forced: Option<&'static dyn Adapter>,
+    voice: Voice,
+) -> Result<u8> {
+    let fail = |error| if voice == Voice::Refresh { cli::warn(error) } else { cli::fail(error) };
+    let mut survey = Survey::default();
+    let found = find(args, &mut survey, voice);
+    let unreachable = survey.problems.len() as u64;
+    survey.problems.into_iter().for_each(fail);
+
+    let bar: OnceLock<ProgressBar> = OnceLock::new();
+    let above_bar = |print: &dyn Fn()| bar.get().map_or_else(print, |bar| bar.suspend(print));
+    let out = Mutex::new(cli::stdout()?);
+    let mut report = library.import(&found, forced, &|progress| match progress {
+        Progress::Planned(bytes)
+            if bytes >= WORTH_A_BAR && voice != Voice::Quiet && std::io::stderr().is_terminal() =>
+        {
+            bar.get_or_init(|| progress_bar(bytes));
+        }
+        Progress::Read(bytes) => bar.get().into_iter().for_each(|bar| bar.inc(bytes)),
+        Progress::Warning(damage) if voice == Voice::Normal => above_bar(&|| cli::warn(&damage)),
+        Progress::Failure(error) => above_bar(&|| fail(error.clone())),
+        Progress::Stored(session) if voice == Voice::Normal => {
+            bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+            // A write that fails here fails again for the counts below.
+            let _ = out.lock().map(|mut out| cli::write_record(&mut *out, &session));
+        }
+        _ => {}
+    })?;
+    drop(bar);
+    report.failed += unreachable;
+    if let (Voice::Normal, Ok(mut out)) = (voice, out.into_inner()) {
+        cli::write_record(&mut out, &report)?;
+        out.flush()?;
+    }
+    Ok(cli::SUCCESS)
+}
+
+fn find(args: &Args, survey: &mut Survey, voice: Voice) -> Vec<Found> {
+    if !args.operands.is_empty() {
+        let mut seen = std::collections::HashSet::new();
+        let found =
+            args.operands.iter().flat_map(|path| survey.path_with_subagents(Path::new(path)));
+        let found: Vec<Found> =
+            found.filter(|found| seen.insert(found.path().to_owned())).collect();
+        if found.is_empty() && survey.problems.is_empty() {
+            cli::warn(format_args!("no transcripts are in {}", args.words().join(", ")));
+        }
+        return found;
+    }
+    let found = survey.homes();
+    if found.is_empty() && voice == Voice::Normal {
+        cli::warn(
+            "no agent has sessions here; 'daybook adapters' shows where they were looked for",
+        );
+    }
+    found
+}
+
+fn progress_bar(bytes: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(
+        "importing {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
+    );
+    ProgressBar::new(bytes)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,74 @@
+//! `store list` and `store cat`
+
+use std::io::{self, Write};
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::library::{Entry, Filter, Library};
+use daybook::internal::text;
+use daybook::{Error, Result};
+
+pub fn list(mut args: Args) -> Result<u8> {
+    let mut filter = Filter::default();
+    while let Some(flag) = args.next_flag()? {
+        filter.take(&flag, &mut args)?;
+    }
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let mut out = cli::stdout()?;
+    let mut print = |entry: &Entry| cli::write_record(&mut out, &entry.record());
+    let names = args.words();
+    let mut named: Vec<&Entry> =
+        names.iter().filter_map(|name| catalog.find(name).map_err(cli::fail).ok()).collect();
+    if names.is_empty() {
+        filter.select(&library, &catalog).try_for_each(print)?;
+    } else if named.is_empty() {
+        return Ok(cli::TROUBLE);
+    } else {
+        named.sort_by_key(|entry| {
+            (std::cmp::Reverse(entry.updated_at), &entry.session.id, entry.session.version)
+        });
+        named.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        let accepted = named.into_iter().filter(|entry| filter.accepts(&library, &catalog, entry));
+        let shown = accepted
+            .flat_map(|entry| if filter.subagents { catalog.family(entry) } else { vec![entry] });
+        shown.take(filter.limit.unwrap_or(usize::MAX)).try_for_each(&mut print)?;
+    }
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}
+
+pub fn cat(mut args: Args) -> Result<u8> {
+    let (mut wanted, mut names_only) = (None::<String>, false);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--file" => wanted = Some(args.value()?),
+            "--files" => names_only = true,
+            _ => return Err(args.unknown()),
+        }
+    }
+    let [name] = &args.words()[..] else { return Err(Error::usage("cat takes one session id")) };
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let entry = catalog.find(name)?;
+    let mut out = cli::stdout()?;
+    if names_only {
+        library
+            .files_of(entry)?
+            .iter()
+            .try_for_each(|file| writeln!(out, "{}", text::printable(&file.name)))?;
+    } else {
+        let missing = |wanted| {
+            Error::new(format!("session {name} has no file '{wanted}'; --files names them"))
+        };
+        let file = match wanted {
+            Some(wanted) => {
+                library.files_of(entry)?.get(&wanted).cloned().ok_or_else(|| missing(wanted))?
+            }
+            None => library.transcript(entry)?,
+        };
+        io::copy(&mut file.open()?, &mut out)?;
+    }
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}

@@ -1,0 +1,156 @@
+//! The text of an event that a search looks at.
+
+use std::borrow::Cow;
+
+use crate::adapter::RecentMap;
+use crate::event::{Data, Event, Origin, ToolCall};
+use crate::redact::{is_secret_file, touches_secret_file};
+
+/// What sort of text a document is. The cache stores these numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Title = 0,
+    Prompt = 1,
+    Reply = 2,
+    Reasoning = 3,
+    Call = 4,
+    Output = 5,
+    /// A folder or file that the session touched. It selects sessions, and is not searched.
+    Path = 6,
+}
+
+/// The kinds that `--in` names together, and that the cache keeps together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Talk = 0,
+    Paths = 1,
+    Reasoning = 2,
+    Tools = 3,
+}
+
+impl Class {
+    pub const ALL: [Self; 4] = [Self::Talk, Self::Paths, Self::Reasoning, Self::Tools];
+}
+
+impl Kind {
+    pub const ALL: [Self; 7] = [
+        Self::Title,
+        Self::Prompt,
+        Self::Reply,
+        Self::Reasoning,
+        Self::Call,
+        Self::Output,
+        Self::Path,
+    ];
+
+    pub fn class(self) -> Class {
+        match self {
+            Self::Title | Self::Prompt | Self::Reply => Class::Talk,
+            Self::Reasoning => Class::Reasoning,
+            Self::Call | Self::Output => Class::Tools,
+            Self::Path => Class::Paths,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Document<'a> {
+    pub kind: Kind,
+    pub seq: u64,
+    pub timestamp: Option<&'a str>,
+    /// UTF-8, not redacted.
+    pub text: Cow<'a, [u8]>,
+    /// Whether it may hold the contents of a file such as `.env`, so that none of it is shown.
+    pub is_secret: bool,
+}
+
+/// Turns one session's events into documents. It remembers calls, which decide about their results.
+#[derive(Default)]
+pub struct Documents {
+    calls: RecentMap<Caution>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Caution {
+    Secret,
+    /// daybook's own output quotes other sessions, and would be found in their place.
+    OwnCall,
+}
+
+impl Documents {
+    pub fn of<'a>(&mut self, event: &'a Event) -> Option<Document<'a>> {
+        let (kind, text, is_secret) = match &event.data {
+            Data::Message(message) => {
+                let kind = match message.origin {
+                    Origin::Human => Kind::Prompt,
+                    Origin::Agent => Kind::Reply,
+                    Origin::Reasoning => Kind::Reasoning,
+                    // Saved conversations have these roles. What a harness injects is nobody's words.
+                    Origin::Injected if matches!(message.role.as_str(), "tool" | "system") => {
+                        Kind::Output
+                    }
+                    Origin::Injected => return None,
+                };
+                (kind, message.content.plain(), false)
+            }
+            Data::ToolCall(call) if runs_daybook(call) => {
+                self.calls.insert(call.call_id.clone(), Caution::OwnCall, 0);
+                return None;
+            }
+            Data::ToolCall(call) => {
+                let is_secret = touches_secret_file(call);
+                if is_secret {
+                    self.calls.insert(call.call_id.clone(), Caution::Secret, 0);
+                }
+                (Kind::Call, call_text(call), is_secret)
+            }
+            Data::ToolResult(result) => match self.calls.get(&result.call_id) {
+                Some(Caution::OwnCall) => return None,
+                caution => (
+                    Kind::Output,
+                    result.content.plain(),
+                    caution.is_some() || result.path.as_deref().is_some_and(is_secret_file),
+                ),
+            },
+            _ => return None,
+        };
+        let text = match text {
+            Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
+            Cow::Owned(text) => Cow::Owned(text.into_bytes()),
+        };
+        let timestamp = event.timestamp.as_deref();
+        (!text.is_empty()).then_some(Document { kind, seq: event.seq, timestamp, text, is_secret })
+    }
+}
+
+/// A call's arguments, with the command or path if they do not spell it out.
+fn call_text(call: &ToolCall) -> Cow<'_, str> {
+    let arguments = call.arguments.plain();
+    match call.command.as_deref().filter(|command| !arguments.contains(command)) {
+        Some(command) => format!("{command}\n{arguments}").into(),
+        None => arguments,
+    }
+}
+
+fn runs_daybook(call: &ToolCall) -> bool {
+    let Some(command) = call.command.as_deref().filter(|command| command.contains("daybook"))
+    else {
+        return false;
+    };
+    // A heredoc's lines are text, not commands.
+    let command = command.split("<<").next().unwrap_or(command);
+    command.split(['\n', ';', '&', '|', '(']).any(|simple| {
+        let is_prefix = |word: &&str| {
+            word.contains('=')
+                || matches!(*word, "env" | "command" | "exec" | "time" | "then" | "do")
+        };
+        let program = simple
+            .split_whitespace()
+            .find(|word| !is_prefix(word))
+            .unwrap_or("")
+            .trim_matches(['"', '\'']);
+        program == "daybook"
+            || program.ends_with("/daybook")
+            || program.contains("/libexec/daybook/")
+    })
+}

@@ -1,0 +1,126 @@
+//! The flags that choose sessions, which `store list` and `search` share.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::Library;
+use super::catalog::{Catalog, Entry};
+use super::text_file::TextReader;
+use crate::adapter;
+use crate::cli::Args;
+use crate::document::Class;
+use crate::error::Result;
+use crate::record::Session;
+use crate::text;
+use crate::time::{self, DayEdge};
+
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub projects: Vec<String>,
+    pub roots: Vec<PathBuf>,
+    pub agents: Vec<String>,
+    /// In lower case.
+    pub query: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    pub limit: Option<usize>,
+    pub subagents: bool,
+}
+
+impl Filter {
+    /// Takes `flag` if it is a filter's, and otherwise fails as for any unknown flag.
+    pub fn take(&mut self, flag: &str, args: &mut Args) -> Result<()> {
+        match flag {
+            "--project" => self.projects.push(match args.value::<String>()? {
+                here if here == "." => std::env::current_dir()?.to_string_lossy().into_owned(),
+                name => name,
+            }),
+            "--root" => {
+                // Logs hold resolved paths, but the folder may be gone, so both spellings are tried.
+                let root = std::path::absolute(args.path()?)?;
+                self.roots.extend(root.canonicalize());
+                self.roots.push(root);
+            }
+            "--adapter" => {
+                self.agents.push(adapter::named(&args.value::<String>()?)?.about().id.to_owned())
+            }
+            "--query" => self.query = Some(args.value::<String>()?.to_lowercase()),
+            "--since" => self.since = Some(time::typed(&args.value::<String>()?, DayEdge::Start)?),
+            "--until" => self.until = Some(time::typed(&args.value::<String>()?, DayEdge::End)?),
+            "--limit" => self.limit = Some(args.value()?),
+            "--subagents" => self.subagents = true,
+            _ => return Err(args.unknown()),
+        }
+        Ok(())
+    }
+
+    /// Whether a session passes all that can be told from its record. `--root` needs more.
+    pub fn passes(&self, session: &Session) -> bool {
+        let recorded = |time: &Option<String>| time.as_deref().and_then(time::recorded);
+        let in_project = |name: &String| {
+            session.cwd.as_deref().is_some_and(|cwd| text::project_matches(cwd, name))
+        };
+        let has_words = |query: &String| {
+            [&session.title, &session.external_id]
+                .into_iter()
+                .flatten()
+                .any(|text| text.to_lowercase().contains(query))
+        };
+        (self.projects.is_empty() || self.projects.iter().any(in_project))
+            && (self.agents.is_empty() || self.agents.contains(&session.agent))
+            && self.query.as_ref().is_none_or(has_words)
+            && self.since.is_none_or(|since| {
+                recorded(&session.updated).is_some_and(|updated| updated >= since)
+            })
+            && self.until.is_none_or(|until| {
+                recorded(&session.started).is_some_and(|started| started <= until)
+            })
+    }
+
+    pub fn is_under_root(&self, path: &str) -> bool {
+        self.roots.iter().any(|root| Path::new(path).starts_with(root))
+    }
+
+    /// Whether a session passes. For `--root`, what its subagents touched counts as its own.
+    pub fn accepts(&self, library: &Library, catalog: &Catalog, entry: &Entry) -> bool {
+        let touches = |member: &Entry| {
+            let scan = library.scan_text(
+                member,
+                &mut TextReader::default(),
+                |class, _| class == Class::Paths,
+                |found: &mut bool, mut block| {
+                    *found |=
+                        block.any(|path| self.is_under_root(&String::from_utf8_lossy(&path.text)));
+                },
+            );
+            // A session that cannot be read may be the one that is wanted; the next stage names its fault.
+            scan.unwrap_or(true)
+        };
+        self.passes(&entry.session)
+            && (self.roots.is_empty()
+                || entry.folders().any(|folder| self.is_under_root(folder))
+                || catalog.family(entry).into_iter().any(touches))
+    }
+
+    /// The sessions that a list shows, newest first.
+    pub fn select<'a>(
+        &'a self,
+        library: &'a Library,
+        catalog: &'a Catalog,
+    ) -> impl Iterator<Item = &'a Entry> {
+        // Rebuilding files needs the subagents whose parent is lost, too.
+        let is_lost = |entry: &Entry| {
+            !self.roots.is_empty() && catalog.top(entry).session.id == entry.session.id
+        };
+        let is_listed = move |entry: &&Entry| {
+            !entry.is_empty()
+                && (self.subagents || entry.session.parent.is_none() || is_lost(entry))
+        };
+        catalog
+            .sessions()
+            .filter(is_listed)
+            .filter(|entry| self.accepts(library, catalog, entry))
+            .take(self.limit.unwrap_or(usize::MAX))
+    }
+}

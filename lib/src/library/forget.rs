@@ -1,0 +1,185 @@
+//! Removing a session for good. A tombstone is written first, so that nothing brings it back.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Library;
+use super::catalog::{Catalog, is_named};
+use super::shelf::{Item, Shelf};
+use super::staging::{Packer, Staging};
+use crate::error::{Error, Result};
+use crate::event::SCHEMA_VERSION;
+use crate::home::if_exists;
+use crate::id;
+
+/// A tombstone for a whole session, and the record that `store forget` prints.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "forgotten", rename_all = "camelCase")]
+pub struct Forgotten {
+    pub schema_version: u64,
+    pub session_id: String,
+    pub agent: String,
+    pub external_id: Option<String>,
+    pub parent: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct TombstoneType {
+    #[serde(rename = "type")]
+    name: String,
+}
+
+impl Library {
+    /// The sessions that must stay out. A tombstone that cannot be read still keeps its session out.
+    pub(super) fn forgotten_ids(&self) -> Result<HashSet<String>> {
+        let is_for_session = |item: &Item| {
+            self.read_json::<TombstoneType>(item).map_or(true, |it| it.name == "forgotten")
+        };
+        Ok(self
+            .list(Shelf::Tombstones)?
+            .into_iter()
+            .filter(is_for_session)
+            .map(|item| item.session_id)
+            .collect())
+    }
+
+    pub fn forgotten(&self) -> Result<Vec<Forgotten>> {
+        Ok(self
+            .list(Shelf::Tombstones)?
+            .iter()
+            .filter_map(|item| self.read_json(item).ok())
+            .collect())
+    }
+
+    /// What forgetting a session means: it and its subagents. Unless `force`, it refuses if a fork needs it.
+    ///
+    /// A session that has a tombstone can be named again, which finishes an interrupted removal.
+    pub fn plan_forgetting(
+        &self,
+        catalog: &Catalog,
+        name: &str,
+        force: bool,
+    ) -> Result<Vec<Forgotten>> {
+        let entry = match catalog.find(name) {
+            Ok(entry) => entry,
+            Err(unknown) => return self.plan_again(catalog, name)?.ok_or(unknown),
+        };
+        let short = id::short(&entry.session.id);
+        if name.contains('@') && entry.session.external_id.as_deref() != Some(name) {
+            return Err(Error::new(format!(
+                "a session is forgotten with all its versions; name it as {short}"
+            )));
+        }
+        if entry.part.is_some() {
+            let owner = id::short(entry.owner());
+            return Err(Error::new(format!(
+                "{short} is a subagent whose bytes are part of session {owner}; forget that one"
+            )));
+        }
+        let family = tombstones(catalog, &entry.session.id);
+        let is_doomed = |id: &String| family.iter().any(|member| member.session_id == *id);
+        let forks = catalog.sessions().filter(|other| {
+            other.base.as_ref().is_some_and(is_doomed) && !is_doomed(&other.session.id)
+        });
+        let forks: Vec<&str> = forks.map(|fork| id::short(&fork.session.id)).collect();
+        if !forks.is_empty() && !force {
+            let forks = forks.join(", ");
+            return Err(Error::new(format!(
+                "the fork {forks} cannot be resumed without {short}; add --force to forget it all the same"
+            )));
+        }
+        Ok(family)
+    }
+
+    fn plan_again(&self, catalog: &Catalog, name: &str) -> Result<Option<Vec<Forgotten>>> {
+        let all = self.forgotten()?;
+        let named: Vec<_> = all
+            .iter()
+            .filter(|it| is_named(name, &it.session_id, it.external_id.as_deref()))
+            .collect();
+        let is_live = |entry: &super::Entry| {
+            is_named(name, &entry.session.id, entry.session.external_id.as_deref())
+        };
+        let ([first], false) = (named.as_slice(), catalog.sessions().any(is_live)) else {
+            return Ok(None);
+        };
+        let mut family = vec![(*first).clone()];
+        let mut next = 0;
+        while let Some(parent) = family.get(next).map(|member| member.session_id.clone()) {
+            let children = all
+                .iter()
+                .filter(|it| it.parent.as_ref() == Some(&parent))
+                .cloned()
+                .chain(tombstones(catalog, &parent));
+            let new: Vec<_> = children.filter(|child| !family.contains(child)).collect();
+            family.extend(new);
+            next += 1;
+        }
+        Ok(Some(family))
+    }
+
+    /// Removes sessions from the library and the cache.
+    pub fn forget(&self, sessions: &[Forgotten]) -> Result<()> {
+        let (staging, mut packer) = (Staging::begin(self)?, Packer::default());
+        let stage = |session: &Forgotten| {
+            staging.stage_record(Shelf::Tombstones, &session.session_id, session, &mut packer)
+        };
+        staging.publish(&sessions.iter().map(stage).collect::<Result<Vec<_>>>()?)?;
+
+        let ids: HashSet<&str> =
+            sessions.iter().map(|session| session.session_id.as_str()).collect();
+        let (doomed, others): (Vec<Item>, Vec<Item>) = self
+            .list(Shelf::Manifests)?
+            .into_iter()
+            .partition(|item| ids.contains(item.session_id.as_str()));
+        let pieces_of = |item: &Item| {
+            let files = self
+                .manifest(&item.session_id, &item.digest)
+                .into_iter()
+                .flat_map(|manifest| manifest.files);
+            files.flat_map(|file| file.pieces).map(|piece| piece.digest)
+        };
+        let mut pieces: HashSet<String> = doomed.iter().flat_map(pieces_of).collect();
+        for shared in others.iter().flat_map(pieces_of) {
+            pieces.remove(&shared);
+        }
+        // The manifests go last, since a second run finds the pieces through them.
+        let summaries = self
+            .list(Shelf::Summaries)?
+            .into_iter()
+            .filter(|item| ids.contains(item.session_id.as_str()));
+        for item in pieces.iter().map(|digest| Item::piece(digest)).chain(summaries).chain(doomed) {
+            if_exists(fs_err::remove_file(self.path_of(&item)))?;
+        }
+
+        for file in if_exists(fs_err::read_dir(self.text_folder()))?.into_iter().flatten() {
+            let path = file?.path();
+            // An interrupted import may have left the session's text under a temporary name.
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            if ids.contains(&*stem) || stem.starts_with(".tmp") {
+                if_exists(fs_err::remove_file(&path))?;
+            }
+        }
+        let mut catalog = self.load_catalog().unwrap_or_default();
+        self.reconcile(&mut catalog, &self.inventory()?);
+        self.save_catalog(&catalog)
+    }
+}
+
+/// Tombstones for a session, if it is in the catalog, and for all the subagents under it.
+fn tombstones(catalog: &Catalog, id: &str) -> Vec<Forgotten> {
+    let tops: Vec<_> =
+        catalog.get(id).map_or_else(|| catalog.children(id).collect(), |entry| vec![entry]);
+    let tombstone = |entry: &super::Entry| {
+        let session = entry.session.clone();
+        Forgotten {
+            schema_version: SCHEMA_VERSION,
+            session_id: session.id,
+            agent: session.agent,
+            external_id: session.external_id,
+            parent: session.parent,
+        }
+    };
+    tops.into_iter().flat_map(|top| catalog.family(top)).map(tombstone).collect()
+}

@@ -1,0 +1,300 @@
+//! An import: archiving and indexing every source that has changed, on all cores.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use super::Library;
+use super::archive::{Archived, Buffers, Change, archive};
+use super::catalog::{Catalog, Entry};
+use super::index::Indexed;
+use super::shelf::{Inventory, Shelf};
+use super::staging::{Staged, Staging};
+use super::stamps::{Fate, Stamp, Stamps};
+use crate::adapter::Adapter;
+use crate::discover::Found;
+use crate::error::{Error, ErrorExt, Result};
+use crate::extract::Source;
+use crate::id::fingerprint;
+use crate::parallel;
+use crate::record::{ImportReport, Session};
+
+/// Work is published this often, so that an interrupted import keeps most of it.
+const BATCH_BYTES: u64 = 1 << 30;
+const BATCH_SOURCES: usize = 4000;
+/// A source this large may hold a huge line. Such sources are parsed one at a time, to bound memory.
+const LARGE_SOURCE: u64 = 16 << 20;
+
+/// What an import reports as it goes, from any thread.
+pub enum Progress {
+    /// How many bytes of sources have changed.
+    Planned(u64),
+    Read(u64),
+    /// A session is new or has grown, and is safe on disk.
+    Stored(Box<Session>),
+    /// Damage that was read around.
+    Warning(String),
+    Failure(Error),
+}
+
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    found: &'a Found,
+    stamp: Option<Stamp>,
+}
+
+impl Job<'_> {
+    fn bytes(&self) -> u64 {
+        self.stamp.map_or(0, |stamp| stamp.bytes)
+    }
+}
+
+enum Outcome {
+    Passed(Fate),
+    /// Another file of the same session is in this batch, and has to be published first.
+    Deferred,
+    Kept(Box<Kept>),
+}
+
+struct Kept {
+    id: String,
+    version: u32,
+    head: String,
+    change: Change,
+    staged: Vec<Staged>,
+    /// `None` if the catalog's entries still hold.
+    indexed: Option<Indexed>,
+    failures: Vec<Error>,
+}
+
+impl Library {
+    /// Keeps what is new in these sources. It fails only if the library cannot be written.
+    pub fn import(
+        &self,
+        found: &[Found],
+        forced: Option<&'static dyn Adapter>,
+        observe: &(dyn Fn(Progress) + Sync),
+    ) -> Result<ImportReport> {
+        let jobs: Vec<Job<'_>> =
+            found.iter().map(|found| Job { found, stamp: Stamp::of(found) }).collect();
+        let stamps = Stamps::load(self);
+        let (changed, report) = sift(&jobs, &stamps);
+        if jobs.is_empty() || (changed.is_empty() && stamps.is_current(self)) {
+            return Ok(report);
+        }
+
+        let staging = Staging::begin(self)?;
+        let (mut stamps, inventory) = (Stamps::load(self), self.inventory()?);
+        stamps.revise(self, &inventory);
+        let (mut waiting, report) = sift(&jobs, &stamps);
+        observe(Progress::Planned(waiting.iter().map(Job::bytes).sum()));
+        let mut catalog = self.load_catalog().unwrap_or_default();
+        if catalog.stamp != inventory.stamp {
+            self.reconcile(&mut catalog, &inventory);
+        }
+        let mut run = Run {
+            staging,
+            forced,
+            observe,
+            inventory,
+            catalog,
+            stamps,
+            report,
+            stored: Vec::new(),
+        };
+        // The largest first, so that no core is left alone with one at the end.
+        waiting.sort_by_key(|job| std::cmp::Reverse(job.bytes()));
+        while !waiting.is_empty() {
+            let batch: Vec<Job<'_>> = waiting.drain(..batch_length(&waiting)).collect();
+            waiting.extend(run.batch(&batch)?);
+        }
+        run.finish()
+    }
+}
+
+/// The sources that have to be read, and the counts of the others.
+fn sift<'a>(jobs: &[Job<'a>], stamps: &Stamps) -> (Vec<Job<'a>>, ImportReport) {
+    let (mut changed, mut report) = (Vec::new(), ImportReport::default());
+    for job in jobs {
+        match job.stamp.and_then(|stamp| stamps.fate(stamp)) {
+            Some(Fate::Stored(_)) => report.unchanged += 1,
+            Some(Fate::Skipped) => report.skipped += 1,
+            Some(Fate::Ignored) if !job.found.is_named => {}
+            _ => changed.push(*job),
+        }
+    }
+    (changed, report)
+}
+
+fn batch_length(waiting: &[Job<'_>]) -> usize {
+    let totals = waiting.iter().take(BATCH_SOURCES).scan(0, |total, job| {
+        *total += job.bytes();
+        Some(*total)
+    });
+    totals.take_while(|&total| total <= BATCH_BYTES).count().max(1)
+}
+
+struct Run<'a> {
+    staging: Staging<'a>,
+    forced: Option<&'static dyn Adapter>,
+    observe: &'a (dyn Fn(Progress) + Sync),
+    inventory: Inventory,
+    catalog: Catalog,
+    stamps: Stamps,
+    report: ImportReport,
+    /// The id and version of what is new or has grown.
+    stored: Vec<(String, u32)>,
+}
+
+impl Run<'_> {
+    /// Reads and publishes a batch, and returns the jobs that must wait for the next.
+    fn batch<'j>(&mut self, jobs: &[Job<'j>]) -> Result<Vec<Job<'j>>> {
+        let (claimed, large) = (Mutex::new(HashSet::new()), Mutex::new(()));
+        let outcomes = parallel::map(jobs, |buffers: &mut Buffers, job| {
+            let _turn = (job.bytes() > LARGE_SOURCE).then(|| large.lock());
+            let outcome = self.read(job, &claimed, buffers);
+            if !matches!(outcome, Ok(Outcome::Deferred)) {
+                (self.observe)(Progress::Read(job.bytes()));
+            }
+            outcome
+        });
+        let (mut deferred, mut kept, mut fatal) = (Vec::new(), Vec::new(), None);
+        for (job, outcome) in jobs.iter().zip(outcomes) {
+            match outcome {
+                Ok(Outcome::Deferred) => deferred.push(*job),
+                Ok(Outcome::Kept(source)) => kept.push((job.stamp, *source)),
+                Ok(Outcome::Passed(fate)) => {
+                    self.report.skipped += u64::from(fate == Fate::Skipped);
+                    // With `--adapter`, a file in another format is passed over for this run only.
+                    job.stamp
+                        .filter(|_| self.forced.is_none())
+                        .inspect(|&stamp| self.stamps.record(stamp, fate));
+                }
+                Err(error) if error.is_fatal() => fatal = Some(error),
+                Err(error) => self.fail(vec![error]),
+            }
+        }
+        let staged: Vec<Staged> =
+            kept.iter_mut().flat_map(|(_, source)| source.staged.drain(..)).collect();
+        self.staging.publish(&staged)?;
+        for manifest in
+            staged.into_iter().map(|file| file.item).filter(|item| item.shelf == Shelf::Manifests)
+        {
+            let digests = self.inventory.manifests.entry(manifest.session_id).or_default();
+            if let Err(place) = digests.binary_search(&manifest.digest) {
+                digests.insert(place, manifest.digest);
+            }
+        }
+        let reread: HashSet<(&str, u32)> = kept
+            .iter()
+            .filter(|(_, it)| it.indexed.is_some())
+            .map(|(_, it)| (it.id.as_str(), it.version))
+            .collect();
+        self.catalog
+            .entries
+            .retain(|entry| !reread.contains(&(entry.owner(), entry.session.version)));
+        for (stamp, source) in kept {
+            fatal = self.account(stamp, source).err().or(fatal);
+        }
+        fatal.map_or(Ok(deferred), Err)
+    }
+
+    fn read(
+        &self,
+        job: &Job<'_>,
+        claimed: &Mutex<HashSet<String>>,
+        buffers: &mut Buffers,
+    ) -> Result<Outcome> {
+        let library = self.staging.library;
+        let Some(source) = Source::identify(job.found, self.forced)? else {
+            return Ok(Outcome::Passed(Fate::Ignored));
+        };
+        let is_forgotten = source
+            .parent
+            .iter()
+            .chain([&source.id])
+            .any(|id| self.inventory.forgotten.contains(id));
+        let folder_name = || job.found.path().parent()?.file_name()?.to_str();
+        if is_forgotten
+            || source
+                .cwd
+                .as_deref()
+                .or_else(folder_name)
+                .is_some_and(|folder| library.config.skips(folder))
+        {
+            return Ok(Outcome::Passed(Fate::Skipped));
+        }
+        if !claimed.lock().is_ok_and(|mut ids| ids.insert(source.id.clone())) {
+            return Ok(Outcome::Deferred);
+        }
+        let digests = self.inventory.manifests.get(&source.id).map_or(&[][..], Vec::as_slice);
+        let (versions, faults) = library.versions(&source.id, digests);
+        faults.iter().for_each(|fault| (self.observe)(Progress::Warning(fault.to_string())));
+        let Archived { change, version, files, staged, failures } =
+            archive(&self.staging, &source, &versions, buffers)?;
+        let indexed =
+            (!staged.is_empty()).then(|| library.index(&version, files, &mut buffers.packer));
+        let (id, head) = (source.id, version.head().to_owned());
+        Ok(Outcome::Kept(Box::new(Kept {
+            id,
+            version: version.number,
+            head,
+            change,
+            staged,
+            indexed,
+            failures,
+        })))
+    }
+
+    /// Counts a source that is published, and enters it in the catalog.
+    fn account(&mut self, stamp: Option<Stamp>, source: Kept) -> Result<()> {
+        let Kept { id, version, head, change, indexed, mut failures, .. } = source;
+        let Indexed { entries, warnings, failures: unread } = indexed.unwrap_or_default();
+        if let Some(fatal) = unread.iter().find(|error| error.is_fatal()) {
+            return Err(fatal.clone());
+        }
+        // A companion that could not be read is tried again next time.
+        stamp
+            .filter(|_| failures.is_empty())
+            .inspect(|&stamp| self.stamps.record(stamp, Fate::Stored(fingerprint(&head))));
+        match change {
+            Change::New => self.report.new += 1,
+            Change::Grown => self.report.grown += 1,
+            Change::Unchanged => self.report.unchanged += 1,
+        }
+        self.report.damaged += u64::from(!warnings.is_empty());
+        warnings.into_iter().map(Progress::Warning).for_each(self.observe);
+        failures.extend(unread);
+        self.fail(failures);
+        self.catalog.entries.extend(entries);
+        if let Some(digests) = self.inventory.manifests.get(&id) {
+            self.catalog.made_from.insert(fingerprint(&id), fingerprint(digests));
+        }
+        if change != Change::Unchanged {
+            self.stored.push((id, version));
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, failures: Vec<Error>) {
+        self.report.failed += u64::from(!failures.is_empty());
+        failures.into_iter().map(Progress::Failure).for_each(self.observe);
+    }
+
+    fn finish(mut self) -> Result<ImportReport> {
+        let library = self.staging.library;
+        self.inventory = library.inventory()?;
+        library.reconcile(&mut self.catalog, &self.inventory);
+        library.save_catalog(&self.catalog)?;
+        self.stamps.save(library, self.inventory.stamp)?;
+        // A slow reader of the records must not hold up other writers.
+        drop(self.staging);
+        let stored: HashSet<(&str, u32)> =
+            self.stored.iter().map(|(id, version)| (id.as_str(), *version)).collect();
+        let is_stored =
+            |entry: &&Entry| stored.contains(&(entry.session.id.as_str(), entry.session.version));
+        for entry in self.catalog.entries.iter().filter(is_stored) {
+            (self.observe)(Progress::Stored(Box::new(entry.record())));
+        }
+        Ok(self.report)
+    }
+}

@@ -1,0 +1,134 @@
+//! Writing to the shelves: files wait in `library/tmp`, are made durable together, and are then renamed.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::CParameter;
+
+use super::Library;
+use super::shelf::{Item, Shelf};
+use crate::error::{Error, ErrorExt, Result};
+use crate::home::{Lock, create_private_dir, if_exists, private_file};
+use crate::id;
+
+/// From this many files on, one flush of the file system is cheaper than one for each.
+const MANY_FILES: usize = 32;
+
+/// A file that is written, and not yet on its shelf.
+#[derive(Debug, Clone)]
+pub struct Staged {
+    pub item: Item,
+    pub path: PathBuf,
+}
+
+/// A compressor that is kept between files, since setting one up costs more than a small file does.
+#[derive(Default)]
+pub struct Packer {
+    compressor: Option<Compressor<'static>>,
+    packed: Vec<u8>,
+}
+
+impl Packer {
+    pub fn pack(&mut self, bytes: &[u8]) -> Result<&[u8]> {
+        let compressor = match &mut self.compressor {
+            Some(compressor) => compressor,
+            unset => {
+                // Transcripts repeat whole files from far back. With a wide window, level 1 packs
+                // them as tightly as level 3 does, in three quarters of the time.
+                let mut compressor = Compressor::new(1)?;
+                for parameter in
+                    [CParameter::WindowLog(22), CParameter::HashLog(17), CParameter::MinMatch(7)]
+                {
+                    compressor.set_parameter(parameter)?;
+                }
+                unset.insert(compressor)
+            }
+        };
+        self.packed.clear();
+        self.packed.reserve(zstd::zstd_safe::compress_bound(bytes.len()));
+        compressor.compress_to_buffer(bytes, &mut self.packed)?;
+        Ok(&self.packed)
+    }
+}
+
+/// The right to write to the library.
+pub struct Staging<'a> {
+    pub library: &'a Library,
+    folder: PathBuf,
+    next_name: AtomicU64,
+    _lock: Lock,
+}
+
+impl<'a> Staging<'a> {
+    /// Waits for the lock, and clears away what an interrupted writer left.
+    pub fn begin(library: &'a Library) -> Result<Self> {
+        let lock = library.lock()?;
+        let staging = Self {
+            library,
+            folder: library.home.library().join("tmp"),
+            next_name: AtomicU64::new(0),
+            _lock: lock,
+        };
+        if_exists(fs_err::remove_dir_all(&staging.folder))?;
+        create_private_dir(&staging.folder)?;
+        Ok(staging)
+    }
+
+    pub fn stage(&self, item: Item, bytes: &[u8], packer: &mut Packer) -> Result<Staged> {
+        let path = self.folder.join(self.next_name.fetch_add(1, Ordering::Relaxed).to_string());
+        private_file().truncate(true).open(&path)?.write_all(packer.pack(bytes)?)?;
+        Ok(Staged { item, path })
+    }
+
+    /// Stages a manifest, a summary or a tombstone.
+    pub fn stage_record(
+        &self,
+        shelf: Shelf,
+        session_id: &str,
+        record: &impl serde::Serialize,
+        packer: &mut Packer,
+    ) -> Result<Staged> {
+        let line = serde_json::to_string(record)? + "\n";
+        self.stage(
+            Item::new(shelf, session_id, &id::digest(line.as_bytes())),
+            line.as_bytes(),
+            packer,
+        )
+    }
+
+    pub fn publish(&self, files: &[Staged]) -> Result<()> {
+        self.flush(files).map_err(|why| Error::from(why).about(self.folder.display()))?;
+        for shelf in Shelf::ALL {
+            let mut on_shelf = files.iter().filter(|file| file.item.shelf == shelf).peekable();
+            if on_shelf.peek().is_some() {
+                on_shelf.try_for_each(|file| {
+                    fs_err::rename(&file.path, self.library.path_of(&file.item))
+                })?;
+                fs_err::File::open(self.library.shelf(shelf))?.sync_all()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&self, files: &[Staged]) -> std::io::Result<()> {
+        if cfg!(target_os = "linux") && files.len() >= MANY_FILES {
+            #[cfg(target_os = "linux")]
+            return Ok(rustix::fs::syncfs(File::open(&self.folder)?)?);
+        }
+        // Plain fsync: on macOS `sync_all` also empties the drive's cache, which once is enough for.
+        files.iter().try_for_each(|file| {
+            Ok::<_, std::io::Error>(rustix::fs::fsync(File::open(&file.path)?)?)
+        })?;
+        if cfg!(target_os = "macos") { File::open(&self.folder)?.sync_all() } else { Ok(()) }
+    }
+}
+
+impl Drop for Staging<'_> {
+    fn drop(&mut self) {
+        // After a full disk, this gives the space back. If it fails, the next writer does it.
+        let _ = std::fs::remove_dir_all(&self.folder);
+    }
+}
