@@ -93,6 +93,8 @@ impl Name<'_> {
             return;
         }
         match self.meaning {
+            // A test's verdict.
+            _ if self.name() == b"PASS" && !is_equals => {}
             Meaning::Authorization => spans.extend(authorization(text, start + quote(text, start))),
             Meaning::Cookie => cookies(text, start + quote(text, start), spans),
             _ if quote(text, start) > 0 => spans.extend(self.quoted_at(start)),
@@ -120,7 +122,10 @@ impl Name<'_> {
         if self.meaning == Meaning::Authorization {
             return authorization(self.text, value.start);
         }
-        judge(self.text, value, self.meaning, Form::Literal).filter(|_| !is_own_name)
+        // In prose, backticks hold code.
+        let is_prose = self.text[at] == b'`' && !self.text[self.end..at].contains(&b'=');
+        let form = if is_prose { Form::Loose } else { Form::Literal };
+        judge(self.text, value, self.meaning, form).filter(|_| !is_own_name)
     }
 
     /// `NAME=value`: the shell, a URL, a connection string or a keyword argument.

@@ -82,7 +82,7 @@ pub fn members(json: &str) -> impl Iterator<Item = (&str, &str)> {
             if byte(bytes, skip_blanks(bytes, at)) != b':' {
                 return Some((key, &json[start..at]));
             }
-            key = &json[start + 1..at - 1];
+            key = key_end(&json[start + 1..at - 1]);
         }
     })
 }

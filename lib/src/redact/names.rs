@@ -58,7 +58,6 @@ fn last_word(name: &[u8]) -> (&[u8], &[u8]) {
 pub fn meaning(name: &[u8]) -> Option<Meaning> {
     use Meaning::*;
     let (front, word) = last_word(name);
-    // The word before a dot is an object, and does not qualify its field.
     let qualifier = || last_word(front).1;
     let after = |words| is_one_of(qualifier(), words);
     let is_variable = || !front.is_empty() && !name.iter().any(u8::is_ascii_lowercase);
@@ -70,7 +69,7 @@ pub fn meaning(name: &[u8]) -> Option<Meaning> {
         b'e' if is_one_of(word, "phrase") && after("pass") => Password,
         b'e' if is_one_of(word, "cookie") => Cookie,
         b'e' if ends_with(name, "secret_key_base") => Credential,
-        b's' if is_one_of(word, "pass") && (name == b"PASS" || after(OPEN_PASSES)) => Doubtful,
+        b's' if is_one_of(word, "pass") && after(OPEN_PASSES) => Doubtful,
         b's' if is_one_of(word, "pass dbpass pgpass sshpass storepass keypass requirepass") => {
             Password
         }

@@ -80,7 +80,7 @@ fn start_of_key(text: &[u8], armour: usize) -> Option<usize> {
     let mut at = armour;
     let front = armour.saturating_sub(LONGEST_KEY);
     while at > front.max(start.unwrap_or(armour).saturating_sub(LONGEST_GAP)) {
-        if text[..at].ends_with(b"-----") {
+        if text[..at].ends_with(b"-----") || text[..at].ends_with(b"PRIVATE KEY") {
             break;
         }
         let run = run_start(text, at, LONGEST_KEY, is_base64);

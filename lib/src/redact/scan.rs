@@ -156,11 +156,13 @@ pub fn has_trigger(text: &[u8]) -> bool {
 /// What the built-in rules find. Spans may overlap, and are in no order.
 pub fn find(text: &[u8]) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
-    let mut from = 0;
+    let (mut from, mut passed) = (0, 0);
     while let Some((at, first)) = next_candidate(text, from) {
         // A secret has no limit on its length, so it is not read again for each trigger inside it.
-        if let Some(last) = spans.last().filter(|last| last.range().contains(&at)) {
-            from = last.end;
+        passed += spans[passed..].iter().take_while(|span| span.end <= at).count();
+        let mut nearest = spans.get(passed).into_iter().chain(spans.last());
+        if let Some(span) = nearest.find(|span| span.range().contains(&at)) {
+            from = span.end;
             continue;
         }
         for trigger in triggers(text, at, first) {

@@ -97,7 +97,6 @@ fn step_touches(step: &str) -> bool {
     words.any(|word| {
         let is_handed_on = previous.starts_with("--")
             && !["--", "--include", "--glob"].contains(&previous)
-            && step.contains(previous)
             && !is_search;
         let is_excluded = previous.starts_with("--exclude");
         let is_pattern = !has_pattern
@@ -152,8 +151,8 @@ fn push_without_data(mut line: &str, open_quote: &mut Option<u8>, safe: &mut Str
             let closes =
                 |&at: &usize| bytes[at] == quote && (quote == b'\'' || before(bytes, at) != b'\\');
             let Some(end) = (0..bytes.len()).find(closes) else { return };
-            let is_delimiter = safe.trim_end_matches(['\'', '"', ' ', '-']).ends_with("<<")
-                && !safe.contains("<<<");
+            let lead = safe.trim_end_matches(['\'', '"', ' ', '-']);
+            let is_delimiter = lead.ends_with("<<") && !lead.ends_with("<<<");
             let is_whole =
                 safe.ends_with(char::from(quote)) && (is_delimiter || is_file_word(&line[..end]));
             safe.push_str(if is_whole { &line[..end] } else { MARK });

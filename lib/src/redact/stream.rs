@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::conceal::Concealment;
 use super::files::{self, is_secret_file, may_name_secret_file, touches_secret_file};
 use super::walk::Walk;
-use super::{Redactor, Witness};
+use super::{MAX_PASSES, Redactor, Witness};
 use crate::error::{Error, Result};
 use crate::event::{Event, SCHEMA_VERSION, ToolCall, is_event_type};
 use crate::json::{Field, Shape};
@@ -93,6 +93,16 @@ impl<'r> StreamRedactor<'r> {
         line: &'a str,
         witness: Witness<'_>,
     ) -> Result<Option<Cow<'a, str>>> {
+        let Some(mut clean) = self.pass(line, witness)? else { return Ok(None) };
+        for _ in 1..MAX_PASSES {
+            let Cow::Owned(changed) = &clean else { break };
+            let Some(Cow::Owned(again)) = self.pass(changed, &mut |_, _| {})? else { break };
+            clean = Cow::Owned(again);
+        }
+        Ok(Some(clean))
+    }
+
+    fn pass<'a>(&mut self, line: &'a str, witness: Witness<'_>) -> Result<Option<Cow<'a, str>>> {
         let own_type = own_event_type(line);
         let may_change = self.redactor.may_change(line);
         let needs_fields = match own_type {

@@ -32,12 +32,14 @@ pub fn is_secret(meaning: Meaning, value: &[u8], form: Form) -> bool {
         return false;
     }
     let has_space = value.contains(&b' ');
-    if form != Form::Literal && is_code(value) {
+    if form != Form::Literal && (has_space || is_code(value)) {
         return false;
     }
     let has_digit = value.iter().any(u8::is_ascii_digit);
     let is_mixed = has_digit && value.iter().any(u8::is_ascii_alphabetic);
     match (meaning, form) {
+        // A count, as in `PASS=0`.
+        _ if value.len() < 4 && has_digit && !is_mixed => false,
         // With spaces and a word such as "password" in it, it is a label or a message.
         (Meaning::Password, Form::Literal) => !(has_space && !has_digit && is_message(value)),
         (Meaning::Password, _) if value.len() < 4 => false,

@@ -111,7 +111,7 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     fn key(&mut self, string: Range<usize>) -> Option<()> {
-        self.frames.last_mut()?.key = self.inside(&string);
+        self.frames.last_mut()?.key = key_end(self.inside(&string));
         self.string(string, None);
         Some(())
     }
@@ -177,8 +177,7 @@ impl<'a, 'w> Walk<'a, 'w> {
             self.string(value, frame.named);
         }
         for value in frame.data {
-            let key_end = self.line[..value.start].rfind('"').unwrap_or(0);
-            let key = self.line[..key_end].rsplit('"').next().unwrap_or("");
+            let key = self.line[..value.start].rsplit('"').nth(1).unwrap_or("");
             let meaning = frame.is_kubernetes_secret.then_some(Meaning::Password);
             self.string(value, meaning.or_else(|| names::meaning(key.as_bytes())));
         }
