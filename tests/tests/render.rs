@@ -234,6 +234,8 @@ fn dates_appear_when_the_session_spans_days_in_the_chosen_zone() {
     let stream = Stream::with_header('a', times).prompt("hi");
     assert_eq!(stream.entries(""), "[10:00:01] User: hi\n");
     assert_eq!(stream.entries("--timezone +08:00"), "[2026-03-01 18:00:01] User: hi\n");
+    let from_env = World::new().feed("TZ=SGT-8 render", stream.text()).expect(0).stdout;
+    assert!(from_env.contains("18:00 SGT\n\n[2026-03-01 18:00:01]"), "{from_env}");
 }
 
 #[test]
