@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod emit;
 mod head;
+mod patch;
 mod recent;
 mod rows;
 mod salvage;
@@ -128,7 +129,7 @@ pub struct Part {
     pub external_id: String,
 }
 
-static BUILT_IN: &[&dyn Adapter] = &[&claude::Claude];
+static BUILT_IN: &[&dyn Adapter] = &[&claude::Claude, &codex::Codex];
 
 /// Every adapter, in the order in which they are asked about a file.
 pub fn all() -> &'static [&'static dyn Adapter] {
