@@ -176,6 +176,8 @@ fn code_mode_gives_each_command_once() {
             ["c6", "listening\n", null, false],
         ])
     );
+    let names = table(&events, "tool.call", &["name"]);
+    assert_eq!([&names[0][0], &names[2][0], &names[4][0]], ["exec_command", "exec", "apply_patch"]);
     assert_eq!(said(&events, "human"), ["<my_tag>Count.</my_tag>"]);
     assert_eq!(said(&events, "injected")[1..], ["overloaded"]);
 }

@@ -74,15 +74,12 @@ pub fn succeeded(answer: &str) -> bool {
 
 /// How many of a failed patch's changes were applied before the error in `answer`.
 pub fn applied_before_error(changes: &[FileChange], answer: &str, cwd: Option<&str>) -> usize {
-    let failed = answer.lines().find_map(|line| {
-        let path = WRITE_ERRORS.iter().find_map(|error| line.strip_prefix(error))?;
-        Some(resolve_path(cwd, path.trim_end()))
-    });
-    let Some(failed) = failed else { return 0 };
+    let named = |line| WRITE_ERRORS.iter().find_map(|error| str::strip_prefix(line, error));
+    let Some(rest) = answer.lines().find_map(named) else { return 0 };
     // The system's reason may follow the path.
-    let is_failed = |path: &str| {
-        failed.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(": "))
-    };
+    let without_reason = rest.split(": ").next().unwrap_or(rest);
+    let failed = [rest, without_reason].map(|path| resolve_path(cwd, path.trim_end()));
+    let is_failed = |path: &str| failed.iter().any(|failed| failed == path);
     let stopper = changes
         .iter()
         .find(|change| is_failed(&change.path) || change.to.as_deref().is_some_and(is_failed));

@@ -61,7 +61,6 @@ impl Request {
         let as_recorded = || recorded.content().or_else(|| item.input.content());
         let structure = serde_json::from_str(&json).ok().map(Content::raw);
         let call = ToolCall {
-            call_id: item.call().unwrap_or_default(),
             arguments: structure.or_else(as_recorded).unwrap_or_default(),
             cwd: cwd.map(str::to_owned),
             ..ToolCall::default()
@@ -95,7 +94,12 @@ impl Request {
             "spawn_agent" => request.call.kind = ToolKind::Agent,
             _ => {}
         }
-        request.call.name = name;
+        // A script that only wraps a tool goes by that tool's name.
+        request.call.name = match request.call.kind {
+            ToolKind::Shell if request.is_script => "exec_command".to_owned(),
+            ToolKind::Edit if request.is_script => "apply_patch".to_owned(),
+            _ => name,
+        };
         request
     }
 

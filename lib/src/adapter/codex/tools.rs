@@ -63,9 +63,7 @@ impl Tools {
     ) -> Result<()> {
         self.release(|partial| partial.exit_code.is_some(), out)?;
         let Request { mut call, planned, is_script, process, is_poll } = Request::of(item, cwd);
-        if call.call_id.is_empty() {
-            call.call_id = format!("line-{}", out.mark().line);
-        }
+        call.call_id = call_id(item, out);
         let running = self.partials.iter().find(|it| process.is_some() && it.process == process);
         let feeds = running.map(|partial| (partial.call_id.clone(), !is_poll));
         let is_hidden = feeds.is_some() && is_poll;
@@ -150,7 +148,7 @@ impl Tools {
         cwd: Option<&str>,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        let own_id = item.call().unwrap_or_else(|| format!("line-{}", out.mark().line));
+        let own_id = call_id(item, out);
         if item.source.tag() == "unified_exec_interaction" || self.is_answered(&own_id) {
             return Ok(());
         }
@@ -189,7 +187,7 @@ impl Tools {
         cwd: Option<&str>,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        let own_id = item.call().unwrap_or_else(|| format!("line-{}", out.mark().line));
+        let own_id = call_id(item, out);
         if self.is_answered(&own_id) {
             return Ok(());
         }
@@ -323,6 +321,11 @@ impl Tools {
 
 fn result(call_id: String, content: Content, exit_code: Option<i64>, is_error: bool) -> ToolResult {
     ToolResult { call_id, content, is_error, exit_code, path: None }
+}
+
+/// A call with no id, such as a web search, is named after its line.
+fn call_id(item: &Node<'_>, out: &Emitter<'_>) -> String {
+    item.call().unwrap_or_else(|| format!("line-{}", out.mark().line))
 }
 
 fn has_failed(item: &Node<'_>) -> bool {
