@@ -69,7 +69,7 @@ fn is_test_runner(words: &[&str]) -> bool {
         "pytest" | "py.test" | "unittest" | "vitest" | "jest" | "mocha" | "ctest" | "rspec" => true,
         "cargo" => operands.next().is_some_and(|verb| matches!(*verb, "test" | "nextest")),
         "go" | "dotnet" | "deno" | "swift" | "mix" => operands.next().is_some_and(is_test),
-        "make" | "mvn" | "mvnw" | "gradle" | "gradlew" => {
+        "make" | "just" | "mise" | "mvn" | "mvnw" | "gradle" | "gradlew" => {
             operands.any(|word| is_test(word) || word.ends_with(":test"))
         }
         "node" => rest.contains(&"--test"),
@@ -142,7 +142,7 @@ pub(super) fn explanation<'a>(lines: impl Iterator<Item = &'a str>, limit: usize
     let (mut causes, mut sequels, mut mentions) = (Vec::new(), Vec::new(), Vec::new());
     let mut ending = VecDeque::new();
     let mut follows_cause = false;
-    for numbered in lines.enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+    for numbered in lines.enumerate().filter(|(_, line)| line.contains(char::is_alphanumeric)) {
         let weight = weight(numbered.1);
         let group = match weight {
             2 => Some(&mut causes),
@@ -187,6 +187,7 @@ mod tests {
             "./gradlew :app:test",
             "mvn -q clean test",
             "node --test",
+            "mise run fmt && mise run test:ci",
             "cat > a <<'EOF'\nx\nEOF\nctest",
         ] {
             assert!(runs_tests(command), "{command}");
