@@ -130,11 +130,23 @@ fn weight(line: &str) -> usize {
         2
     } else if has_passed {
         0
-    } else if line.starts_with("E  ") || CAUSES.iter().any(|cause| start.contains(cause)) {
+    } else if line.starts_with("E  ")
+        || is_diagnostic(&start)
+        || CAUSES.iter().any(|cause| start.contains(cause))
+    {
         2
     } else {
         usize::from(["error", "fail", "cannot", "✗", "✕"].iter().any(|word| start.contains(word)))
     }
+}
+
+/// Whether a line is a compiler's `file:line:column: message`, which need not say "error".
+fn is_diagnostic(line: &str) -> bool {
+    let Some((place, message)) = line.split_once(": ") else { return false };
+    let numbers = place.rsplit(':').take_while(|part| part.parse::<u32>().is_ok());
+    !place.contains(' ')
+        && numbers.count() == 2
+        && !["warning", "note"].iter().any(|aside| message.starts_with(aside))
 }
 
 /// Up to `limit` lines that explain a failure, in order: causes, what follows them, and the end.
@@ -207,6 +219,12 @@ mod tests {
         ] {
             assert!(!runs_tests(command), "{command}");
         }
+    }
+
+    #[test]
+    fn a_compilers_message_explains_a_failed_build() {
+        let output = "a.c:1:2: warning: x\nb.go:9:2: undefined: time\n----\none\ntwo\nFAIL";
+        assert_eq!(explanation(output.lines(), 8), ["b.go:9:2: undefined: time", "one", "FAIL"]);
     }
 
     #[test]
