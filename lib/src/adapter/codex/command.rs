@@ -58,13 +58,7 @@ impl Request {
         let recorded = if item.action.is_present() { item.action } else { item.arguments };
         // A function's arguments are JSON inside a string.
         let json = recorded.str().unwrap_or(recorded.json().into());
-        let as_recorded = || recorded.content().or_else(|| item.input.content());
-        let structure = serde_json::from_str(&json).ok().map(Content::raw);
-        let call = ToolCall {
-            arguments: structure.or_else(as_recorded).unwrap_or_default(),
-            cwd: cwd.map(str::to_owned),
-            ..ToolCall::default()
-        };
+        let call = ToolCall { cwd: cwd.map(str::to_owned), ..ToolCall::default() };
         let mut request = Self { call, ..Self::default() };
         let arguments = Arguments::parse(&json);
         match &*name {
@@ -94,6 +88,10 @@ impl Request {
             "spawn_agent" => request.call.kind = ToolKind::Agent,
             _ => {}
         }
+        // Copied last, when the working copies of a huge patch are gone.
+        let as_recorded = || recorded.content().or_else(|| item.input.content());
+        let structure = serde_json::from_str(&json).ok().map(Content::raw);
+        request.call.arguments = structure.or_else(as_recorded).unwrap_or_default();
         // A script that only wraps a tool goes by that tool's name.
         request.call.name = match request.call.kind {
             ToolKind::Shell if request.is_script => "exec_command".to_owned(),
