@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::bytes::*;
-use super::fields::{argument, cookies, judge, plain_word, quoted};
+use super::headers::cookies;
 use super::names::Meaning;
 use super::scan::Span;
 use super::values::Form;
+use super::words::{argument, judge, plain_word, quoted};
 
 const LONGEST_COMMAND: usize = 1024;
 

@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use super::bytes::*;
+use super::headers::{authorization, cookies};
 use super::names::{self, Meaning};
 use super::scan::Span;
-use super::tokens;
 use super::values::{self, Form, JUDGED};
+use super::words::{argument, judge, plain_word, quoted, word};
 
-const LONGEST_NAME: usize = 64;
-/// A quote that is not closed within this many bytes opens nothing.
-const LONGEST_QUOTED: usize = 512;
+pub const LONGEST_NAME: usize = 64;
 
 /// A name in a text, and what it says.
 struct Name<'a> {
@@ -98,6 +97,9 @@ impl Name<'_> {
             Meaning::Authorization => spans.extend(authorization(text, start + quote(text, start))),
             Meaning::Cookie => cookies(text, start + quote(text, start), spans),
             _ if quote(text, start) > 0 => spans.extend(self.quoted_at(start)),
+            _ if !is_equals && b"|>".contains(&byte(text, start)) => {
+                spans.extend(self.block(start))
+            }
             _ if is_equals && start == self.end + 1 => spans.extend(self.attached(start)),
             // `file.go:12` and `arn:secret:name` assign nothing.
             _ if start == self.end + 1
@@ -181,6 +183,15 @@ impl Name<'_> {
         judge(text, value, self.meaning, form).map(|span| Span { end: read(text).end, ..span })
     }
 
+    /// The first line of a YAML block, after `|` or `>-`.
+    fn block(&self, sign: usize) -> Option<Span> {
+        let end = sign + 1 + usize::from(byte(self.text, sign + 1) == b'-');
+        let line = (line_break(self.text, end) > 0).then(|| next_line(self.text, end))?;
+        let start = skip_blanks(self.text, line);
+        self.argument(start, Form::Loose)
+            .filter(|span| start > line && byte(self.text, span.end) != b':')
+    }
+
     /// `<name>value</name>`
     fn element(&self, start: usize) -> Option<Span> {
         let text = within(self.text, start, JUDGED);
@@ -245,6 +256,9 @@ impl Name<'_> {
         if self.name() == b"requirepass" || (self.is_upper_case() && lead.ends_with(b"ENV ")) {
             return self.argument(start, Form::Setting);
         }
+        if lead.ends_with(b"#define ") {
+            return self.quoted_at(start);
+        }
         if lead.ends_with(b" set ") || lead.ends_with(b"setenv ") || lead.ends_with(b"setx ") {
             return self.argument(start, Form::Loose);
         }
@@ -280,166 +294,8 @@ impl Name<'_> {
     }
 }
 
-/// The word or the quoted string at `start`, if it is a secret.
-pub fn argument(text: &[u8], start: usize, meaning: Meaning, form: Form) -> Option<Span> {
-    if quote(text, start) > 0 {
-        return judge(text, quoted(text, start)?, meaning, Form::Literal);
-    }
-    let span = judge(text, plain_word(text, start), meaning, form)?;
-    Some(Span { end: word(text, start, |_| false).end, ..span })
-}
-
-pub fn judge(text: &[u8], value: Range<usize>, meaning: Meaning, form: Form) -> Option<Span> {
-    let found = text.get(value.clone())?;
-    values::is_secret(meaning, found, form)
-        .then(|| Span::new(value, tokens::kind_of(found).unwrap_or(meaning.kind())))
-}
-
-/// The inside of the string that opens at `at`, if it closes on the same line.
-pub fn quoted(text: &[u8], at: usize) -> Option<Range<usize>> {
-    let opener = text.get(at..at + quote(text, at)).filter(|opener| !opener.is_empty())?;
-    let start = at + opener.len();
-    // In `"password: " + name` the quote closes a string.
-    if matches!(
-        rest(text, start),
-        [b' ' | b'\n', ..]
-            | [b',' | b')' | b';' | b']', b' ' | b'\n' | b';' | b',' | b')' | b'"', ..]
-    ) {
-        return None;
-    }
-    let mut end = run_end(text, start, |next| is_base64(next) || is_url_safe(next) || next == b'.');
-    let limit = text.len().min(end + LONGEST_QUOTED);
-    while end < limit && text[end] != b'\n' {
-        if text[end..].starts_with(opener) {
-            let is_joined = matches!(&text[start..end], [b'+', .., b'+'] | [b'.', b'$', .., b'.']);
-            return (!is_joined).then_some(start..end);
-        }
-        end += if text[end] == b'\\' { quote(text, end).max(2) } else { 1 };
-    }
-    // Output that was cut short leaves a string open.
-    let open = plain_word(text, start);
-    values::is_random(&text[open.clone()]).then(|| word(text, start, |_| false))
-}
-
-/// The start of the unquoted word at `start`.
-pub fn plain_word(text: &[u8], start: usize) -> Range<usize> {
-    word(within(text, start, JUDGED), start, |_| false)
-}
-
-/// The unquoted word at `start`, without the punctuation that follows it.
-fn word(text: &[u8], start: usize, ends_at: impl Fn(usize) -> bool) -> Range<usize> {
-    let start = start.min(text.len());
-    let ends = |&at: &usize| match text[at] {
-        ..=b' ' | b'"' | b'\'' | b'`' => true,
-        b'\\' => line_break(text, at) > 0 || quote(text, at) > 0 || byte(text, at + 1) <= b' ',
-        b'<' => byte(text, at + 1) == b'/',
-        // Typographic punctuation, and that of CJK text.
-        0xe2 | 0xe3 | 0xef => !has_at(text, at, "…") && !has_at(text, at, "•"),
-        _ => ends_at(at),
-    };
-    let end = (start..text.len()).find(ends).unwrap_or(text.len());
-    let word = &text[start..end];
-    let is_trailing = |last| match last {
-        b',' | b';' | b':' => true,
-        b'.' => !word.ends_with(b"..."),
-        b')' => !word.contains(&b'('),
-        b']' => !word.contains(&b'['),
-        b'}' => !word.contains(&b'{'),
-        _ => false,
-    };
-    start..start + run_start(word, word.len(), 4, is_trailing)
-}
-
 /// Whether `name=` is at `at`.
 fn is_parameter(text: &[u8], at: usize) -> bool {
     let end = run_end(within(text, at, 32), at, |next| next.is_ascii_alphabetic() || next == b'_');
     end > at + 1 && byte(text, end) == b'='
-}
-
-/// The credential in the value of an `Authorization` header.
-pub fn authorization(text: &[u8], start: usize) -> Option<Span> {
-    let scheme = plain_word(text, start);
-    let schemes = "bearer basic token bot apikey api-key key negotiate ntlm oauth ssws";
-    let has_scheme = is_one_of(&text[scheme.clone()], schemes) && byte(text, scheme.end) == b' ';
-    if !has_scheme {
-        return argument(text, scheme.start, Meaning::Doubtful, Form::Loose);
-    }
-    let start = skip_blanks(text, scheme.end);
-    let value = &text[plain_word(text, start)];
-    let is_word = value.len() < 16 && rest(value, 1).iter().all(u8::is_ascii_lowercase);
-    (!is_word).then(|| argument(text, start, Meaning::Authorization, Form::Literal))?
-}
-
-/// A bearer token that no header names.
-pub fn bearer(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
-    if quote(text, trigger.end) == 0 {
-        spans.extend(argument(text, trigger.end, Meaning::Doubtful, Form::Loose));
-    }
-}
-
-/// The values of `a=1; b=2` that could open a session.
-pub fn cookies(text: &[u8], mut at: usize, spans: &mut Vec<Span>) {
-    const MOST_COOKIES: usize = 64;
-    for _ in 0..MOST_COOKIES {
-        let sign =
-            run_end(within(text, at, LONGEST_NAME), at, |next| is_url_safe(next) || next == b'.');
-        if sign == at || byte(text, sign) != b'=' {
-            return;
-        }
-        let name = &text[at..sign];
-        let read = |text: &[u8]| word(text, sign + 1, |at| text[at] == b';');
-        let mut value = read(within(text, sign + 1, JUDGED));
-        let is_login = ["sess", "sid", "auth", "token"].iter().any(|word| contains(name, word));
-        let meaning = if is_login { Meaning::Credential } else { Meaning::Cookie };
-        if !is_one_of(name, "path domain expires max-age samesite")
-            && values::is_secret(meaning, &text[value.clone()], Form::Literal)
-        {
-            value = read(text);
-            spans.push(Span::new(value.clone(), Meaning::Cookie.kind()));
-        }
-        if byte(text, value.end) != b';' {
-            return;
-        }
-        at = skip_blanks(text, value.end + 1);
-    }
-}
-
-/// Every value under `data:` or `stringData:` in the YAML document that says `kind: Secret`.
-pub fn kubernetes_secret(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
-    const REACH: usize = 16 << 10;
-    if &text[trigger.clone()] != b"kind: Secret" || is_word(byte(text, trigger.end)) {
-        return;
-    }
-    // kubectl sorts the keys, which puts the data first. Another `kind` bounds the search too,
-    // so that no text is read for more than two of them.
-    let front = trigger.start.saturating_sub(REACH);
-    let is_bound = |at: &usize| {
-        ["---", "kind: ", "apiVersion:"]
-            .iter()
-            .any(|bound| text[*at..].starts_with(bound.as_bytes()))
-    };
-    let mut at = (front..trigger.start).rev().find(is_bound).unwrap_or(front);
-    let back = text.len().min(trigger.end + REACH);
-    let is_end =
-        |at: &usize| text[*at..].starts_with(b"kind: ") || text[*at..].starts_with(b"\n---");
-    let text = &text[..(trigger.end..back).find(is_end).unwrap_or(back)];
-    let mut data_column = None;
-    while at < text.len() {
-        let key = key_start(text, at);
-        let colon = run_end(text, key, |next| is_url_safe(next) || next == b'.');
-        let is_inside = data_column.is_some_and(|column| key - at > column);
-        if byte(text, colon) == b':' && is_inside {
-            let start = skip_blanks(text, colon + 1);
-            let found = argument(text, start, Meaning::Password, Form::Literal);
-            spans.extend(found.map(|span| Span { kind: "kubernetes-secret", ..span }));
-        } else if byte(text, colon) == b':' {
-            data_column = is_one_of(&text[key..colon], "data stringData").then_some(key - at);
-        }
-        at = next_line(text, at);
-    }
-}
-
-/// Steps over a line's indentation, and any line number or diff sign.
-fn key_start(text: &[u8], line: usize) -> usize {
-    run_end(text, line, |next| !next.is_ascii_alphabetic() && !b"._\\\r\n".contains(&next))
 }

@@ -9,7 +9,9 @@ mod conceal;
 mod fields;
 mod files;
 mod filter;
+mod headers;
 mod inventory;
+mod kubernetes;
 mod names;
 mod pem;
 mod scan;
@@ -19,6 +21,7 @@ mod tokens;
 mod urls;
 mod values;
 mod walk;
+mod words;
 
 pub use files::{is_secret_file, touches_secret_file};
 pub use filter::{Input, filter};

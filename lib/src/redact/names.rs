@@ -33,7 +33,7 @@ const OPEN_KEYS: &str = "public pub publishable cache primary foreign sort parti
 const SECRET_TOKENS: &str = "api access auth refresh bearer session secret private bot oauth id \
     security admin service personal deploy slack github gh gitlab npm vault";
 const OPEN_TOKENS: &str = "eos bos pad unk sep cls mask stop start end page next continuation \
-    cancel cancellation pagination sync idempotency";
+    cancel cancellation pagination sync idempotency max min num";
 const OPEN_PASSES: &str = "first second last next single render compile compiler lint must should \
     will all tests test did can low high band";
 /// `has_password` and its like hold a yes or a no, and `hashed_password` no password.

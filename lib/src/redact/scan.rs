@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::bytes::{has_at, rest};
 use super::tokens::{self, SHAPES};
-use super::{commands, fields, files, pem, urls};
+use super::{commands, fields, files, headers, kubernetes, pem, urls};
 
 /// Where a secret is, and what sort it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,8 +40,8 @@ const WORDS: &[(&str, Rule)] = &[
     ("auth", fields::named),
     ("cookie", fields::named),
     ("credential", fields::named),
-    ("bearer ", fields::bearer),
-    ("kind: secret", fields::kubernetes_secret),
+    ("bearer ", headers::bearer),
+    ("kind: secret", kubernetes::secret_data),
     ("sig=", urls::signature),
     ("signature=", urls::signature),
     ("://", urls::password),

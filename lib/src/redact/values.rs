@@ -22,15 +22,16 @@ const NO_VALUE: &str = "null nil none undefined true false yes no on off empty u
     masked omitted changeme change-me change_me example default auto include omit same-origin \
     read write inherit enabled disabled";
 const TYPES: &str = "bytes byte bool boolean int integer number any unknown object varchar char \
-    uint uint8 uint16 uint32 uint64 int16 int32 int64 float32 float64 base64 sha256 sha512 error \
+    u128 i128 uint uint8 uint16 uint32 uint64 int16 int32 int64 float32 float64 base64 sha256 sha512 error \
     ok failed invalid incorrect missing expired set";
 const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "secret", "token", "key", "credential"];
 
 pub fn is_secret(meaning: Meaning, value: &[u8], form: Form) -> bool {
     let value = within(value, 0, JUDGED);
-    if is_placeholder(value) || is_location(value) {
-        return false;
-    }
+    could_be_secret(meaning, value, form) && !is_placeholder(value) && !is_location(value)
+}
+
+fn could_be_secret(meaning: Meaning, value: &[u8], form: Form) -> bool {
     let has_space = value.contains(&b' ');
     if form != Form::Literal && (has_space || is_code(value)) {
         return false;
@@ -83,6 +84,7 @@ fn is_reference(value: &[u8]) -> bool {
     };
     let is_variable = |name: &[u8]| {
         name.contains(&b'_')
+            && !name.windows(3).any(|run| run.iter().all(u8::is_ascii_digit))
             && name.iter().all(|&next| is_word(next) && !next.is_ascii_lowercase())
             && !is_random(name)
     };
@@ -119,7 +121,7 @@ pub fn is_filler(value: &[u8]) -> bool {
 fn is_location(value: &[u8]) -> bool {
     let starts = ["/", "./", "../", "~/", "C:\\"].iter().any(|start| has_at(value, 0, start));
     let is_base64_text = value.len() >= 20 && value.iter().all(|&next| is_base64(next));
-    (starts && !is_random(value) && !(is_base64_text && !has_words(value)))
+    (starts && !is_random(value) && (!is_base64_text || has_words(value)))
         || has_at(value, 0, "http://")
         || has_at(value, 0, "https://")
 }
@@ -161,9 +163,8 @@ fn is_label(value: &[u8]) -> bool {
 
 fn is_message(value: &[u8]) -> bool {
     let has_word = |word| contains(value, word);
-    has_word("password")
-        || (value[0].is_ascii_uppercase() && names_a_secret(value))
-        || value.ends_with(b".")
+    let is_sentence = value[0].is_ascii_uppercase() && names_a_secret(value);
+    is_sentence || value.ends_with(b".") || has_word("the password") || has_word("password is")
 }
 
 fn is_type_or_variable(value: &[u8]) -> bool {
@@ -180,13 +181,19 @@ fn is_code(value: &[u8]) -> bool {
     if is_random(name) {
         return false;
     }
+    let is_small_hex = name.starts_with(b"0x") && name.len() <= 10;
+    if is_small_hex || name.starts_with(b"_") && !is_random(value) {
+        return true;
+    }
     match &value[end..] {
+        [b']', ..] if start > 0 && !is_random(value) => true,
         [] => {
             let stem = &name[..run_start(name, name.len(), 2, |next| next.is_ascii_digit())];
             let is_variable = SECRET_WORDS.iter().any(|word| ends_with(stem, word))
                 || ends_with(stem, "password");
             is_one_of(name, TYPES) || is_variable || (start > 0 && !is_random(value))
         }
+        [b'.', b'0'..=b'9', b'0'..=b'9', ..] => false,
         [b'(' | b'[' | b'{' | b'<' | b'.' | b',' | b'|', ..]
         | [b':', b':', ..]
         | [b'-', b'>', ..]

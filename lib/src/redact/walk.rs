@@ -8,7 +8,7 @@ use super::conceal::Concealment;
 use super::names::{self, Meaning};
 use super::scan::{self, Span};
 use super::values::{self, Form};
-use super::{MARK, Redactor, Witness, fields, replace, tokens};
+use super::{MARK, Redactor, Witness, headers, replace, tokens};
 use crate::json;
 
 /// Deeper values share one frame, so that memory does not follow the nesting.
@@ -244,8 +244,8 @@ fn meaning_of_word(word: &str) -> Option<Meaning> {
 fn named_secrets(value: &[u8], meaning: Meaning) -> Vec<Span> {
     let mut spans = Vec::new();
     match meaning {
-        Meaning::Authorization => spans.extend(fields::authorization(value, 0)),
-        Meaning::Cookie => fields::cookies(value, 0, &mut spans),
+        Meaning::Authorization => spans.extend(headers::authorization(value, 0)),
+        Meaning::Cookie => headers::cookies(value, 0, &mut spans),
         _ if values::is_secret(meaning, value, Form::Literal) => {
             spans.push(Span::new(0..value.len(), tokens::kind_of(value).unwrap_or(meaning.kind())));
         }
