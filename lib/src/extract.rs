@@ -61,7 +61,7 @@ pub struct Streaming<'a> {
 }
 
 impl Source {
-    /// Tells the format from the content. `None` for an empty file, or for a stray one in a folder.
+    /// Tells the format from the content. `None` for a file that has nothing in it yet.
     pub fn identify(found: &Found, forced: Option<&'static dyn Adapter>) -> Result<Option<Self>> {
         let files = &found.group.files;
         let about_file = |error: Error| error.about(found.path().display());
@@ -87,9 +87,7 @@ impl Source {
             Some(adapter) => adapter,
             None => match forced.or(found.adapter.filter(|_| found.group.is_certain)) {
                 Some(adapter) => adapter,
-                None if !found.is_named
-                    && (found.adapter.is_none() || head.is_first_row_unfinished()) =>
-                {
+                None if !found.is_named && head.is_first_row_unfinished() => {
                     return Ok(None);
                 }
                 None => return Err(unknown_format(found.path())),

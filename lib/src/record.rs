@@ -79,6 +79,9 @@ pub struct Hit {
     /// The subagent that the match is in. `seq` then counts that session's events.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subagent_id: Option<String>,
+    /// Whether the session has a fuller version than the one that matched.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub superseded: bool,
 }
 
 /// The counts that end an import. They count transcripts; a damaged one is also new or grown.

@@ -1,1 +1,119 @@
-fn main() {}
+//! search: finds sessions and ranks them, by scanning their text.
+
+mod in_library;
+mod in_stream;
+mod query;
+mod rank;
+mod snippet;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::document::Class;
+use daybook::internal::error::ErrorExt;
+use daybook::internal::library::{Filter, Library};
+use daybook::internal::record::Hit;
+use daybook::{Error, Result};
+
+use query::{Query, Syntax};
+
+const DEFAULT_LIMIT: usize = 20;
+
+const USAGE: &str = "\
+usage: search [FLAGS] WORD...
+
+Prints a hit record for each matching session, best first. Any word may match,
+in any case, even inside an identifier. It searches the library, or the events
+or session records that are piped in.
+
+  --in PLACE     talk, tools or reasoning; all of them by default
+  --exact        the words are one literal phrase
+  --regex        the words are one regular expression
+  --matches      a hit for every matching event
+  --limit N      at most N hits: 20, or with --matches all
+  --subagents    a subagent is a hit of its own, not its parent's
+  --project NAME  --root DIR  --adapter NAME  --query TEXT
+  --since TIME    --until TIME     choose sessions, as for 'store list'
+  --json         changes nothing: hits are always JSON lines
+  --library DIR  search this library
+";
+
+/// What was asked for.
+pub struct Search {
+    query: Query,
+    classes: Vec<Class>,
+    filter: Filter,
+    every_match: bool,
+}
+
+/// Where hits go, up to the limit.
+pub struct Hits<W> {
+    out: W,
+    printed: usize,
+    limit: usize,
+}
+
+impl<W: Write> Hits<W> {
+    fn room(&self) -> usize {
+        self.limit - self.printed
+    }
+
+    fn print(&mut self, hit: &Hit) -> Result<()> {
+        if self.room() == 0 {
+            return Ok(());
+        }
+        self.printed += 1;
+        cli::write_record(&mut self.out, hit)
+    }
+}
+
+fn main() -> ExitCode {
+    cli::run("search", || {
+        let mut args = Args::new(USAGE);
+        let search = parse(&mut args)?;
+        let library = Library::open(args.home()?)?;
+        let limit = search.filter.limit.unwrap_or(if search.every_match {
+            usize::MAX
+        } else {
+            DEFAULT_LIMIT
+        });
+        let mut hits = Hits { out: cli::stdout()?, printed: 0, limit };
+        if in_stream::is_piped() {
+            in_stream::search(&search, &library, &mut hits)?;
+        } else {
+            in_library::search(&search, &library, None, &mut hits)?;
+        }
+        hits.out.flush()?;
+        Ok(if hits.printed > 0 { cli::SUCCESS } else { cli::FAILURE })
+    })
+}
+
+fn parse(args: &mut Args) -> Result<Search> {
+    let (mut classes, mut filter, mut syntax, mut every_match) =
+        (Vec::new(), Filter::default(), Syntax::Words, false);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--in" => classes.push(match args.value::<String>()?.as_str() {
+                "talk" => Class::Talk,
+                "tools" => Class::Tools,
+                "reasoning" => Class::Reasoning,
+                other => {
+                    return Err(Error::usage(format!(
+                        "--in takes talk, tools or reasoning, not '{other}'"
+                    )));
+                }
+            }),
+            "--exact" if syntax != Syntax::Regex => syntax = Syntax::Phrase,
+            "--regex" if syntax != Syntax::Phrase => syntax = Syntax::Regex,
+            "--exact" | "--regex" => return Err(Error::usage("give --exact or --regex, not both")),
+            "--matches" => every_match = true,
+            "--json" => {}
+            _ => filter.take(&flag, args)?,
+        }
+    }
+    if classes.is_empty() {
+        classes = vec![Class::Talk, Class::Reasoning, Class::Tools];
+    }
+    Ok(Search { query: Query::new(&args.words().join(" "), syntax)?, classes, filter, every_match })
+}

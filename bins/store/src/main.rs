@@ -35,6 +35,8 @@ An ID is 8 or more characters of either id; ID@N is version N.
   list      print session records, newest first
               --project NAME  --root DIR     --adapter NAME  --query TEXT
               --since TIME    --until TIME   --limit N       --subagents
+              --all-versions  a record for each version, not only the fullest
+              --require-id    refuse to list everything if no ID is given
   cat       print a transcript byte for byte, not redacted
               --files         name the session's stored files instead
               --file NAME     print that one

@@ -9,14 +9,24 @@ use daybook::internal::text;
 use daybook::{Error, Result};
 
 pub fn list(mut args: Args) -> Result<u8> {
-    let mut filter = Filter::default();
+    let (mut filter, mut all_versions, mut needs_id) = (Filter::default(), false, false);
     while let Some(flag) = args.next_flag()? {
-        filter.take(&flag, &mut args)?;
+        match flag.as_str() {
+            "--all-versions" => all_versions = true,
+            "--require-id" => needs_id = true,
+            _ => filter.take(&flag, &mut args)?,
+        }
+    }
+    if needs_id && args.operands.is_empty() {
+        return Err(Error::usage("name a session by its id, which 'daybook list' shows"));
     }
     let library = Library::open(args.home()?)?;
     let catalog = library.catalog()?;
     let mut out = cli::stdout()?;
-    let mut print = |entry: &Entry| cli::write_record(&mut out, &entry.record());
+    let mut print = |entry: &Entry| {
+        let versions = if all_versions { catalog.versions(entry) } else { vec![entry] };
+        versions.into_iter().try_for_each(|version| cli::write_record(&mut out, &version.record()))
+    };
     let names = args.words();
     let mut named: Vec<&Entry> =
         names.iter().filter_map(|name| catalog.find(name).map_err(cli::fail).ok()).collect();

@@ -158,6 +158,14 @@ impl Catalog {
         })
     }
 
+    /// Every version of an entry's session.
+    pub fn versions<'a>(&'a self, entry: &'a Entry) -> Vec<&'a Entry> {
+        match entry.session.versions {
+            ..=1 => vec![entry],
+            _ => self.entries.iter().filter(|other| other.session.id == entry.session.id).collect(),
+        }
+    }
+
     /// A session's subagents, the oldest first.
     pub fn children(&self, id: &str) -> impl Iterator<Item = &Entry> {
         self.links()

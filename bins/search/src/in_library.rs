@@ -1,0 +1,208 @@
+//! Searching the library's text on all cores.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use daybook::Result;
+use daybook::internal::adapter::RecentSet;
+use daybook::internal::document::{Class, Kind};
+use daybook::internal::library::{Catalog, Entry, Library, TextReader};
+use daybook::internal::record::Hit;
+use daybook::internal::{cli, parallel};
+
+use crate::rank::{Counts, Ranker, Tally, rounded};
+use crate::{Hits, Search, snippet};
+
+/// With `--matches`, a session's hits are put in order this many at a time.
+const SORTED_TOGETHER: usize = 20_000;
+
+/// A version of a session, and the session whose hit it would be.
+struct Scope<'a> {
+    entry: &'a Entry,
+    shown: &'a Entry,
+}
+
+/// Where a document is in its text file.
+struct Place {
+    block: u64,
+    seq: u64,
+}
+
+struct Ranked<'a> {
+    scope: &'a Scope<'a>,
+    score: f32,
+    place: &'a Place,
+}
+
+#[derive(Default)]
+struct Buffers {
+    reader: TextReader,
+    lowered: Vec<u8>,
+}
+
+/// Searches the sessions with these ids, or else all that the filter accepts.
+pub fn search(
+    search: &Search,
+    library: &Library,
+    ids: Option<&HashSet<String>>,
+    hits: &mut Hits<impl Write>,
+) -> Result<()> {
+    let catalog = library.catalog()?;
+    if catalog.entries().is_empty() {
+        cli::say("the library is empty; 'daybook import' fills it");
+    }
+    let scopes = scopes(search, library, &catalog, ids);
+    let scans = parallel::map(&scopes, |Buffers { reader, lowered }, scope| {
+        library.scan_text(
+            scope.entry,
+            reader,
+            |class, _| search.classes.contains(&class),
+            |tally: &mut Tally<Place>, block| {
+                let offset = block.offset;
+                block.for_each(|document| {
+                    tally.add(&search.query, &document, lowered, || Place {
+                        block: offset,
+                        seq: document.seq,
+                    })
+                });
+            },
+        )
+    });
+    let unreadable = |error| cli::warn(format_args!("a session was not searched: {error}"));
+    let tallies: Vec<Tally<Place>> =
+        scans.into_iter().map(|scan| scan.map_err(unreadable).unwrap_or_default()).collect();
+    let ranker = Ranker::new(&search.query, tallies.iter());
+    let rank =
+        |(scope, tally)| ranker.score(tally).map(|(score, place)| Ranked { scope, score, place });
+    let mut ranked: Vec<Ranked<'_>> = scopes.iter().zip(&tallies).filter_map(rank).collect();
+    // The sort is stable, so among equals the newest is first.
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+
+    if search.every_match {
+        ranked.sort_by_key(|it| !it.scope.entry.is_fullest);
+        let mut seen = RecentSet::default();
+        return ranked
+            .iter()
+            .try_for_each(|it| every_match(search, library, &ranker, it.scope, &mut seen, hits));
+    }
+    let mut sessions = HashSet::new();
+    ranked.retain(|it| sessions.len() < hits.room() && sessions.insert(&it.scope.shown.session.id));
+    for hit in parallel::map(&ranked, |reader: &mut TextReader, ranked| {
+        best_match(search, library, ranked, reader)
+    }) {
+        hit.map_err(unreadable).map_or(Ok(()), |hit| hits.print(&hit))?;
+    }
+    Ok(())
+}
+
+fn scopes<'a>(
+    search: &Search,
+    library: &Library,
+    catalog: &'a Catalog,
+    ids: Option<&HashSet<String>>,
+) -> Vec<Scope<'a>> {
+    let scope = |entry: &'a Entry| {
+        let top = catalog.top(entry);
+        let is_chosen =
+            ids.is_none_or(|ids| ids.contains(&top.session.id) || ids.contains(&entry.session.id));
+        let shown = if search.filter.subagents { entry } else { top };
+        (is_chosen && search.filter.accepts(library, catalog, shown))
+            .then_some(Scope { entry, shown })
+    };
+    catalog.entries().iter().filter(|entry| !entry.is_empty()).filter_map(scope).collect()
+}
+
+fn best_match(
+    search: &Search,
+    library: &Library,
+    ranked: &Ranked<'_>,
+    reader: &mut TextReader,
+) -> Result<Hit> {
+    let Ranked { scope, score, place } = *ranked;
+    let mut find = |wanted: &dyn Fn(Class, u64) -> bool| {
+        library.scan_text(scope.entry, reader, wanted, |hit: &mut Option<Hit>, mut block| {
+            if let Some(document) = block.find(|document| document.seq == place.seq) {
+                *hit = Some(snippet::hit(&search.query, &document, &library.redactor));
+            }
+        })
+    };
+    let hit = match find(&|_, offset| offset == place.block)? {
+        Some(hit) => hit,
+        // An import has replaced the file since the scan, and its blocks have moved.
+        None => find(&|class, _| search.classes.contains(&class))?.unwrap_or_default(),
+    };
+    Ok(with_session(Hit { score: rounded(score), ..hit }, &about(scope)))
+}
+
+fn every_match(
+    search: &Search,
+    library: &Library,
+    ranker: &Ranker,
+    scope: &Scope<'_>,
+    seen: &mut RecentSet,
+    hits: &mut Hits<impl Write>,
+) -> Result<()> {
+    let (session, about) = (&scope.entry.session, about(scope));
+    let (mut found, mut title, mut printed) = (Vec::new(), None, Ok(()));
+    let (before, mut lowered) = (hits.printed, Vec::new());
+    let print = |found: &mut Vec<Hit>, hits: &mut Hits<_>| {
+        found.sort_by_key(|hit| hit.seq);
+        found.drain(..).try_for_each(|hit| hits.print(&with_session(hit, &about)))
+    };
+    let wanted = |class, _| search.classes.contains(&class);
+    if hits.room() > 0 {
+        library.scan_text(
+            scope.entry,
+            &mut TextReader::default(),
+            wanted,
+            |(): &mut (), block| {
+                for document in block {
+                    let Some(counts) = Counts::of(&search.query, &document, &mut lowered)
+                        .filter(|it| it.literal != 0)
+                    else {
+                        continue;
+                    };
+                    // Versions of a session mostly hold the same events.
+                    if session.versions > 1
+                        && !seen.insert((&session.id, document.seq, &document.text))
+                    {
+                        continue;
+                    }
+                    let score =
+                        rounded(ranker.score_document(counts.strengths(&search.query, &document)));
+                    let hit =
+                        Hit { score, ..snippet::hit(&search.query, &document, &library.redactor) };
+                    if document.kind == Kind::Title { title = Some(hit) } else { found.push(hit) }
+                }
+                if found.len() >= SORTED_TOGETHER {
+                    printed = printed.clone().and_then(|()| print(&mut found, hits));
+                    found.clear();
+                }
+            },
+        )?;
+    }
+    found.extend(title.filter(|_| found.is_empty() && hits.printed == before));
+    printed.and_then(|()| print(&mut found, hits))
+}
+
+/// The part of a hit that comes from the session.
+fn about(scope: &Scope<'_>) -> Hit {
+    let (matched, shown) = (&scope.entry.session, scope.shown.record());
+    Hit {
+        subagent_id: (matched.id != shown.id).then(|| matched.id.clone()),
+        session_id: shown.id,
+        external_id: shown.external_id,
+        agent: shown.agent,
+        cwd: shown.cwd,
+        title: shown.title,
+        version: matched.version,
+        superseded: !scope.entry.is_fullest,
+        resume: shown.resume,
+        ..Hit::default()
+    }
+}
+
+pub fn with_session(hit: Hit, about: &Hit) -> Hit {
+    let Hit { seq, timestamp, snippet, highlights, score, .. } = hit;
+    Hit { seq, timestamp, snippet, highlights, score, ..about.clone() }
+}

@@ -1,0 +1,242 @@
+//! Ranking: BM25 of a session's best document, plus BM25 of the session as a whole.
+//!
+//! The first finds the place where the words stand together, and the second the session that is
+//! about them. How rare a word is shows only after the scan, so each session keeps its best document
+//! for each combination of words.
+
+use daybook::internal::document::{Class, Document, Kind};
+
+use crate::query::{MAX_TERMS, Query};
+
+/// Okapi BM25's `k1` and `b`.
+struct Curve {
+    saturation: f32,
+    length_effect: f32,
+}
+
+const IN_DOCUMENT: Curve = Curve { saturation: 1.2, length_effect: 0.75 };
+/// A session says the words of its subject dozens of times, so repeats keep counting for longer.
+const IN_SESSION: Curve = Curve { saturation: 5.0, length_effect: 0.9 };
+
+/// Talk and the rest are measured apart, since their lengths and their words differ.
+const FIELDS: usize = 2;
+/// Low enough that no amount of tool output outweighs a word that was said.
+const FIELD_WEIGHTS: [f32; FIELDS] = [1.0, 0.1];
+/// Typical lengths in bytes. Constants let a document be scored as it is met.
+const TYPICAL_DOCUMENT: [f32; FIELDS] = [400.0, 1500.0];
+const CANDIDATES_KEPT: usize = 48;
+
+fn field(kind: Kind) -> usize {
+    usize::from(kind.class() != Class::Talk)
+}
+
+fn weight(kind: Kind) -> f32 {
+    match kind {
+        Kind::Title | Kind::Prompt | Kind::Reply => 1.0,
+        Kind::Reasoning | Kind::Call => 0.35,
+        Kind::Output | Kind::Path => 0.2,
+    }
+}
+
+impl Curve {
+    fn at(&self, count: f32, relative_length: f32) -> f32 {
+        let norm = 1.0 - self.length_effect + self.length_effect * relative_length;
+        count * (self.saturation + 1.0) / (count + self.saturation * norm)
+    }
+}
+
+/// How often each term occurs in one document.
+pub struct Counts {
+    weighted: [f32; MAX_TERMS],
+    /// A bit for each term that occurs as typed.
+    pub literal: u64,
+}
+
+impl Counts {
+    pub fn of(query: &Query, document: &Document<'_>, lowered: &mut Vec<u8>) -> Option<Self> {
+        let mut counts = None;
+        query.find(&document.text, lowered, |occurrence| {
+            let counts =
+                counts.get_or_insert_with(|| Self { weighted: [0.0; MAX_TERMS], literal: 0 });
+            counts.weighted[occurrence.term] += occurrence.weight;
+            counts.literal |= u64::from(occurrence.is_literal) << occurrence.term;
+        });
+        counts
+    }
+
+    /// What each term adds to the document's score, before its rarity is known.
+    pub fn strengths(
+        &self,
+        query: &Query,
+        document: &Document<'_>,
+    ) -> impl Iterator<Item = f32> + Clone {
+        let (length, weight) = (
+            document.text.len() as f32 / TYPICAL_DOCUMENT[field(document.kind)],
+            weight(document.kind),
+        );
+        self.weighted[..query.term_count()]
+            .iter()
+            .map(move |&count| weight * IN_DOCUMENT.at(count, length))
+    }
+}
+
+/// A document that may prove to be its session's best. `P` is what is needed to show it.
+struct Candidate<P> {
+    literal: u64,
+    is_title: bool,
+    strengths: Vec<f32>,
+    place: P,
+}
+
+impl<P> Candidate<P> {
+    fn strength(&self) -> f32 {
+        self.strengths.iter().sum()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct TermTally {
+    occurrences: f32,
+    documents: f32,
+}
+
+/// What the scan of one session found.
+pub struct Tally<P> {
+    documents: [f32; FIELDS],
+    bytes: [f32; FIELDS],
+    /// Empty until something matches.
+    terms: Vec<[TermTally; FIELDS]>,
+    candidates: Vec<Candidate<P>>,
+}
+
+impl<P> Default for Tally<P> {
+    fn default() -> Self {
+        Self {
+            documents: [0.0; FIELDS],
+            bytes: [0.0; FIELDS],
+            terms: Vec::new(),
+            candidates: Vec::new(),
+        }
+    }
+}
+
+impl<P> Tally<P> {
+    pub fn add(
+        &mut self,
+        query: &Query,
+        document: &Document<'_>,
+        lowered: &mut Vec<u8>,
+        place: impl FnOnce() -> P,
+    ) {
+        let field = field(document.kind);
+        self.documents[field] += 1.0;
+        self.bytes[field] += document.text.len() as f32;
+        let Some(counts) = Counts::of(query, document, lowered) else { return };
+        self.terms.resize(query.term_count(), Default::default());
+        for (term, count) in self.terms.iter_mut().zip(counts.weighted) {
+            term[field].occurrences += count;
+            term[field].documents += count.min(1.0);
+        }
+        if counts.literal == 0 {
+            return;
+        }
+        let (strengths, is_title) =
+            (counts.strengths(query, document), document.kind == Kind::Title);
+        let same_terms = self
+            .candidates
+            .iter()
+            .position(|it| it.literal == counts.literal && it.is_title == is_title);
+        let weakest = || {
+            let indexes =
+                (0..self.candidates.len()).filter(|_| self.candidates.len() >= CANDIDATES_KEPT);
+            indexes.min_by(|&a, &b| {
+                self.candidates[a].strength().total_cmp(&self.candidates[b].strength())
+            })
+        };
+        if let Some(rival) = same_terms.or_else(weakest) {
+            if self.candidates[rival].strength() >= strengths.clone().sum() {
+                return;
+            }
+            self.candidates.swap_remove(rival);
+        }
+        self.candidates.push(Candidate {
+            literal: counts.literal,
+            is_title,
+            strengths: strengths.collect(),
+            place: place(),
+        });
+    }
+}
+
+/// How rare each term is, and how long sessions are, over all that was scanned.
+pub struct Ranker {
+    among_documents: Vec<f32>,
+    among_sessions: Vec<[f32; FIELDS]>,
+    typical_session: [f32; FIELDS],
+}
+
+impl Ranker {
+    pub fn new<'a, P: 'a>(query: &Query, tallies: impl Iterator<Item = &'a Tally<P>>) -> Self {
+        let (mut sessions, mut documents, mut bytes) = (0.0, 0.0, [0.0; FIELDS]);
+        let mut frequencies = vec![(0.0, [0.0; FIELDS]); query.term_count()];
+        for tally in tallies {
+            sessions += 1.0;
+            documents += tally.documents.iter().sum::<f32>();
+            bytes = std::array::from_fn(|field| bytes[field] + tally.bytes[field]);
+            for ((in_documents, in_sessions), [talk, rest]) in
+                frequencies.iter_mut().zip(&tally.terms)
+            {
+                *in_documents += talk.documents + rest.documents;
+                // What is common in talk is no rarer for being absent from tool output.
+                *in_sessions = [
+                    in_sessions[0] + talk.occurrences.min(1.0),
+                    in_sessions[1] + (talk.occurrences + rest.occurrences).min(1.0),
+                ];
+            }
+        }
+        let rarity = |total: f32, holding: f32| {
+            (1.0 + ((total - holding).max(0.0) + 0.5) / (holding + 0.5)).ln()
+        };
+        Self {
+            among_documents: frequencies
+                .iter()
+                .map(|(holding, _)| rarity(documents, *holding))
+                .collect(),
+            among_sessions: frequencies
+                .iter()
+                .map(|(_, holding)| holding.map(|holding| rarity(sessions, holding)))
+                .collect(),
+            typical_session: bytes.map(|bytes| (bytes / sessions).max(1.0)),
+        }
+    }
+
+    pub fn score_document(&self, strengths: impl Iterator<Item = f32>) -> f32 {
+        strengths.zip(&self.among_documents).map(|(strength, rarity)| strength * rarity).sum()
+    }
+
+    /// A session's score, and the place to show. `None` if no word occurs in it as typed.
+    pub fn score<'a, P>(&self, tally: &'a Tally<P>) -> Option<(f32, &'a P)> {
+        let scored = tally
+            .candidates
+            .iter()
+            .map(|it| (self.score_document(it.strengths.iter().copied()), it));
+        // The title is shown anyway, so it is the snippet only if nothing else matches.
+        let (_, shown) = scored
+            .clone()
+            .max_by(|a, b| b.1.is_title.cmp(&a.1.is_title).then(a.0.total_cmp(&b.0)))?;
+        let mut score = scored.map(|(score, _)| score).fold(0.0, f32::max);
+        for (term, rarities) in tally.terms.iter().zip(&self.among_sessions) {
+            for field in 0..FIELDS {
+                let strength = IN_SESSION
+                    .at(term[field].occurrences, tally.bytes[field] / self.typical_session[field]);
+                score += FIELD_WEIGHTS[field] * rarities[field] * strength;
+            }
+        }
+        Some((score, &shown.place))
+    }
+}
+
+/// A score as it is printed.
+pub fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1e4).round() / 1e4
+}

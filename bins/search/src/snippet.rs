@@ -1,0 +1,99 @@
+//! The line of a document that a hit shows.
+
+use daybook::internal::document::Document;
+use daybook::internal::record::Hit;
+use daybook::internal::redact::{MARK, Redactor};
+use daybook::internal::text;
+
+use crate::query::{MAX_TERMS, Query};
+
+/// In bytes: how much of the document is shown, and how much of that comes before the first match.
+const WINDOW: usize = 170;
+const LEAD: usize = 45;
+/// How far an edge moves so that it cuts no word.
+const SLACK: usize = 20;
+/// Of each term. A window among these is as good as any.
+const OCCURRENCES_WEIGHED: usize = 64;
+
+/// The part of a hit that comes from the document. The caller fills in the session.
+pub fn hit(query: &Query, document: &Document<'_>, redactor: &Redactor) -> Hit {
+    let hit = Hit {
+        seq: document.seq,
+        timestamp: document.timestamp.map(str::to_owned),
+        ..Hit::default()
+    };
+    if document.is_secret {
+        return Hit { snippet: MARK.to_owned(), ..hit };
+    }
+    let whole = String::from_utf8_lossy(&document.text);
+    let whole = redactor.text(&whole);
+    // If no match is left, the words were inside a secret.
+    let start = best_start(query, &whole).or_else(|| whole.find(MARK)).unwrap_or(0);
+    let snippet = cut(&whole, start);
+    Hit { highlights: highlights(query, &snippet), snippet, ..hit }
+}
+
+/// Where the window with the most different terms has its first match.
+fn best_start(query: &Query, text: &str) -> Option<usize> {
+    let (mut found, mut counts) = (Vec::new(), [0; MAX_TERMS]);
+    query.find(text.as_bytes(), &mut Vec::new(), |occurrence| {
+        if occurrence.is_literal && counts[occurrence.term] < OCCURRENCES_WEIGHED {
+            counts[occurrence.term] += 1;
+            found.push(occurrence);
+        }
+    });
+    found.sort_by_key(|occurrence| occurrence.range.start);
+    let worth = |index: usize| {
+        let (mut best, end) = ([0.0_f32; MAX_TERMS], found[index].range.start + WINDOW - LEAD);
+        for occurrence in found[index..].iter().take_while(|it| it.range.start < end) {
+            // Longer words are rarer, as a rule.
+            best[occurrence.term] =
+                best[occurrence.term].max(occurrence.weight * occurrence.range.len() as f32);
+        }
+        best.iter().sum::<f32>()
+    };
+    let (_, index) = (0..found.len())
+        .rev()
+        .map(|index| (worth(index), index))
+        .max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(found[index].range.start)
+}
+
+fn cut(text: &str, first_match: usize) -> String {
+    let boundary =
+        |at: usize| (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    let is_space = |at: &usize| text.as_bytes().get(*at).is_none_or(u8::is_ascii_whitespace);
+    let rough_start = first_match.saturating_sub(LEAD).min(text.len().saturating_sub(WINDOW));
+    let start = match rough_start {
+        0 => 0,
+        _ => boundary((rough_start..rough_start + SLACK).find(is_space).unwrap_or(rough_start)),
+    };
+    let rough_end = start + WINDOW;
+    let end = boundary((rough_end..rough_end + SLACK).find(is_space).unwrap_or(rough_end));
+    let ellipsis = |omitted: &str| if omitted.trim().is_empty() { "" } else { "…" };
+    format!(
+        "{}{}{}",
+        ellipsis(&text[..start]),
+        text::one_line(&text[start..end], usize::MAX),
+        ellipsis(&text[end..])
+    )
+}
+
+/// The matches in a snippet, as sorted ranges of characters.
+fn highlights(query: &Query, snippet: &str) -> Vec<(usize, usize)> {
+    let characters =
+        |bytes: usize| snippet.char_indices().take_while(|(at, _)| *at < bytes).count();
+    let mut found = Vec::new();
+    query.find(snippet.as_bytes(), &mut Vec::new(), |occurrence| {
+        if occurrence.is_literal && !occurrence.range.is_empty() {
+            found.push(occurrence);
+        }
+    });
+    // Where "to" stands as a word, the one in "store" is not worth marking.
+    let strongest = found.iter().map(|occurrence| occurrence.weight).fold(0.0, f32::max);
+    let marked = found.iter().filter(|occurrence| occurrence.weight * 10.0 > strongest);
+    let mut ranges: Vec<_> =
+        marked.map(|it| (characters(it.range.start), characters(it.range.end))).collect();
+    ranges.sort_unstable();
+    ranges
+}
