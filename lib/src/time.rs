@@ -1,5 +1,8 @@
 //! Times as transcripts record them and as people type them.
 
+use std::env;
+use std::path::PathBuf;
+
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
@@ -30,7 +33,7 @@ pub fn typed(text: &str, edge: DayEdge) -> Result<Timestamp> {
         if let Ok(time) = text.parse() {
             return Some(time);
         }
-        let now = ZonedDateTime::now();
+        let now = now();
         let day: Date = match text {
             "today" => now.date(),
             "yesterday" => now.date().yesterday().ok()?,
@@ -50,4 +53,26 @@ pub fn typed(text: &str, edge: DayEdge) -> Result<Timestamp> {
             "'{text}' is not a time; write 2026-03-01, 2026-03-01T14:30:00Z or 3d"
         ))
     })
+}
+
+/// The local time.
+pub fn now() -> ZonedDateTime {
+    ZonedDateTime::new(Timestamp::now(), local_zone())
+}
+
+pub fn local_zone() -> TimeZone {
+    zone_from_file().unwrap_or_else(TimeZone::system)
+}
+
+/// The system's zone from its one file. The general lookup lists every zone first, which is slow.
+fn zone_from_file() -> Option<TimeZone> {
+    let path = match env::var_os("TZ") {
+        None => "/etc/localtime".into(),
+        Some(name) if name == "UTC" => return Some(TimeZone::UTC),
+        Some(name) => {
+            PathBuf::from(env::var_os("TZDIR").unwrap_or("/usr/share/zoneinfo".into())).join(name)
+        }
+    };
+    let bytes = path.is_file().then(|| std::fs::read(&path).ok())??;
+    TimeZone::tzif("Local", &bytes).ok()
 }

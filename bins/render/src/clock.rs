@@ -1,8 +1,6 @@
 //! Recorded times, in the reader's time zone.
 
 use std::cell::OnceCell;
-use std::env;
-use std::path::PathBuf;
 use std::str::FromStr;
 
 use daybook::internal::event::Header;
@@ -32,7 +30,7 @@ impl FromStr for Clock {
 
 impl Clock {
     fn zone(&self) -> &TimeZone {
-        self.0.get_or_init(|| zone_from_file().unwrap_or_else(TimeZone::system))
+        self.0.get_or_init(time::local_zone)
     }
 
     pub fn local(&self, recorded: Option<&str>) -> Option<DateTime> {
@@ -51,19 +49,6 @@ impl Clock {
         let offset = self.zone().to_offset_info(time);
         Some(format!("{} {}", self.minute(recorded), offset.abbreviation()))
     }
-}
-
-/// The system's zone from its one file. The general lookup lists every zone first, which is slow.
-fn zone_from_file() -> Option<TimeZone> {
-    let path = match env::var_os("TZ") {
-        None => "/etc/localtime".into(),
-        Some(name) if name == "UTC" => return Some(TimeZone::UTC),
-        Some(name) => {
-            PathBuf::from(env::var_os("TZDIR").unwrap_or("/usr/share/zoneinfo".into())).join(name)
-        }
-    };
-    let bytes = path.is_file().then(|| std::fs::read(&path).ok())??;
-    TimeZone::tzif("Local", &bytes).ok()
 }
 
 /// The times of one session's entries. They carry dates if the session spans days.

@@ -28,7 +28,8 @@ impl View for Hits {
         }
         // Commands are for copying, so they are never cut.
         let id = words::short_id(hit.subagent_id.as_ref().unwrap_or(&hit.session_id));
-        let show = format!("daybook show {id} --at {}", hit.seq);
+        let version = if hit.superseded { format!("@{}", hit.version) } else { String::new() };
+        let show = format!("daybook show {id}{version} --at {}", hit.seq);
         let resume = hit.resume.map(|command| text::printable(&command).replace('\n', " "));
         for command in [Some(show), resume].into_iter().flatten() {
             writeln!(out, "{INDENT}{}", style.paint(Ink::Dim, command))?;

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod events;
+mod forgotten;
 mod hits;
 mod json;
 mod reports;
@@ -44,6 +45,7 @@ fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
         ("hit", Text) => Box::new(hits::Hits),
         ("import", Text) => Box::new(reports::Import),
         ("verify", Text) => Box::new(reports::Verify),
+        ("forgotten", Text) => Box::new(forgotten::Forgotten),
         ("adapter", Text) => Box::new(adapters::Adapters::new()),
         ("secret", Text) => Box::new(secrets::Secrets::default()),
         _ => return None,

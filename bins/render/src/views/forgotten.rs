@@ -1,0 +1,23 @@
+//! `forgotten` records.
+
+use std::io::Write;
+
+use daybook::Result;
+use daybook::internal::library;
+use daybook::internal::record::Record;
+
+use super::View;
+use crate::screen::Screen;
+use crate::style::Ink;
+use crate::words;
+
+pub struct Forgotten;
+
+impl View for Forgotten {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        let session: library::Forgotten = record.parse()?;
+        let what = if session.parent.is_some() { "subagent" } else { "session" };
+        let id = out.style.paint(Ink::Id, words::short_id(&session.session_id)).to_string();
+        Ok(writeln!(out, "Forgot {what} {id}")?)
+    }
+}

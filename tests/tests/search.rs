@@ -1,0 +1,163 @@
+//! Finding and ranking.
+
+use daybook_tests::{Random, Transcript, World};
+use serde_json::json;
+
+fn titles(world: &World, arguments: &str) -> Vec<String> {
+    let hits = world.run(&format!("daybook search --json {arguments}")).records();
+    hits.iter().map(|hit| hit["title"].as_str().unwrap().to_owned()).collect()
+}
+
+fn zoo() -> World {
+    let world = World::new();
+    Transcript::new(1)
+        .prompt("said")
+        .reply("The walrus operator needs a newer Python.")
+        .save(&world);
+    Transcript::new(2).prompt("printed").shell("cat zoo", &"walrus ".repeat(300), 0).save(&world);
+    Transcript::new(3)
+        .prompt("thought")
+        .block(json!({"type": "thinking", "thinking": "parseWalrusÉcole"}))
+        .save(&world);
+    Transcript::new(4)
+        .in_folder("/srv/other")
+        .prompt("neither")
+        .reply("An operator's manual.")
+        .save(&world);
+    world
+}
+
+#[test]
+fn talk_outweighs_output_and_scopes_narrow() {
+    let world = zoo();
+    let all = titles(&world, "WALRUS");
+    assert_eq!((all.len(), all[0].as_str()), (3, "said"));
+    assert_eq!(titles(&world, "--in talk walrus"), ["said"]);
+    assert_eq!(titles(&world, "--in tools walrus"), ["printed"]);
+    assert_eq!(titles(&world, "école"), ["thought"]);
+    assert_eq!(titles(&world, "--in talk walrus operator"), ["said", "neither"]);
+    assert_eq!(titles(&world, "--project other walrus operator"), ["neither"]);
+    assert_eq!(titles(&world, "--limit 1 walrus"), ["said"]);
+}
+
+#[test]
+fn phrases_patterns_and_statuses() {
+    let world = zoo();
+    assert_eq!(titles(&world, "--exact 'walrus operator'"), ["said"]);
+    assert_eq!(titles(&world, "--regex 'oper.tor.s'"), ["neither"]);
+    world.run("daybook search --exact operator walrus").expect(1);
+    world.run("daybook search walruses").expect(1);
+    world.run("daybook search --regex '('").expect(2);
+    world.run("daybook search").expect(2);
+}
+
+#[test]
+fn a_hit_leads_to_its_event() {
+    let world = zoo();
+    let hit = &world.records("daybook search --json python")[0];
+    assert_eq!(
+        hit["resume"],
+        format!("cd /home/dev/shop && claude --resume {}", Transcript::new(1).id)
+    );
+    let event =
+        &world.records("daybook show --json 00000001")[hit["seq"].as_u64().unwrap() as usize];
+    assert_eq!(
+        (&event["data"]["content"], &event["timestamp"]),
+        (&hit["snippet"], &hit["timestamp"])
+    );
+}
+
+#[test]
+fn the_library_and_a_stream_give_the_same_hits() {
+    let world = zoo();
+    let expected = world.ok("daybook search --json walrus operator");
+    assert_eq!(world.ok("store list | extract | search walrus operator"), expected);
+    assert_eq!(world.ok("store list | search walrus operator"), expected);
+}
+
+#[test]
+fn matches_gives_every_event_in_order() {
+    let world = World::new();
+    (0..25)
+        .fold(Transcript::new(1), |transcript, _| transcript.prompt("yak").shell("ls", "yak", 0))
+        .save(&world);
+    let hits = world.records("daybook search --json --matches yak");
+    assert_eq!(hits.len(), 50);
+    assert!(hits.is_sorted_by_key(|hit| hit["seq"].as_u64()));
+    assert_eq!(titles(&world, "yak").len(), 1);
+}
+
+#[test]
+fn search_refreshes_its_own_library_and_no_other() {
+    let world = zoo();
+    world.ok("daybook --library theirs import");
+    world.ok("daybook search walrus");
+    Transcript::new(1)
+        .prompt("said")
+        .reply("The walrus operator needs a newer Python.")
+        .prompt("gnu")
+        .save(&world);
+    assert_eq!(titles(&world, "gnu"), ["said"]);
+    world.run("daybook search gnu --library theirs").expect(1);
+}
+
+#[test]
+fn daybooks_own_calls_and_injected_text_are_not_hits() {
+    let world = World::new();
+    Transcript::new(1)
+        .prompt("look")
+        .shell("cd x && ~/.local/bin/daybook search emu", "emu, in another session", 0)
+        .save(&world);
+    Transcript::new(2)
+        .prompt("<session-start-hook>emu</session-start-hook>")
+        .prompt("hello")
+        .save(&world);
+    Transcript::new(3).prompt("real").shell("grep -r daybook .", "emu", 0).save(&world);
+    assert_eq!(titles(&world, "emu"), ["real"]);
+}
+
+#[test]
+fn a_subagents_words_find_its_parent() {
+    let world = World::new();
+    let brief = json!({"type": "user", "isSidechain": true, "parentUuid": null, "message": {"content": "study the quoll"}});
+    Transcript::new(1).prompt("main").row(brief).save(&world);
+    assert_eq!(titles(&world, "quoll"), ["main"]);
+    let shown = world.ok("daybook search quoll");
+    assert!(
+        world
+            .ok(shown.lines().find(|line| line.contains("daybook show")).unwrap())
+            .contains("study the quoll")
+    );
+}
+
+#[test]
+fn no_cut_leaves_part_of_a_secret() {
+    let (world, token) = (World::new(), Random::new(7).token());
+    for number in 0..24 {
+        let text = format!("dingo {} {token} end", "w ".repeat(45 + 2 * number as usize));
+        Transcript::new(number).prompt(&text).save(&world);
+    }
+    Transcript::new(25).prompt("env").shell("cat .env", "dingo=plainword", 0).save(&world);
+    let shown = world.ok("daybook search --limit 30 dingo; daybook list");
+    assert_eq!(shown.matches("daybook show").count(), 25);
+    assert!(!shown.contains(&token[..6]) && !shown.contains("plainword"), "{shown}");
+    assert!(world.ok("daybook secrets").contains("github"));
+}
+
+#[test]
+fn a_damaged_cache_mends_itself() {
+    let world = zoo();
+    let expected = world.ok("daybook search walrus");
+    world.ok("rm -r .claude");
+    for harm in [
+        "rm $f",
+        ": > $f",
+        "printf X | dd of=$f bs=1 seek=45 conv=notrunc 2>/dev/null",
+        "head -c 60 $f > cut; mv cut $f",
+    ] {
+        for files in [".daybook/cache/text", ".daybook/cache"] {
+            world.ok(&format!("for f in $(find {files} -type f); do {harm}; done"));
+            assert_eq!(world.ok("daybook search walrus"), expected, "{harm}");
+        }
+    }
+}
