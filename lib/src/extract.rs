@@ -98,7 +98,10 @@ impl Source {
         Ok(Some(Self {
             adapter,
             files: files.clone(),
-            id: id_of(identity.key)
+            id: identity
+                .id
+                .filter(|id| id::is_digest(id))
+                .or_else(|| id_of(identity.key))
                 .map_or_else(|| content_digest(files), Ok)
                 .map_err(about_file)?,
             external_id: identity.external_id,

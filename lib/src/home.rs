@@ -48,6 +48,11 @@ impl Home {
         self.root.join("state")
     }
 
+    /// Notes about one session, such as cached answers. Forgetting the session removes the folder.
+    pub fn session_state(&self, session_id: &str) -> PathBuf {
+        self.state().join("sessions").join(session_id)
+    }
+
     pub fn projects(&self) -> PathBuf {
         self.root.join("projects")
     }

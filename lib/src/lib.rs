@@ -16,6 +16,8 @@ macro_rules! shared_modules {
 }
 
 mod adapter;
+mod checkup;
+mod chronicle;
 mod cli;
 mod config;
 mod content;
@@ -25,20 +27,27 @@ mod error;
 mod event;
 mod extract;
 mod home;
+mod hooks;
 mod id;
 mod json;
 mod library;
 mod lines;
+mod marks;
 mod parallel;
 mod record;
+mod recovery;
 mod redact;
+mod service;
 mod source;
+mod summary;
 mod text;
 mod time;
 mod timeline;
 
 shared_modules! {
     adapter,
+    checkup,
+    chronicle,
     cli,
     config,
     discover,
@@ -47,14 +56,19 @@ shared_modules! {
     event,
     extract,
     home,
+    hooks,
     id,
     json,
     library,
     lines,
+    marks,
     parallel,
     record,
+    recovery,
     redact,
+    service,
     source,
+    summary,
     text,
     time,
     timeline,

@@ -1,5 +1,6 @@
 //! Adapters: the only code that knows an agent's format.
 
+mod agents;
 mod claude;
 mod codex;
 mod emit;
@@ -17,7 +18,7 @@ pub use recent::{RecentMap, RecentSet};
 pub use rows::{Row, RowError, each_row};
 
 use crate::error::{Error, ErrorExt, Result};
-use crate::source::Files;
+use crate::source::{Files, SourceFile};
 
 /// One agent's format and folders.
 pub trait Adapter: Sync {
@@ -47,6 +48,11 @@ pub trait Adapter: Sync {
     /// Whether the start of a file is in this format.
     fn detect(&self, head: &Head) -> bool;
 
+    /// The transcripts in a file that holds several, such as an archive. `None` for any other file.
+    fn unpack(&self, _file: &SourceFile, _head: &Head) -> Result<Option<Vec<Group>>> {
+        Ok(None)
+    }
+
     /// Says which session this is. It is also asked about files that `detect` would refuse.
     fn identify(&self, files: &Files, head: &Head) -> Identity;
 
@@ -56,6 +62,15 @@ pub trait Adapter: Sync {
     /// The titles that the start of a file gives to other sessions, as in `Outline::lent_titles`.
     fn lent_titles(&self, _head: &Head) -> Vec<(String, String)> {
         Vec::new()
+    }
+
+    /// Where under the agent's home a stored file belongs. `None` if it is not put back.
+    fn restored_path(
+        &self,
+        _source: &crate::extract::Source,
+        _file: &SourceFile,
+    ) -> Option<PathBuf> {
+        None
     }
 
     /// The command line that resumes a session.
@@ -90,6 +105,8 @@ pub struct Group {
 /// Which session a transcript is. Keys become ids through `id::session_id`.
 #[derive(Debug, Clone, Default)]
 pub struct Identity {
+    /// The id itself, for a source that brings one in daybook's form. It must be a digest.
+    pub id: Option<String>,
     /// Unique among the agent's sessions. Without one, the content's digest is the id.
     pub key: Option<String>,
     pub external_id: Option<String>,
@@ -111,6 +128,8 @@ pub struct Outline {
     /// The folder that it began in.
     pub cwd: Option<String>,
     pub branch: Option<String>,
+    /// Whether the agent could not resume from these bytes, although it has a command for that.
+    pub is_not_resumable: bool,
     /// The key of the session that it was forked from.
     pub forked_from: Option<String>,
     /// Subagents whose rows are among these same files.
@@ -129,11 +148,9 @@ pub struct Part {
     pub external_id: String,
 }
 
-static BUILT_IN: &[&dyn Adapter] = &[&claude::Claude, &codex::Codex];
-
 /// Every adapter, in the order in which they are asked about a file.
 pub fn all() -> &'static [&'static dyn Adapter] {
-    BUILT_IN
+    agents::BUILT_IN
 }
 
 pub fn named(name: &str) -> Result<&'static dyn Adapter> {

@@ -39,6 +39,8 @@ pub struct Entry {
     /// Whether its adapter or one of its pieces was missing when it was last looked at.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_unread: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_not_resumable: bool,
     pub updated_at: Option<i64>,
     pub(super) own_activity: u64,
     /// Where it has run, the latest last; empty if that is only `cwd`.
@@ -76,7 +78,10 @@ impl Entry {
 
     pub fn record(&self) -> Session {
         let session = &self.session;
-        let external_id = session.external_id.as_deref().filter(|_| session.parent.is_none());
+        let external_id = session
+            .external_id
+            .as_deref()
+            .filter(|_| session.parent.is_none() && !self.is_not_resumable);
         Session {
             resume: external_id.and_then(|external_id| {
                 resume_command(&session.agent, external_id, self.resume_folder())

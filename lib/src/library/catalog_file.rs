@@ -131,6 +131,7 @@ impl Library {
             }
             writeln!(out, "{}", sum.finalize())?;
             out.flush()?;
+            super::recent::save(&self.home, catalog)?;
             Ok(fs_err::rename(temporary, self.catalog_path())?)
         };
         write().map_err(|error: Error| error.about(self.home.cache().display()))

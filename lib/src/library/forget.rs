@@ -153,6 +153,9 @@ impl Library {
             if_exists(fs_err::remove_file(self.path_of(&item)))?;
         }
 
+        for id in &ids {
+            if_exists(fs_err::remove_dir_all(self.home.session_state(id)))?;
+        }
         for file in if_exists(fs_err::read_dir(self.text_folder()))?.into_iter().flatten() {
             let path = file?.path();
             // An interrupted import may have left the session's text under a temporary name.

@@ -221,6 +221,7 @@ fn fill(entry: &mut Entry, reading: Reading, tally: &Tally) {
     let Reading { header, outline, events, .. } = reading;
     entry.updated_at =
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
+    entry.is_not_resumable = outline.is_not_resumable;
     entry.own_activity = tally.activity;
     entry.folders =
         if outline.folders.iter().eq(&header.cwd) { Vec::new() } else { outline.folders };

@@ -12,6 +12,7 @@ mod import;
 mod index;
 mod manifest;
 mod pieces;
+mod recent;
 mod shelf;
 mod staging;
 mod stamps;
@@ -26,6 +27,7 @@ pub use catalog::{Catalog, Entry, resume_command};
 pub use filter::Filter;
 pub use forget::Forgotten;
 pub use import::Progress;
+pub use recent::{Recent, recent};
 pub use text_file::{Block, TextReader};
 pub use verify::{Fault, Verdict};
 

@@ -1,13 +1,18 @@
 //! A view for each type of record, and the choice between them.
 
 mod adapters;
+mod chronicle;
 mod events;
 mod forgotten;
 mod hits;
+mod hooks;
 mod json;
+mod process;
+mod recovery;
 mod reports;
 mod secrets;
 mod sessions;
+mod setup;
 
 use daybook::Result;
 use daybook::internal::event::is_event_type;
@@ -48,7 +53,16 @@ fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
         ("forgotten", Text) => Box::new(forgotten::Forgotten),
         ("adapter", Text) => Box::new(adapters::Adapters::new()),
         ("secret", Text) => Box::new(secrets::Secrets::default()),
-        _ => return None,
+        _ => {
+            let groups = [
+                hooks::view_of,
+                process::view_of,
+                chronicle::view_of,
+                recovery::view_of,
+                setup::view_of,
+            ];
+            return groups.into_iter().find_map(|view_of| view_of(type_name, options));
+        }
     })
 }
 

@@ -67,6 +67,7 @@ impl Adapter for Claude {
         if let (Some(agent_id), Some(parent)) = (agent_id, &recorded_id) {
             let key = id::subagent_key(&id::session_id(AGENT, parent), &agent_id);
             return Identity {
+                id: None,
                 key: Some(key),
                 external_id: Some(agent_id),
                 parent: recorded_id,
@@ -76,7 +77,7 @@ impl Adapter for Claude {
         }
         // A fork's rows may carry the original's id, so the file's name decides.
         let key = layout::session_name(path).map(str::to_owned).or(recorded_id);
-        Identity { external_id: key.clone(), key, parent: None, base: None, cwd }
+        Identity { id: None, external_id: key.clone(), key, parent: None, base: None, cwd }
     }
 
     fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {

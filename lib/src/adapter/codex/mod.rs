@@ -61,6 +61,7 @@ impl Adapter for Codex {
     fn identify(&self, files: &Files, head: &Head) -> Identity {
         let thread = Thread::of_head(head, files::thread_of(&files.transcript.path));
         Identity {
+            id: None,
             key: thread.id.clone(),
             external_id: thread.id,
             parent: thread.parent,

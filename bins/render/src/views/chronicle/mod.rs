@@ -1,0 +1,8 @@
+//! Views of summaries and of projects.
+
+use super::View;
+use crate::options::Options;
+
+pub fn view_of(_type_name: &str, _options: &Options) -> Option<Box<dyn View>> {
+    None
+}

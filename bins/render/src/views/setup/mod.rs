@@ -1,0 +1,8 @@
+//! Views of what setup did and found.
+
+use super::View;
+use crate::options::Options;
+
+pub fn view_of(_type_name: &str, _options: &Options) -> Option<Box<dyn View>> {
+    None
+}

@@ -1,0 +1,1 @@
+//! The records of an installation and its health.

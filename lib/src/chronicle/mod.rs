@@ -1,0 +1,1 @@
+//! A project's history, gathered from its sessions and their summaries.

@@ -1,0 +1,1 @@
+//! What hooks leave behind: the journal, the ledger and the notes of pending work.

@@ -1,0 +1,1 @@
+//! What is done, failed or due, and what has been spent.

@@ -1,0 +1,1 @@
+//! The daemon as the other programs see it.

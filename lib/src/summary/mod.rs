@@ -1,0 +1,1 @@
+//! Summaries, and the other records that a model helps to make.
