@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::adapter::{self, Adapter, Group};
+use crate::adapter::{self, Adapter, Group, Head};
 use crate::error::{Error, ErrorExt, Result};
 use crate::extract::Source;
 use crate::source::{self, Bytes, Files, Open, SourceFile, TRANSCRIPT};
@@ -33,6 +33,23 @@ impl Found {
             may_have_parent: true,
         };
         Self { adapter: None, group, is_named }
+    }
+
+    /// The transcripts in a file that holds several, or else the file itself.
+    pub fn unpack(self) -> Result<Vec<Self>> {
+        let file = &self.group.files.transcript;
+        // A file that cannot be read is reported when it is identified.
+        let Some(head) = self.adapter.is_none().then(|| Head::of(file).ok()).flatten() else {
+            return Ok(vec![self]);
+        };
+        for &adapter in adapter::all() {
+            let groups = adapter.unpack(file, &head).map_err(|why| why.about(file.path.display()));
+            if let Some(groups) = groups? {
+                let claim = |group| Self { adapter: Some(adapter), group, is_named: self.is_named };
+                return Ok(groups.into_iter().map(claim).collect());
+            }
+        }
+        Ok(vec![self])
     }
 
     /// A stream, spooled to a nameless file, since a source is read more than once.
@@ -94,15 +111,27 @@ impl Survey {
             let paths = self.walk(adapter.session_folders(&home));
             found.extend(group(paths, &[adapter]));
         }
-        found
+        self.unpack(found)
     }
 
     /// A file, a folder of transcripts, an agent's home, or `-`.
     pub fn path(&mut self, path: &Path) -> Vec<Found> {
-        self.try_path(path).unwrap_or_else(|problem| {
+        let found = self.try_path(path).unwrap_or_else(|problem| {
             self.problems.push(problem.about(path.display()));
             Vec::new()
-        })
+        });
+        self.unpack(found)
+    }
+
+    fn unpack(&mut self, found: Vec<Found>) -> Vec<Found> {
+        let mut unpacked = Vec::with_capacity(found.len());
+        for found in found {
+            match found.unpack() {
+                Ok(inside) => unpacked.extend(inside),
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+        unpacked
     }
 
     /// As `path`, with the subagents of a named transcript that have files of their own elsewhere.

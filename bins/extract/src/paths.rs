@@ -100,10 +100,10 @@ impl Family {
         &'a self,
         source: &'a Source,
         how: &Streaming<'_>,
-        done: &mut HashSet<&'a Path>,
+        done: &mut HashSet<(&'a Path, &'a str)>,
         out: &mut impl Write,
     ) -> Result<()> {
-        if !done.insert(&source.files.transcript.path) {
+        if !done.insert((&source.files.transcript.path, &source.id)) {
             return Ok(());
         }
         let children = |id: &str| self.children.get(id).into_iter().flatten();

@@ -39,7 +39,7 @@ pub fn extract(
         return from_library(&Library::open(args.home()?)?, input, how, out);
     }
     paths::extract_found(
-        &[Found::spooled(Path::new("-"), input)?],
+        &Found::spooled(Path::new("-"), input)?.unpack()?,
         &mut Survey::default(),
         forced,
         how,

@@ -1,5 +1,6 @@
 //! `store add`
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
@@ -87,11 +88,14 @@ fn add(
 
 fn find(args: &Args, survey: &mut Survey, voice: Voice) -> Vec<Found> {
     if !args.operands.is_empty() {
-        let mut seen = std::collections::HashSet::new();
-        let found =
-            args.operands.iter().flat_map(|path| survey.path_with_subagents(Path::new(path)));
-        let found: Vec<Found> =
-            found.filter(|found| seen.insert(found.path().to_owned())).collect();
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        for path in &args.operands {
+            // The sessions of one file may share its path, so only earlier operands count.
+            let mut more = survey.path_with_subagents(Path::new(path));
+            more.retain(|found| !seen.contains(found.path()));
+            seen.extend(more.iter().map(|found| found.path().to_owned()));
+            found.append(&mut more);
+        }
         if found.is_empty() && survey.problems.is_empty() {
             cli::warn(format_args!("no transcripts are in {}", args.words().join(", ")));
         }
