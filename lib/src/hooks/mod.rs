@@ -1,1 +1,8 @@
-//! What hooks leave behind: the journal, the ledger and the notes of pending work.
+//! What hooks are told, and what they leave behind: the journal and the ledger.
+
+pub mod journal;
+mod log;
+mod payload;
+
+pub use log::{append_bounded, fault_log, log_fault};
+pub use payload::{Occasion, Payload};
