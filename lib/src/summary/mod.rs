@@ -1,20 +1,23 @@
 //! Summaries, and the other records that a model helps to make.
 
 mod answer;
+mod batch;
+mod book;
 mod failure;
 mod prose;
 mod turn;
 
 pub use answer::*;
+pub use batch::{Batch, Estimate};
+pub use book::{Book, Claim, Delivery, Receipt, books_folder, list_books};
 pub use failure::{Failure, FailureKind};
 pub use prose::{Insight, Prose, Recap, Section, Story};
 pub use turn::{Speaker, Turns, is_activity};
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
 use crate::event::{SCHEMA_VERSION, Tokens};
 use crate::home::{Home, user_home};
 
@@ -95,13 +98,8 @@ impl std::ops::AddAssign for Cost {
     }
 }
 
-/// The folder of Books.
-pub fn books_folder(home: &Home, config: &Config) -> PathBuf {
-    config.books.as_deref().map_or_else(|| home.books(), |path| configured_path(home, path))
-}
-
 /// A path from config.json. It may start with `~/`, and a relative one starts at daybook's folder.
-pub fn configured_path(home: &Home, path: &std::path::Path) -> PathBuf {
+pub fn configured_path(home: &Home, path: &Path) -> PathBuf {
     match path.strip_prefix("~").ok().zip(user_home()) {
         Some((rest, user)) => user.join(rest),
         None => home.root().join(path),

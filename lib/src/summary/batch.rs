@@ -1,0 +1,32 @@
+//! The records that tell what a run of `summarize` would take, and what it took.
+
+use serde::{Deserialize, Serialize};
+
+use super::Cost;
+
+/// What a dry run expects to spend, if nothing is cached.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "estimate", default, rename_all = "camelCase")]
+pub struct Estimate {
+    /// `None` in the total, which comes last.
+    pub session_id: Option<String>,
+    pub title: Option<String>,
+    pub sessions: u64,
+    pub calls: u64,
+    pub input_tokens: u64,
+}
+
+/// The counts that end a run. They count sessions.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "batch", default)]
+pub struct Batch {
+    pub summarized: u64,
+    pub empty: u64,
+    pub failed: u64,
+    /// Those that the run did not get to.
+    pub left: u64,
+    /// Why it did not.
+    pub stopped: Option<String>,
+    /// Of this run's calls alone, failed ones included.
+    pub cost: Cost,
+}

@@ -1,0 +1,163 @@
+//! Books, and the records that go to them and come back.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Speaker, configured_path};
+use crate::config::Config;
+use crate::home::Home;
+use crate::text;
+
+const LONGEST_CLAIM: usize = 1000;
+const DEEPEST_FOLDER: usize = 8;
+
+/// One entry for a Book's Timeline.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "claim", default, rename_all = "camelCase")]
+pub struct Claim {
+    /// Its path in the folder of Books, with or without `.md`.
+    pub book: String,
+    pub claim: String,
+    pub speaker: Speaker,
+    pub session_id: String,
+    pub turn: Option<u64>,
+    /// The day it was said, as 2026-03-01. The default is today.
+    pub date: Option<String>,
+    pub quote: Option<String>,
+}
+
+impl Claim {
+    /// Why no Book may take these words.
+    pub fn objection(&self) -> Option<String> {
+        let words = text::one_line(&self.claim, usize::MAX);
+        if words.is_empty() {
+            Some("the claim is empty".to_owned())
+        } else if words.chars().count() > LONGEST_CLAIM {
+            Some(format!("a claim has at most {LONGEST_CLAIM} characters; record one at a time"))
+        } else if claims_authority(&words) {
+            Some("an entry cannot claim manual input or human approval; say who said what".into())
+        } else {
+            None
+        }
+    }
+}
+
+/// Whether the text says that a person wrote or approved it. A rule that something must be
+/// approved says no such thing.
+fn claims_authority(claim: &str) -> bool {
+    let lower = claim.to_lowercase();
+    let words: Vec<&str> = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !matches!(*word, "" | "a" | "the"))
+        .collect();
+    let is_person = |word: &str| matches!(word, "human" | "owner" | "user" | "person");
+    let asserts = |at: usize| match &words[at..] {
+        _ if at > 0 && words[at - 1] == "be" => false,
+        ["approved", "by", who, ..] | [who, "approved", ..] => is_person(who),
+        ["manually", "entered" | "recorded", ..] | ["entered" | "recorded", "manually", ..] => true,
+        ["source", "manual", ..] => true,
+        _ => false,
+    };
+    lower.contains("[manual") || (0..words.len()).any(asserts)
+}
+
+/// What `book` did with a claim.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "receipt", default, rename_all = "camelCase")]
+pub struct Receipt {
+    pub book: String,
+    pub session_id: String,
+    pub status: Delivery,
+    pub reason: Option<String>,
+    pub claim: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    Appended,
+    /// The Book had it already.
+    Duplicate,
+    #[default]
+    Refused,
+}
+
+/// The folder of Books.
+pub fn books_folder(home: &Home, config: &Config) -> PathBuf {
+    config.books.as_deref().map_or_else(|| home.books(), |path| configured_path(home, path))
+}
+
+/// A Markdown file that has a `---` line and, below it, a `## Timeline`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Book<'a> {
+    /// What stands above the line.
+    pub claims: &'a str,
+    /// The Timeline's heading and entries, as a range of bytes, without the blank lines after them.
+    pub timeline: std::ops::Range<usize>,
+}
+
+impl<'a> Book<'a> {
+    /// `None` if it is no Book, or if an entry would land inside a block of code.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (mut rule, mut timeline, mut fence) = (None, None::<std::ops::Range<usize>>, None);
+        let (mut end, mut has_sections) = (0, false);
+        for line in text.split_inclusive('\n') {
+            let (start, words) = (end, line.trim_end());
+            end += line.len();
+            let marks = fence_of(words);
+            match (fence, words) {
+                (Some(open), _) => {
+                    fence = fence.filter(|_| !(marks == words.trim() && marks.starts_with(open)))
+                }
+                _ if marks.len() >= 3 => fence = Some(marks),
+                _ if timeline.is_some() && ends_section(words) => break,
+                (_, "---") if !has_sections => rule = Some(start),
+                (_, "## Trail") => has_sections = rule.is_some(),
+                (_, "## Timeline") if rule.is_some() => {
+                    (has_sections, timeline) = (true, Some(start..end))
+                }
+                _ => {}
+            }
+            if let Some(timeline) = timeline.as_mut().filter(|_| !words.is_empty()) {
+                timeline.end = end;
+            }
+        }
+        Some(Self { claims: &text[..rule?], timeline: timeline.filter(|_| fence.is_none())? })
+    }
+}
+
+fn ends_section(line: &str) -> bool {
+    line.starts_with("# ") || line.starts_with("## ")
+}
+
+/// The backticks or tildes that open a line.
+fn fence_of(line: &str) -> &str {
+    let line = line.trim_start();
+    let rest = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
+    if rest.contains('`') { "" } else { &line[..line.len() - rest.len()] }
+}
+
+/// The name and the claims of each Book in a folder, in order of name. Links are not followed.
+pub fn list_books(folder: &Path) -> Vec<(String, String)> {
+    let (mut books, mut waiting) = (Vec::new(), vec![String::new()]);
+    while let Some(prefix) = waiting.pop() {
+        for item in fs_err::read_dir(folder.join(&prefix)).into_iter().flatten().flatten() {
+            let (Ok(name), Ok(kind)) = (item.file_name().into_string(), item.file_type()) else {
+                continue;
+            };
+            if name.starts_with('.') {
+                continue;
+            }
+            if kind.is_dir() && prefix.matches('/').count() < DEEPEST_FOLDER {
+                waiting.push(format!("{prefix}{name}/"));
+            } else if let Some(stem) = name.strip_suffix(".md").filter(|_| kind.is_file()) {
+                let text = fs_err::read_to_string(item.path()).unwrap_or_default();
+                let claims = Book::parse(&text).map(|book| book.claims.to_owned());
+                books.extend(claims.map(|claims| (format!("{prefix}{stem}"), claims)));
+            }
+        }
+    }
+    books.sort();
+    books
+}
