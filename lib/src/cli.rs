@@ -99,7 +99,6 @@ pub struct Args {
     usage: &'static str,
     flag: String,
     library: Option<PathBuf>,
-    pub plugins: Vec<PathBuf>,
     pub operands: Vec<OsString>,
 }
 
@@ -110,7 +109,6 @@ impl Args {
             usage,
             flag: String::new(),
             library: None,
-            plugins: Vec::new(),
             operands: Vec::new(),
         }
     }
@@ -158,10 +156,7 @@ impl Args {
             "-h" | "--help" => print_and_exit(self.usage.trim_end()),
             "-V" | "--version" => print_and_exit(concat!("daybook ", env!("CARGO_PKG_VERSION"))),
             "--library" => self.library = Some(self.path()?),
-            "--plugin" => {
-                let plugin = self.path()?;
-                self.plugins.push(plugin);
-            }
+            "--plugin" => crate::adapter::plugin::register(self.path()?),
             _ => return Ok(true),
         }
         self.flag.clear();

@@ -17,6 +17,9 @@ pub enum Kind {
     Output = 5,
     /// A folder or file that the session touched. It selects sessions, and is not searched.
     Path = 6,
+    Summary = 7,
+    /// A line of one of the owner's Books.
+    Book = 8,
 }
 
 /// The kinds that `--in` names together, and that the cache keeps together.
@@ -26,14 +29,17 @@ pub enum Class {
     Paths = 1,
     Reasoning = 2,
     Tools = 3,
+    Summaries = 4,
+    Books = 5,
 }
 
 impl Class {
-    pub const ALL: [Self; 4] = [Self::Talk, Self::Paths, Self::Reasoning, Self::Tools];
+    pub const ALL: [Self; 6] =
+        [Self::Talk, Self::Paths, Self::Reasoning, Self::Tools, Self::Summaries, Self::Books];
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Title,
         Self::Prompt,
         Self::Reply,
@@ -41,6 +47,8 @@ impl Kind {
         Self::Call,
         Self::Output,
         Self::Path,
+        Self::Summary,
+        Self::Book,
     ];
 
     pub fn class(self) -> Class {
@@ -49,6 +57,23 @@ impl Kind {
             Self::Reasoning => Class::Reasoning,
             Self::Call | Self::Output => Class::Tools,
             Self::Path => Class::Paths,
+            Self::Summary => Class::Summaries,
+            Self::Book => Class::Books,
+        }
+    }
+
+    /// As a hit's `kind`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Title => "title",
+            Self::Prompt => "prompt",
+            Self::Reply => "reply",
+            Self::Reasoning => "reasoning",
+            Self::Call => "call",
+            Self::Output => "output",
+            Self::Path => "path",
+            Self::Summary => "summary",
+            Self::Book => "book",
         }
     }
 }
@@ -62,6 +87,13 @@ pub struct Document<'a> {
     pub text: Cow<'a, [u8]>,
     /// Whether it may hold the contents of a file such as `.env`, so that none of it is shown.
     pub is_secret: bool,
+}
+
+impl<'a> Document<'a> {
+    /// A document about a whole session, as opposed to one of its events.
+    pub fn whole(kind: Kind, text: &'a str) -> Self {
+        Self { kind, seq: 0, timestamp: None, text: text.as_bytes().into(), is_secret: false }
+    }
 }
 
 /// Turns one session's events into documents. It remembers calls, which decide about their results.

@@ -5,10 +5,11 @@ use std::io::Read;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
+use crate::adapter::events::Events;
 use crate::adapter::{self, Adapter, Emitter, Head, Outline, Part};
 use crate::discover::Found;
 use crate::error::{Error, ErrorExt, Result};
-use crate::event::{AdapterName, At, Data, End, Event, Header, Origin, SourceName};
+use crate::event::{AdapterName, Data, End, Event, Header, Origin, SourceName};
 use crate::redact::Redactor;
 use crate::source::Files;
 use crate::{id, text, time};
@@ -52,6 +53,16 @@ pub enum Notice {
     Failure(Error),
 }
 
+impl Notice {
+    /// Tells the person who runs a program.
+    pub fn report(self) {
+        match self {
+            Self::Damage(damage) => crate::cli::warn(damage),
+            Self::Failure(error) => crate::cli::fail(error),
+        }
+    }
+}
+
 /// How to stream a source.
 pub struct Streaming<'a> {
     pub redactor: &'a Redactor,
@@ -63,52 +74,34 @@ pub struct Streaming<'a> {
 impl Source {
     /// Tells the format from the content. `None` for a file that has nothing in it yet.
     pub fn identify(found: &Found, forced: Option<&'static dyn Adapter>) -> Result<Option<Self>> {
-        let files = &found.group.files;
         let about_file = |error: Error| error.about(found.path().display());
-        let head = Head::of(&files.transcript).map_err(about_file)?;
+        let head = Head::of(&found.group.files.transcript).map_err(about_file)?;
         if head.is_blank() {
             return Ok(None);
         }
-        let detected = || {
-            found
-                .adapter
-                .iter()
-                .chain(adapter::all())
-                .copied()
-                .find(|adapter| adapter.detect(&head))
+        let Some(adapter) = choose_adapter(found, &head, forced).map_err(about_file)? else {
+            return Ok(None);
         };
-        let adapter = match forced.filter(|_| found.is_named).or_else(detected) {
-            // In a folder, `--adapter` chooses among the files.
-            Some(adapter)
-                if forced.is_some_and(|forced| forced.about().id != adapter.about().id) =>
-            {
-                return Ok(None);
-            }
-            Some(adapter) => adapter,
-            None => match forced.or(found.adapter.filter(|_| found.group.is_certain)) {
-                Some(adapter) => adapter,
-                None if !found.is_named && head.is_first_row_unfinished() => {
-                    return Ok(None);
-                }
-                None => return Err(unknown_format(found.path())),
-            },
+        let (adapter, files): (&dyn Adapter, _) = match adapter.as_plugin() {
+            Some(plugin) => (&Events, plugin.convert(&found.group.files).map_err(about_file)?),
+            None => (adapter, found.group.files.clone()),
         };
-        let identity = adapter.identify(files, &head);
+        let identity = adapter.identify(&files, &head);
         let id_of = |key: Option<String>| key.map(|key| id::session_id(adapter.about().id, &key));
         Ok(Some(Self {
             adapter,
-            files: files.clone(),
             id: identity
                 .id
                 .filter(|id| id::is_digest(id))
                 .or_else(|| id_of(identity.key))
-                .map_or_else(|| content_digest(files), Ok)
+                .map_or_else(|| content_digest(&files), Ok)
                 .map_err(about_file)?,
             external_id: identity.external_id,
-            parent: id_of(identity.parent),
+            parent: id_of(identity.parent).or_else(|| adapter.parent_id(&files)),
             base: id_of(identity.base),
             cwd: identity.cwd,
             version: 1,
+            files,
         }))
     }
 
@@ -181,6 +174,16 @@ impl Source {
             updated: span.last.map(|(_, text)| text),
             redacted: false,
         };
+        let header = match outline.header.clone() {
+            // A stream's own header stands, so that an export comes back as it went.
+            Some(own) => Header {
+                title: header.title,
+                started: header.started,
+                updated: header.updated,
+                ..own
+            },
+            None => header,
+        };
         Ok(Reading { id, header, outline, events, warnings, is_unreadable })
     }
 
@@ -210,9 +213,13 @@ impl Source {
         let Reading { id, header, outline, warnings, .. } = reading;
         warnings.into_iter().map(Notice::Damage).for_each(how.notify);
 
-        let frame = |seq: u64, data: Data| {
-            let at = Some(At { version: self.version, line: 0, row_id: None });
-            Event { session_id: id.clone(), seq, timestamp: None, at, data, raw: None }
+        let frame = |seq: u64, data: Data| Event {
+            session_id: id.clone(),
+            seq,
+            timestamp: None,
+            at: None,
+            data,
+            raw: None,
         };
         sink(frame(0, Data::Imported(Box::new(header))))?;
         let mut count = held.len() as u64;
@@ -232,6 +239,36 @@ impl Source {
     }
 }
 
+/// `None` if the file is to be passed over.
+fn choose_adapter(
+    found: &Found,
+    head: &Head,
+    forced: Option<&'static dyn Adapter>,
+) -> Result<Option<&'static dyn Adapter>> {
+    if forced.is_some() && found.is_named {
+        return Ok(forced);
+    }
+    let mut detected =
+        found.adapter.iter().chain(adapter::all()).copied().find(|adapter| adapter.detect(head));
+    // A plugin that knows a file reads it better than an adapter for any JSON or any Markdown.
+    if detected.is_none_or(|adapter| matches!(adapter.about().id, "json" | "markdown")) {
+        for plugin in adapter::plugin::all() {
+            if plugin.knows(&found.group.files.transcript)? {
+                detected = Some(plugin);
+                break;
+            }
+        }
+    }
+    match (detected, forced) {
+        // In a folder, `--adapter` chooses among the files.
+        (Some(adapter), Some(forced)) if forced.about().id != adapter.about().id => Ok(None),
+        (Some(adapter), _) | (None, Some(adapter)) => Ok(Some(adapter)),
+        (None, None) if found.group.is_certain && found.adapter.is_some() => Ok(found.adapter),
+        (None, None) if !found.is_named && head.is_first_row_unfinished() => Ok(None),
+        (None, None) => Err(unknown_format(found.path())),
+    }
+}
+
 /// Text as a title. It is redacted before it is cut, since half a token cannot be recognised.
 pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
     Some(text::one_line(&redactor.text(text), TITLE_LENGTH)).filter(|title| !title.is_empty())
@@ -245,7 +282,7 @@ pub fn unknown_format(path: &std::path::Path) -> Error {
     ))
 }
 
-fn content_digest(files: &Files) -> Result<String> {
+pub(crate) fn content_digest(files: &Files) -> Result<String> {
     let (mut reader, mut hasher, mut buffer) =
         (files.transcript.open()?, Sha256::new(), vec![0; 64 << 10]);
     loop {

@@ -68,6 +68,8 @@ pub struct Hit {
     pub cwd: Option<String>,
     pub title: Option<String>,
     pub version: u32,
+    /// What matched: `title`, `prompt`, `reply`, `reasoning`, `call`, `output`, `summary` or `book`.
+    pub kind: String,
     pub seq: u64,
     pub timestamp: Option<String>,
     /// Redacted, and on one line.
@@ -79,6 +81,9 @@ pub struct Hit {
     /// The subagent that the match is in. `seq` then counts that session's events.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subagent_id: Option<String>,
+    /// For a hit in a Book, its file. There is no session then, and `seq` is the line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     /// Whether the session has a fuller version than the one that matched.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub superseded: bool,

@@ -11,7 +11,7 @@ use daybook::internal::record::Hit;
 use daybook::internal::{cli, parallel};
 
 use crate::rank::{Counts, Ranker, Tally, rounded};
-use crate::{Hits, Search, snippet};
+use crate::{Hits, Search, in_books, snippet};
 
 /// With `--matches`, a session's hits are put in order this many at a time.
 const SORTED_TOGETHER: usize = 20_000;
@@ -48,7 +48,7 @@ pub fn search(
     hits: &mut Hits<impl Write>,
 ) -> Result<()> {
     let catalog = library.catalog()?;
-    if catalog.entries().is_empty() {
+    if catalog.entries().is_empty() && search.classes != [Class::Books] {
         cli::say("the library is empty; 'daybook import' fills it");
     }
     let scopes = scopes(search, library, &catalog, ids);
@@ -72,6 +72,8 @@ pub fn search(
     let tallies: Vec<Tally<Place>> =
         scans.into_iter().map(|scan| scan.map_err(unreadable).unwrap_or_default()).collect();
     let ranker = Ranker::new(&search.query, tallies.iter());
+    let mut found =
+        if ids.is_none() { in_books::hits(search, library, &ranker) } else { Vec::new() };
     let rank =
         |(scope, tally)| ranker.score(tally).map(|(score, place)| Ranked { scope, score, place });
     let mut ranked: Vec<Ranked<'_>> = scopes.iter().zip(&tallies).filter_map(rank).collect();
@@ -80,6 +82,7 @@ pub fn search(
 
     if search.every_match {
         ranked.sort_by_key(|it| !it.scope.entry.is_fullest);
+        found.iter().try_for_each(|hit| hits.print(hit))?;
         let mut seen = RecentSet::default();
         return ranked
             .iter()
@@ -87,12 +90,12 @@ pub fn search(
     }
     let mut sessions = HashSet::new();
     ranked.retain(|it| sessions.len() < hits.room() && sessions.insert(&it.scope.shown.session.id));
-    for hit in parallel::map(&ranked, |reader: &mut TextReader, ranked| {
+    let best = parallel::map(&ranked, |reader: &mut TextReader, ranked| {
         best_match(search, library, ranked, reader)
-    }) {
-        hit.map_err(unreadable).map_or(Ok(()), |hit| hits.print(&hit))?;
-    }
-    Ok(())
+    });
+    found.extend(best.into_iter().filter_map(|hit| hit.map_err(unreadable).ok()));
+    found.sort_by(|a, b| b.score.total_cmp(&a.score));
+    found.iter().try_for_each(|hit| hits.print(hit))
 }
 
 fn scopes<'a>(
@@ -203,6 +206,6 @@ fn about(scope: &Scope<'_>) -> Hit {
 }
 
 pub fn with_session(hit: Hit, about: &Hit) -> Hit {
-    let Hit { seq, timestamp, snippet, highlights, score, .. } = hit;
-    Hit { seq, timestamp, snippet, highlights, score, ..about.clone() }
+    let Hit { kind, seq, timestamp, snippet, highlights, score, .. } = hit;
+    Hit { kind, seq, timestamp, snippet, highlights, score, ..about.clone() }
 }

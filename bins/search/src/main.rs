@@ -1,5 +1,6 @@
 //! search: finds sessions and ranks them, by scanning their text.
 
+mod in_books;
 mod in_library;
 mod in_stream;
 mod query;
@@ -27,7 +28,7 @@ Prints a hit record for each matching session, best first. Any word may match,
 in any case, even inside an identifier. It searches the library, or the events
 or session records that are piped in.
 
-  --in PLACE     talk, tools or reasoning; all of them by default
+  --in PLACE     talk, tools, reasoning, summaries or books; by default all
   --exact        the words are one literal phrase
   --regex        the words are one regular expression
   --matches      a hit for every matching event
@@ -98,9 +99,11 @@ fn parse(args: &mut Args) -> Result<Search> {
                 "talk" => Class::Talk,
                 "tools" => Class::Tools,
                 "reasoning" => Class::Reasoning,
+                "summaries" => Class::Summaries,
+                "books" => Class::Books,
                 other => {
                     return Err(Error::usage(format!(
-                        "--in takes talk, tools or reasoning, not '{other}'"
+                        "--in takes talk, tools, reasoning, summaries or books, not '{other}'"
                     )));
                 }
             }),
@@ -113,7 +116,7 @@ fn parse(args: &mut Args) -> Result<Search> {
         }
     }
     if classes.is_empty() {
-        classes = vec![Class::Talk, Class::Reasoning, Class::Tools];
+        classes = Class::ALL.into_iter().filter(|&class| class != Class::Paths).collect();
     }
     Ok(Search { query: Query::new(&args.words().join(" "), syntax)?, classes, filter, every_match })
 }

@@ -27,12 +27,12 @@ const TYPICAL_DOCUMENT: [f32; FIELDS] = [400.0, 1500.0];
 const CANDIDATES_KEPT: usize = 48;
 
 fn field(kind: Kind) -> usize {
-    usize::from(kind.class() != Class::Talk)
+    usize::from(matches!(kind.class(), Class::Tools | Class::Reasoning))
 }
 
 fn weight(kind: Kind) -> f32 {
     match kind {
-        Kind::Title | Kind::Prompt | Kind::Reply => 1.0,
+        Kind::Title | Kind::Prompt | Kind::Reply | Kind::Summary | Kind::Book => 1.0,
         Kind::Reasoning | Kind::Call => 0.35,
         Kind::Output | Kind::Path => 0.2,
     }

@@ -18,6 +18,7 @@ const OCCURRENCES_WEIGHED: usize = 64;
 /// The part of a hit that comes from the document. The caller fills in the session.
 pub fn hit(query: &Query, document: &Document<'_>, redactor: &Redactor) -> Hit {
     let hit = Hit {
+        kind: document.kind.name().to_owned(),
         seq: document.seq,
         timestamp: document.timestamp.map(str::to_owned),
         ..Hit::default()

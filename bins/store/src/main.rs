@@ -1,8 +1,11 @@
 //! store: keeps every byte of every session, and gives it back.
 
 mod add;
+mod export;
 mod forget;
 mod read;
+mod summaries;
+mod sync;
 mod verify;
 
 use std::io::Write;
@@ -22,7 +25,10 @@ usage: store add [--adapter NAME] [--quiet] [--refresh] [PATH...]
        store cat [--file NAME] [--files] ID
        store verify [--repair]
        store forget [--force] ID...
-       store init | adapters
+       store export [--format json|jsonl] [--redact] ID
+       store sync OTHER
+       store summaries [FILTER...] [ID...]
+       store put | drop | init | adapters
 
 Keeps transcripts in the library. All but 'cat' print JSON lines.
 An ID is 8 or more characters of either id; ID@N is version N.
@@ -42,6 +48,11 @@ An ID is 8 or more characters of either id; ID@N is version N.
               --file NAME     print that one
   verify    check every digest; --repair mends from the sources that remain
   forget    remove sessions for good; --force even if a fork needs one
+  export    print a session losslessly; --redact removes its secrets
+  sync      merge this library and the one in the folder OTHER, both ways
+  summaries as list, with each session's summary after it
+  put       keep the summaries on stdin, and pass all records on
+  drop      delete the summaries and marks of the sessions on stdin
   init      create an empty library
   adapters  print the formats that can be read
 
@@ -57,6 +68,11 @@ fn main() -> ExitCode {
             Some("cat") => read::cat(args),
             Some("verify") => verify::run(args),
             Some("forget") => forget::run(args),
+            Some("export") => export::run(args),
+            Some("sync") => sync::run(args),
+            Some("summaries") => read::summaries(args),
+            Some("put") => summaries::put(args),
+            Some("drop") => summaries::drop(args),
             Some("init") => init(args),
             Some("adapters") => adapters(args),
             Some(other) => Err(Error::usage(format!("'{other}' is not a command of store"))),
@@ -88,7 +104,7 @@ fn adapters(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
     let mut out = cli::stdout()?;
-    for adapter in adapter::all() {
+    for adapter in adapter::with_plugins() {
         let about = adapter.about();
         let record = AdapterRecord {
             id: about.id.to_owned(),

@@ -1,4 +1,4 @@
-//! `store list` and `store cat`
+//! `store list`, `store summaries` and `store cat`
 
 use std::io::{self, Write};
 
@@ -8,7 +8,16 @@ use daybook::internal::library::{Entry, Filter, Library};
 use daybook::internal::text;
 use daybook::{Error, Result};
 
-pub fn list(mut args: Args) -> Result<u8> {
+pub fn list(args: Args) -> Result<u8> {
+    list_with(args, false)
+}
+
+/// As `list`, with each session's summary after it.
+pub fn summaries(args: Args) -> Result<u8> {
+    list_with(args, true)
+}
+
+fn list_with(mut args: Args, with_summaries: bool) -> Result<u8> {
     let (mut filter, mut all_versions, mut needs_id) = (Filter::default(), false, false);
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
@@ -25,7 +34,12 @@ pub fn list(mut args: Args) -> Result<u8> {
     let mut out = cli::stdout()?;
     let mut print = |entry: &Entry| {
         let versions = if all_versions { catalog.versions(entry) } else { vec![entry] };
-        versions.into_iter().try_for_each(|version| cli::write_record(&mut out, &version.record()))
+        versions
+            .into_iter()
+            .try_for_each(|version| cli::write_record(&mut out, &version.record()))?;
+        let summary =
+            if with_summaries { cli::keep_going(library.summary(entry))?.flatten() } else { None };
+        summary.map_or(Ok(()), |summary| cli::write_record(&mut out, &summary))
     };
     let names = args.words();
     let mut named: Vec<&Entry> =

@@ -128,6 +128,15 @@ impl<'a> Emitter<'a> {
         (self.sink)(event)
     }
 
+    /// Passes on an event that was read whole from this `line` of a stream.
+    pub fn pass(&mut self, event: Event, line: u64) -> Result<()> {
+        let at = event.at.or(Some(At { version: self.version, line, row_id: None }));
+        let (session_id, raw) = (self.session_id.to_owned(), event.raw.filter(|_| self.with_raw));
+        self.rows += 1;
+        self.next_seq += 1;
+        (self.sink)(Event { session_id, seq: self.next_seq - 1, at, raw, ..event })
+    }
+
     /// Stands in for text that is no row.
     pub(super) fn emit_unreadable(&mut self, line: u64, text: &str) -> Result<()> {
         let mark = Mark { line, raw: self.with_raw.then(|| text.into()), ..Mark::default() };

@@ -4,13 +4,16 @@ mod agents;
 mod claude;
 mod codex;
 mod emit;
+pub mod events;
 mod head;
 mod patch;
+pub mod plugin;
 mod recent;
 mod rows;
 mod salvage;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub use emit::{Damage, Emitter, Mark};
 pub use head::Head;
@@ -23,6 +26,10 @@ use crate::source::{Files, SourceFile};
 /// One agent's format and folders.
 pub trait Adapter: Sync {
     fn about(&self) -> About<'_>;
+
+    fn as_plugin(&self) -> Option<&plugin::Plugin> {
+        None
+    }
 
     /// The agent's folder on this machine.
     fn home(&self) -> Option<PathBuf> {
@@ -55,6 +62,11 @@ pub trait Adapter: Sync {
 
     /// Says which session this is. It is also asked about files that `detect` would refuse.
     fn identify(&self, files: &Files, head: &Head) -> Identity;
+
+    /// The parent's id itself, for a source that gives it in daybook's form.
+    fn parent_id(&self, _files: &Files) -> Option<String> {
+        None
+    }
 
     /// Emits one session's events, in one pass. `part` names a subagent from an earlier `Outline`.
     fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline>;
@@ -121,6 +133,8 @@ pub struct Identity {
 /// What an adapter knows once it has read a session to its end.
 #[derive(Debug, Clone, Default)]
 pub struct Outline {
+    /// The header itself, from a source that is an event stream.
+    pub header: Option<crate::event::Header>,
     /// The agent's own title, whole and unredacted.
     pub title: Option<String>,
     /// The folders that the session was started or resumed in, the latest last.
@@ -148,21 +162,33 @@ pub struct Part {
     pub external_id: String,
 }
 
-/// Every adapter, in the order in which they are asked about a file.
+/// The built-in adapters, in the order in which they are asked about a file.
 pub fn all() -> &'static [&'static dyn Adapter] {
-    agents::BUILT_IN
+    static ALL: LazyLock<Vec<&dyn Adapter>> =
+        LazyLock::new(|| [&[&events::Events as &dyn Adapter], agents::BUILT_IN].concat());
+    &ALL
+}
+
+/// The built-in adapters, then the plugins. Finding those means running them.
+pub fn with_plugins() -> impl Iterator<Item = &'static dyn Adapter> {
+    all().iter().copied().chain(plugin::all().iter().map(|plugin| plugin as &dyn Adapter))
+}
+
+pub fn built_in(name: &str) -> Option<&'static dyn Adapter> {
+    let is_named = |about: About<'_>| about.id == name || about.alias == Some(name);
+    all().iter().copied().find(|adapter| is_named(adapter.about()))
 }
 
 pub fn named(name: &str) -> Result<&'static dyn Adapter> {
-    let is_named = |about: About<'_>| about.id == name || about.alias == Some(name);
-    let adapter = all().iter().copied().find(|adapter| is_named(adapter.about()));
+    let adapter =
+        built_in(name).or_else(|| with_plugins().find(|adapter| adapter.about().id == name));
     adapter.ok_or_else(|| {
         Error::usage(format!("no adapter is called '{name}'; there are {}", names()))
     })
 }
 
 pub fn names() -> String {
-    all().iter().map(|adapter| adapter.about().id).collect::<Vec<_>>().join(", ")
+    with_plugins().map(|adapter| adapter.about().id).collect::<Vec<_>>().join(", ")
 }
 
 /// A path from a log, made absolute against the folder that the agent was in.

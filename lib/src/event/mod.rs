@@ -20,7 +20,7 @@ pub struct Event {
     pub seq: u64,
     /// As the source recorded it.
     pub timestamp: Option<String>,
-    /// Where in the source it comes from.
+    /// Where in the source it comes from. The events that open and close a session have no place.
     pub at: Option<At>,
     /// What happened.
     pub data: Data,
@@ -60,7 +60,7 @@ impl Event {
 pub struct At {
     /// The version of the source, from 1.
     pub version: u32,
-    /// The line, from 1; 0 for the events that open and close a session.
+    /// The line, from 1.
     pub line: u64,
     /// The agent's own id for the row. A fork's copy of a row keeps it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -81,25 +81,32 @@ impl Event {
         if envelope.schema_version != SCHEMA_VERSION {
             return Err(crate::record::unknown_schema(envelope.schema_version));
         }
-        let json = envelope.data.get();
+        let (data, raw) = Data::parse(&type_name, envelope.data.get())?;
+        let Envelope { session_id, seq, timestamp, at, .. } = envelope;
+        Ok(Some(Self { session_id, seq, timestamp, at, data, raw }))
+    }
+}
+
+impl Data {
+    /// Parses the `data` of an event of this type, and the source row in it.
+    pub(crate) fn parse(type_name: &str, json: &str) -> Result<(Self, Option<Content>)> {
         let bad_data =
             |why: serde_json::Error| Error::new(format!("the data of a {type_name} event: {why}"));
-        let data = match &*type_name {
-            "session.imported" => serde_json::from_str(json).map(Data::Imported),
-            "message" => serde_json::from_str(json).map(Data::Message),
-            "tool.call" => serde_json::from_str(json).map(Data::ToolCall),
-            "tool.result" => serde_json::from_str(json).map(Data::ToolResult),
-            "file.change" => serde_json::from_str(json).map(Data::FileChange),
-            "usage" => serde_json::from_str(json).map(Data::Usage),
-            "source.event" => serde_json::from_str(json).map(Data::Source),
-            _ => serde_json::from_str(json).map(Data::End),
+        let data = match type_name {
+            "session.imported" => serde_json::from_str(json).map(Self::Imported),
+            "message" => serde_json::from_str(json).map(Self::Message),
+            "tool.call" => serde_json::from_str(json).map(Self::ToolCall),
+            "tool.result" => serde_json::from_str(json).map(Self::ToolResult),
+            "file.change" => serde_json::from_str(json).map(Self::FileChange),
+            "usage" => serde_json::from_str(json).map(Self::Usage),
+            "source.event" => serde_json::from_str(json).map(Self::Source),
+            "session.end" => serde_json::from_str(json).map(Self::End),
+            _ => return Err(Error::new(format!("'{type_name}' is not a type of event"))),
         };
-        let data = data.map_err(bad_data)?;
         let raw = match memchr::memmem::find(json.as_bytes(), b"\"raw\"") {
             Some(_) => serde_json::from_str::<RawRow>(json).map_err(bad_data)?.raw,
             None => None,
         };
-        let Envelope { session_id, seq, timestamp, at, .. } = envelope;
-        Ok(Some(Self { session_id, seq, timestamp, at, data, raw }))
+        Ok((data.map_err(bad_data)?, raw))
     }
 }

@@ -1,6 +1,7 @@
 //! The catalog: what is known about every version of every session, newest first.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -41,6 +42,14 @@ pub struct Entry {
     pub(super) is_unread: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_not_resumable: bool,
+    /// Whether its source is an event stream, and not an agent's own log.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_stream: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<super::SummaryNote>,
+    /// The title from the transcript, while a summary's stands in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) own_title: Option<String>,
     pub updated_at: Option<i64>,
     pub(super) own_activity: u64,
     /// Where it has run, the latest last; empty if that is only `cwd`.
@@ -96,7 +105,7 @@ impl Entry {
 pub fn resume_command(agent: &str, external_id: &str, folder: Option<&str>) -> Option<String> {
     // Quoting does not stop a word from being read as a flag.
     let external_id = Some(external_id).filter(|id| !id.starts_with('-'))?;
-    let words = adapter::named(agent).ok()?.resume(external_id)?;
+    let words = adapter::built_in(agent)?.resume(external_id)?;
     let command = words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ");
     Some(match folder.filter(|folder| !folder.starts_with('-')) {
         Some(folder) => format!("cd {} && {command}", text::shell_word(folder)),
@@ -257,6 +266,11 @@ impl Catalog {
         let key = |entry: &Entry| (std::cmp::Reverse(entry.fullness), entry.session.version);
         self.entries.sort_unstable_by(|a, b| (&a.session.id, key(a)).cmp(&(&b.session.id, key(b))));
         for versions in self.entries.chunk_by_mut(|a, b| a.session.id == b.session.id) {
+            // Sizes in two formats do not compare.
+            if versions.iter().any(|entry| entry.is_stream) {
+                versions
+                    .sort_by_key(|entry| (std::cmp::Reverse(entry.own_activity), entry.is_stream));
+            }
             let count = versions.len() as u32;
             for (index, entry) in versions.iter_mut().enumerate() {
                 (entry.is_fullest, entry.session.versions) = (index == 0, count);
@@ -282,7 +296,12 @@ impl Catalog {
         };
         let derived: Vec<_> = self.entries.iter().map(derive).collect();
         for (entry, (title, activity)) in self.entries.iter_mut().zip(derived) {
-            entry.session.title = title.or(entry.session.title.take());
+            let own = title.or(entry.own_title.take()).or(entry.session.title.take());
+            (entry.session.title, entry.own_title) =
+                match entry.summary.as_ref().and_then(|note| note.title.clone()) {
+                    Some(summarized) => (Some(summarized), own.or(Some(String::new()))),
+                    None => (own.filter(|title| !title.is_empty()), None),
+                };
             entry.session.activity = activity;
         }
     }
@@ -330,23 +349,29 @@ impl Library {
         how: &Streaming<'_>,
         sink: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<()> {
+        let children = RefCell::new(Vec::new());
         let amend = |reading: &mut Reading| {
-            let apart = catalog
-                .children(&reading.id)
-                .filter(|child| child.part.is_none())
-                .map(|child| child.session.id.clone());
-            let apart: Vec<String> =
-                apart.filter(|id| !reading.header.children.contains(id)).collect();
-            reading.header.children.extend(apart);
+            let apart = catalog.children(&reading.id).filter(|child| child.part.is_none());
+            let unlisted: Vec<String> = apart
+                .map(|child| child.session.id.clone())
+                .filter(|id| !reading.header.children.contains(id))
+                .collect();
+            reading.header.children.extend(unlisted);
             if reading.id == entry.session.id && entry.session.title.is_some() {
                 reading.header.title.clone_from(&entry.session.title);
             }
+            children.borrow_mut().extend_from_slice(&reading.header.children);
         };
-        // Subagents that are kept with their parent come with it.
-        let apart =
-            catalog.family(entry).into_iter().skip(1).filter(|member| member.part.is_none());
-        for member in std::iter::once(entry).chain(apart) {
-            self.source(member)?.stream(member.part.as_ref(), how, &amend, sink)?;
+        let (mut waiting, mut done) = (vec![entry], HashSet::new());
+        while let Some(member) = waiting.pop() {
+            if done.insert(&member.session.id) {
+                self.source(member)?.stream(member.part.as_ref(), how, &amend, sink)?;
+            }
+            // Subagents that are kept with their parent have come with it. The rest keep the header's order.
+            let named = children.take().into_iter().rev().filter_map(|id| catalog.get(&id));
+            waiting.extend(named.filter(|child| {
+                child.session.parent.is_some() && (child.part.is_none() || member.is_stream)
+            }));
         }
         Ok(())
     }

@@ -62,6 +62,9 @@ impl Library {
         };
         for entry in catalog.entries.extract_if(.., is_outdated) {
             let _ = std::fs::remove_file(self.text_path(&entry.session.id, entry.session.version));
+            let _ = std::fs::remove_file(
+                self.text_path(&entry.session.id, super::summaries::SUMMARY_TEXT),
+            );
         }
         // Faults are not lost: searching or showing the session meets them again, and so does `verify`.
         let entries = parallel::map(&stale, |packer: &mut Packer, (id, digests)| {
@@ -78,6 +81,7 @@ impl Library {
             .map(|(id, digests)| (fingerprint(id), fingerprint(digests)))
             .collect();
         catalog.stamp = inventory.stamp;
+        self.note_summaries(catalog, inventory);
         catalog.settle(&self.redactor);
     }
 
@@ -135,6 +139,10 @@ impl Library {
             Ok(fs_err::rename(temporary, self.catalog_path())?)
         };
         write().map_err(|error: Error| error.about(self.home.cache().display()))
+    }
+
+    pub(super) fn discard_catalog(&self) -> Result<()> {
+        crate::home::if_exists(fs_err::remove_file(self.catalog_path())).map(drop)
     }
 
     /// Everything besides the shelves that the cache depends on.

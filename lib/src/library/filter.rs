@@ -43,7 +43,14 @@ impl Filter {
                 self.roots.push(root);
             }
             "--adapter" => {
-                self.agents.push(adapter::named(&args.value::<String>()?)?.about().id.to_owned())
+                {
+                    // It may be a plugin's name, and this machine need not have the plugin.
+                    let name: String = args.value()?;
+                    self.agents.push(
+                        adapter::built_in(&name)
+                            .map_or(name, |adapter| adapter.about().id.to_owned()),
+                    );
+                }
             }
             "--query" => self.query = Some(args.value::<String>()?.to_lowercase()),
             "--since" => self.since = Some(time::typed(&args.value::<String>()?, DayEdge::Start)?),
@@ -76,6 +83,12 @@ impl Filter {
             && self.until.is_none_or(|until| {
                 recorded(&session.started).is_some_and(|started| started <= until)
             })
+    }
+
+    /// Whether any session could fail it.
+    pub fn narrows(&self) -> bool {
+        let lists = self.projects.len() + self.roots.len() + self.agents.len();
+        lists > 0 || self.query.is_some() || self.since.or(self.until).is_some()
     }
 
     pub fn is_under_root(&self, path: &str) -> bool {

@@ -24,26 +24,7 @@ pub struct Forgotten {
     pub parent: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct TombstoneType {
-    #[serde(rename = "type")]
-    name: String,
-}
-
 impl Library {
-    /// The sessions that must stay out. A tombstone that cannot be read still keeps its session out.
-    pub(super) fn forgotten_ids(&self) -> Result<HashSet<String>> {
-        let is_for_session = |item: &Item| {
-            self.read_json::<TombstoneType>(item).map_or(true, |it| it.name == "forgotten")
-        };
-        Ok(self
-            .list(Shelf::Tombstones)?
-            .into_iter()
-            .filter(is_for_session)
-            .map(|item| item.session_id)
-            .collect())
-    }
-
     pub fn forgotten(&self) -> Result<Vec<Forgotten>> {
         Ok(self
             .list(Shelf::Tombstones)?

@@ -10,7 +10,7 @@ use super::index::Indexed;
 use super::shelf::{Inventory, Shelf};
 use super::staging::{Staged, Staging};
 use super::stamps::{Fate, Stamp, Stamps};
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, events};
 use crate::discover::Found;
 use crate::error::{Error, ErrorExt, Result};
 use crate::extract::Source;
@@ -164,6 +164,7 @@ impl Run<'_> {
                 Ok(Outcome::Kept(source)) => kept.push((job.stamp, *source)),
                 Ok(Outcome::Passed(fate)) => {
                     self.report.skipped += u64::from(fate == Fate::Skipped);
+                    self.report.unchanged += u64::from(matches!(fate, Fate::Stored(_)));
                     // With `--adapter`, a file in another format is passed over for this run only.
                     job.stamp
                         .filter(|_| self.forced.is_none())
@@ -195,6 +196,8 @@ impl Run<'_> {
         for (stamp, source) in kept {
             fatal = self.account(stamp, source).err().or(fatal);
         }
+        // The next batch looks sessions up in it.
+        self.catalog.settle(&self.staging.library.redactor);
         fatal.map_or(Ok(deferred), Err)
     }
 
@@ -225,6 +228,12 @@ impl Run<'_> {
         }
         if !claimed.lock().is_ok_and(|mut ids| ids.insert(source.id.clone())) {
             return Ok(Outcome::Deferred);
+        }
+        if source.adapter.about().id == events::ID
+            && source.files.companions.is_empty()
+            && let Some(origin) = library.origin_of(&source, &self.catalog)?
+        {
+            return Ok(Outcome::Passed(Fate::Stored(fingerprint(&origin.head))));
         }
         let digests = self.inventory.manifests.get(&source.id).map_or(&[][..], Vec::as_slice);
         let (versions, faults) = library.versions(&source.id, digests);

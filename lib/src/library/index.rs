@@ -8,6 +8,7 @@ use super::Library;
 use super::catalog::Entry;
 use super::manifest::{self, Version};
 use super::staging::Packer;
+use super::summaries::SUMMARY_TEXT;
 use super::text_file::{Block, TextReader, TextWriter};
 use crate::adapter::Part;
 use crate::document::{Class, Document, Documents, Kind};
@@ -19,6 +20,8 @@ use crate::record::Session;
 use crate::source::Files;
 use crate::{id, text, time};
 
+/// A summary's block is numbered from here, past any block of its session.
+const SUMMARY_OFFSET: u64 = 1 << 62;
 const PATHS_KEPT: usize = 20_000;
 
 /// A version's sessions, and what reading them met.
@@ -38,8 +41,7 @@ impl Library {
         while let Some(part) = parts.pop() {
             let mut entry = blank_entry(version, part.as_ref());
             let write = |source: &Source| {
-                let (reading, tally, _) = self.write_text(source, part.as_ref(), packer)?;
-                Ok((reading, tally))
+                self.write_text(source, part.as_ref(), packer).map(|(_, read)| read)
             };
             match source.as_ref().map_err(Error::clone).and_then(write) {
                 Ok((mut reading, tally)) => {
@@ -62,13 +64,39 @@ impl Library {
         indexed
     }
 
-    /// Writes a session's text file, and returns it open. Without a writable cache it is a nameless one.
     fn write_text(
         &self,
         source: &Source,
         part: Option<&Part>,
         packer: &mut Packer,
-    ) -> Result<(Reading, Tally, File)> {
+    ) -> Result<(File, (Reading, Tally))> {
+        let id = part.map_or_else(|| source.id.clone(), |part| source.part_id(part));
+        self.write_text_file(&id, source.version, packer, |writer| {
+            let (mut documents, mut tally) = (Documents::default(), Tally::default());
+            let reading = source.read(part, &self.redactor, false, &mut |event| {
+                tally.count(&event);
+                documents.of(&event).map_or(Ok(()), |document| writer.add(document))
+            })?;
+            for path in tally.paths.iter().chain(&reading.outline.folders) {
+                writer.add(Document::whole(Kind::Path, path))?;
+            }
+            reading
+                .outline
+                .title
+                .iter()
+                .try_for_each(|title| writer.add(Document::whole(Kind::Title, title)))?;
+            Ok((reading, tally))
+        })
+    }
+
+    /// Writes a text file, and returns it open. Without a writable cache it is a nameless one.
+    fn write_text_file<T>(
+        &self,
+        session_id: &str,
+        version: u32,
+        packer: &mut Packer,
+        fill: impl FnOnce(&mut TextWriter<'_>) -> Result<T>,
+    ) -> Result<(File, T)> {
         let folder = self.text_folder();
         let create = || tempfile::Builder::new().prefix(".tmp").tempfile_in(&folder).ok();
         let (file, temporary) =
@@ -79,32 +107,13 @@ impl Library {
                 }
                 None => (tempfile::tempfile()?, None),
             };
-        let (mut writer, mut documents, mut tally) =
-            (TextWriter::new(&file, packer), Documents::default(), Tally::default());
-        let reading = source.read(part, &self.redactor, false, &mut |event| {
-            tally.count(&event);
-            documents.of(&event).map_or(Ok(()), |document| writer.add(document))
-        })?;
-        let paths =
-            tally.paths.iter().chain(&reading.outline.folders).map(|path| (Kind::Path, path));
-        for (kind, text) in
-            paths.chain(reading.outline.title.iter().map(|title| (Kind::Title, title)))
-        {
-            writer.add(Document {
-                kind,
-                seq: 0,
-                timestamp: None,
-                text: text.as_bytes().into(),
-                is_secret: false,
-            })?;
-        }
+        let mut writer = TextWriter::new(&file, packer);
+        let filled = fill(&mut writer)?;
         writer.finish()?;
         if let Some(temporary) = temporary {
-            temporary
-                .persist(self.text_path(&reading.id, source.version))
-                .map_err(std::io::Error::from)?;
+            temporary.persist(self.text_path(session_id, version)).map_err(std::io::Error::from)?;
         }
-        Ok((reading, tally, file))
+        Ok((file, filled))
     }
 
     pub(super) fn text_folder(&self) -> PathBuf {
@@ -123,17 +132,36 @@ impl Library {
         wanted: impl Fn(Class, u64) -> bool,
         mut visit: impl FnMut(&mut T, Block<'_>),
     ) -> Result<T> {
-        let mut scan = |file: File| {
-            let mut state = T::default();
-            reader.scan(&file, &wanted, &mut |block| visit(&mut state, block)).map(|()| state)
+        let mut scan = |version: u32, first_offset: u64, state: &mut T| {
+            let path = self.text_path(&entry.session.id, version);
+            let mut scan = |file: File, state: &mut T| {
+                reader.scan(&file, first_offset, &wanted, &mut |block| visit(state, block))
+            };
+            if File::open(&path).ok().and_then(|file| scan(file, state)).is_some() {
+                return Ok(());
+            }
+            if version != SUMMARY_TEXT {
+                *state = T::default();
+            }
+            let unreadable = || Error::new(format!("{}: cannot be read back", path.display()));
+            scan(self.rewrite_text(entry, version)?, state).ok_or_else(unreadable)
         };
-        let path = self.text_path(&entry.session.id, entry.session.version);
-        if let Some(state) = File::open(&path).ok().and_then(&mut scan) {
-            return Ok(state);
+        let mut state = T::default();
+        scan(entry.session.version, 0, &mut state)?;
+        if entry.summary.is_some() && entry.is_fullest && wanted(Class::Summaries, SUMMARY_OFFSET) {
+            scan(SUMMARY_TEXT, SUMMARY_OFFSET, &mut state)?;
         }
-        let (_, _, file) =
-            self.write_text(&self.source(entry)?, entry.part.as_ref(), &mut Packer::default())?;
-        scan(file).ok_or_else(|| Error::new(format!("{}: cannot be read back", path.display())))
+        Ok(state)
+    }
+
+    fn rewrite_text(&self, entry: &Entry, version: u32) -> Result<File> {
+        let mut packer = Packer::default();
+        if version != SUMMARY_TEXT {
+            return Ok(self.write_text(&self.source(entry)?, entry.part.as_ref(), &mut packer)?.0);
+        }
+        let text = self.summary(entry)?.map(|summary| summary.search_text()).unwrap_or_default();
+        let write = |writer: &mut TextWriter<'_>| writer.add(Document::whole(Kind::Summary, &text));
+        Ok(self.write_text_file(&entry.session.id, version, &mut packer, write)?.0)
     }
 }
 
@@ -207,7 +235,9 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> Entry {
             version.files.get(&part.name).map_or(session.source, |file| file.path.clone());
     }
     let (head, base) = (version.head().to_owned(), manifest.base.clone());
+    let is_stream = manifest.agent == crate::adapter::events::ID;
     Entry {
+        is_stream,
         session,
         head,
         part: part.cloned(),
@@ -231,6 +261,7 @@ fn fill(entry: &mut Entry, reading: Reading, tally: &Tally) {
         entry.last_rows = outline.last_rows.iter().map(id::fingerprint).collect();
     }
     entry.session = Session {
+        agent: header.adapter.id,
         title: header.title,
         project: header.cwd.as_deref().map(|cwd| text::project_name(cwd).to_owned()),
         cwd: header.cwd,

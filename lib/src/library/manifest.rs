@@ -36,6 +36,24 @@ pub struct Manifest {
     pub files: Vec<Addition>,
 }
 
+impl Manifest {
+    /// The manifest that it continues, and its pieces.
+    pub fn needs(&self) -> Vec<Item> {
+        let previous = self
+            .previous
+            .iter()
+            .map(|digest| Item::new(Shelf::Manifests, &self.session_id, digest));
+        previous
+            .chain(
+                self.files
+                    .iter()
+                    .flat_map(|file| &file.pieces)
+                    .map(|piece| Item::piece(&piece.digest)),
+            )
+            .collect()
+    }
+}
+
 /// Bytes for one file: the whole of it if `offset` is 0, and otherwise what follows its end.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Addition {
@@ -218,13 +236,13 @@ impl Library {
 /// A version as something that an adapter can read.
 pub fn source(version: &Version, files: Files) -> Result<Source> {
     let Manifest { agent, session_id, external_id, parent, base, .. } = version.latest.clone();
-    let no_adapter = |_| {
+    let no_adapter = || {
         Error::new(format!(
             "session {}: this daybook has no adapter '{agent}'; update it",
             id::short(&session_id)
         ))
     };
-    let adapter = adapter::named(&agent).map_err(no_adapter)?;
+    let adapter = adapter::built_in(&agent).ok_or_else(no_adapter)?;
     Ok(Source {
         adapter,
         files,

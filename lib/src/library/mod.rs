@@ -11,11 +11,14 @@ mod forget;
 mod import;
 mod index;
 mod manifest;
+mod overlap;
 mod pieces;
 mod recent;
 mod shelf;
 mod staging;
 mod stamps;
+mod summaries;
+mod sync;
 mod text_file;
 mod verify;
 
@@ -28,6 +31,8 @@ pub use filter::Filter;
 pub use forget::Forgotten;
 pub use import::Progress;
 pub use recent::{Recent, recent};
+pub use summaries::SummaryNote;
+pub use sync::{SyncReport, Transfer};
 pub use text_file::{Block, TextReader};
 pub use verify::{Fault, Verdict};
 

@@ -1,6 +1,6 @@
 //! The library's four folders of immutable files, each compressed and named by its content's digest.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,7 @@ impl Shelf {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Item {
     pub shelf: Shelf,
-    /// Empty for a piece, which sessions may share.
+    /// Empty for a piece, which sessions may share. For the tombstone of a summary, its digest.
     pub session_id: String,
     pub digest: String,
 }
@@ -72,6 +72,9 @@ pub struct Inventory {
     pub stamp: u64,
     /// The digests of each session's manifests, sorted. Forgotten sessions are left out.
     pub manifests: BTreeMap<String, Vec<String>>,
+    /// The same for summaries, without the deleted ones.
+    pub summaries: HashMap<String, Vec<String>>,
+    /// The ids of forgotten sessions, and the digests of deleted summaries.
     pub forgotten: HashSet<String>,
 }
 
@@ -120,7 +123,9 @@ impl Library {
     pub(super) fn inventory(&self) -> Result<Inventory> {
         // Taken first, so that a file that arrives during the listing is noticed next time.
         let stamp = self.stamp();
-        let forgotten = self.forgotten_ids()?;
+        // A tombstone works by its name, so even a damaged one does.
+        let forgotten: HashSet<String> =
+            self.list(Shelf::Tombstones)?.into_iter().map(|item| item.session_id).collect();
         let mut manifests: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for item in self
             .list(Shelf::Manifests)?
@@ -129,7 +134,15 @@ impl Library {
         {
             manifests.entry(item.session_id).or_default().push(item.digest);
         }
-        Ok(Inventory { stamp, manifests, forgotten })
+        let mut summaries: HashMap<String, Vec<String>> = HashMap::new();
+        for item in self
+            .list(Shelf::Summaries)?
+            .into_iter()
+            .filter(|item| !forgotten.contains(&item.digest))
+        {
+            summaries.entry(item.session_id).or_default().push(item.digest);
+        }
+        Ok(Inventory { stamp, manifests, summaries, forgotten })
     }
 }
 

@@ -78,8 +78,12 @@ impl<'a> Staging<'a> {
     }
 
     pub fn stage(&self, item: Item, bytes: &[u8], packer: &mut Packer) -> Result<Staged> {
+        self.stage_packed(item, packer.pack(bytes)?)
+    }
+
+    pub fn stage_packed(&self, item: Item, packed: &[u8]) -> Result<Staged> {
         let path = self.folder.join(self.next_name.fetch_add(1, Ordering::Relaxed).to_string());
-        private_file().truncate(true).open(&path)?.write_all(packer.pack(bytes)?)?;
+        private_file().truncate(true).open(&path)?.write_all(packed)?;
         Ok(Staged { item, path })
     }
 

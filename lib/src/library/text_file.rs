@@ -135,6 +135,7 @@ impl TextReader {
     pub(super) fn scan(
         &mut self,
         file: &File,
+        first_offset: u64,
         wanted: &dyn Fn(Class, u64) -> bool,
         visit: &mut dyn FnMut(Block<'_>),
     ) -> Option<()> {
@@ -149,7 +150,7 @@ impl TextReader {
                 return (sum == checksum(fields, &[])).then_some(());
             }
             let class = *Class::ALL.get(class as usize)?;
-            if wanted(class, offset) {
+            if wanted(class, first_offset + offset) {
                 let stored = self.load(file, offset + HEADER as u64, stored_length as usize)?;
                 let stored =
                     Some(&self.window[stored]).filter(|stored| checksum(fields, stored) == sum)?;
@@ -162,7 +163,7 @@ impl TextReader {
                         .ok()?;
                 }
                 visit(Block {
-                    offset,
+                    offset: first_offset + offset,
                     rest: if class == Class::Talk { stored } else { &self.raw },
                 });
             }

@@ -27,6 +27,14 @@ pub struct Verdict {
 }
 
 impl Library {
+    /// Reads one file whole, and gives the files that it points to.
+    pub(super) fn check(&self, item: &Item) -> Result<Vec<Item>> {
+        match item.shelf {
+            Shelf::Manifests => Ok(self.manifest(&item.session_id, &item.digest)?.needs()),
+            _ => self.read(item).map(|_| Vec::new()),
+        }
+    }
+
     pub fn verify(&self) -> Result<Verdict> {
         // Manifests are listed before pieces, the reverse of the order of writing, so no lock is needed.
         let inventory = self.inventory()?;
@@ -42,16 +50,7 @@ impl Library {
             for manifest in
                 digests.iter().filter_map(|digest| self.manifest(session_id, digest).ok())
             {
-                let previous = manifest
-                    .previous
-                    .iter()
-                    .map(|digest| Item::new(Shelf::Manifests, session_id, digest));
-                let pieces = manifest
-                    .files
-                    .iter()
-                    .flat_map(|file| &file.pieces)
-                    .map(|piece| Item::piece(&piece.digest));
-                for item in previous.chain(pieces) {
+                for item in manifest.needs() {
                     users.entry(item).or_default().insert(session_id);
                 }
                 let transcripts = manifest.files.iter().filter(|file| file.name == TRANSCRIPT);
@@ -67,10 +66,7 @@ impl Library {
             users.keys().filter(|item| !listed.contains(item)).cloned().collect();
         items.extend(missing);
 
-        let check = |(): &mut (), item: &Item| match item.shelf {
-            Shelf::Manifests => self.manifest(&item.session_id, &item.digest).err(),
-            _ => self.read(item).err(),
-        };
+        let check = |(): &mut (), item: &Item| self.check(item).err();
         let describe = |(item, error): (&Item, Option<Error>)| {
             let mut sessions = users.get(item).cloned().unwrap_or_default();
             sessions.extend(Some(item.session_id.as_str()).filter(|id| !id.is_empty()));

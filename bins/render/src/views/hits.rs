@@ -30,6 +30,8 @@ impl View for Hits {
         let id = words::short_id(hit.subagent_id.as_ref().unwrap_or(&hit.session_id));
         let version = if hit.superseded { format!("@{}", hit.version) } else { String::new() };
         let show = format!("daybook show {id}{version} --at {}", hit.seq);
+        let show =
+            hit.path.as_ref().map_or(show, |path| format!("{}:{}", words::line(path), hit.seq));
         let resume = hit.resume.map(|command| text::printable(&command).replace('\n', " "));
         for command in [Some(show), resume].into_iter().flatten() {
             writeln!(out, "{INDENT}{}", style.paint(Ink::Dim, command))?;
@@ -40,9 +42,25 @@ impl View for Hits {
 
 fn heading(hit: &Hit, out: &mut Screen) -> Result<()> {
     let project = words::line(hit.cwd.as_deref().map_or("", text::project_name));
+    // A title or a summary has no time of its own.
+    let kind = if hit.path.is_some() {
+        String::new()
+    } else {
+        format!("in its {}", words::line(&hit.kind))
+    };
     let parts = [
-        (Ink::Id, words::short_id(&hit.session_id)),
-        (Ink::Dim, out.clock.minute(hit.timestamp.as_deref())),
+        (
+            Ink::Id,
+            if hit.path.is_some() { "Book".to_owned() } else { words::short_id(&hit.session_id) },
+        ),
+        (
+            Ink::Dim,
+            if matches!(&*hit.kind, "title" | "summary" | "book") {
+                kind
+            } else {
+                out.clock.minute(hit.timestamp.as_deref())
+            },
+        ),
         (Ink::Plain, words::line(&hit.agent)),
         (Ink::Tool, words::truncate(&project, out.style.room(0) / 4).into_owned()),
         (Ink::Bold, words::title(hit.title.as_deref())),

@@ -13,6 +13,7 @@ mod reports;
 mod secrets;
 mod sessions;
 mod setup;
+mod sync;
 
 use daybook::Result;
 use daybook::internal::event::is_event_type;
@@ -49,6 +50,7 @@ fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
         ("session", Text) => Box::new(sessions::Sessions::new(options)),
         ("hit", Text) => Box::new(hits::Hits),
         ("import", Text) => Box::new(reports::Import),
+        ("sync", Text) => Box::new(sync::Synced),
         ("verify", Text) => Box::new(reports::Verify),
         ("forgotten", Text) => Box::new(forgotten::Forgotten),
         ("adapter", Text) => Box::new(adapters::Adapters::new()),

@@ -1,0 +1,41 @@
+//! `store export`
+
+use std::io::Write;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::export::{Export, ExportFormat};
+use daybook::internal::extract::Notice;
+use daybook::internal::library::Library;
+use daybook::{Error, Result};
+
+pub fn run(mut args: Args) -> Result<u8> {
+    let mut export = Export { format: ExportFormat::Jsonl, redact: false, notify: &Notice::report };
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--format" => {
+                export.format = match args.value::<String>()?.as_str() {
+                    "jsonl" => ExportFormat::Jsonl,
+                    "json" => ExportFormat::Json,
+                    other => {
+                        return Err(Error::usage(format!("'{other}' is not a format of exports")));
+                    }
+                }
+            }
+            "--redact" => export.redact = true,
+            _ => return Err(args.unknown()),
+        }
+    }
+    let [name] = &args.words()[..] else { return Err(Error::usage("name one session by its id")) };
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let mut out = cli::stdout()?;
+    let has_secrets = export.write(&library, &catalog, catalog.find(name)?, &mut out)?;
+    out.flush()?;
+    if has_secrets && !export.redact {
+        cli::warn(
+            "this export holds secrets; --redact removes them, and 'daybook secrets' lists them",
+        );
+    }
+    Ok(cli::SUCCESS)
+}
