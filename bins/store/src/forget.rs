@@ -4,6 +4,8 @@ use std::io::Write;
 
 use daybook::internal::cli::{self, Args};
 use daybook::internal::error::ErrorExt;
+use daybook::internal::hooks::journal;
+use daybook::internal::hooks::ledger::{self, Ledger};
 use daybook::internal::library::Library;
 use daybook::{Error, Result};
 
@@ -28,8 +30,19 @@ pub fn run(mut args: Args) -> Result<u8> {
         .collect::<Result<Vec<_>>>()?;
     let sessions = plans.concat();
     library.forget(&sessions)?;
+    let ids: Vec<String> = sessions.iter().map(|session| session.session_id.clone()).collect();
+    for erased in [journal::erase(&library.home, &ids), erase_from_ledger(&ids)] {
+        erased.unwrap_or_else(|why| cli::fail(format_args!("{why}; then run forget again")));
+    }
     let mut out = cli::stdout()?;
     sessions.iter().try_for_each(|session| cli::write_record(&mut out, session))?;
     out.flush()?;
     Ok(cli::SUCCESS)
+}
+
+fn erase_from_ledger(session_ids: &[String]) -> Result<()> {
+    match ledger::path() {
+        Ok(path) if path.exists() => Ledger::wait(&path)?.remove(session_ids),
+        _ => Ok(()),
+    }
 }

@@ -1,9 +1,12 @@
 //! store: keeps every byte of every session, and gives it back.
 
 mod add;
+mod choose;
 mod export;
 mod forget;
 mod read;
+mod restore;
+mod resume;
 mod summaries;
 mod sync;
 mod verify;
@@ -23,6 +26,8 @@ const USAGE: &str = "\
 usage: store add [--adapter NAME] [--quiet] [--refresh] [PATH...]
        store list [FILTER...] [ID...]
        store cat [--file NAME] [--files] ID
+       store restore ID...
+       store resume [--print] [--cwd DIR] ID | WORD...
        store verify [--repair]
        store forget [--force] ID...
        store export [--format json|jsonl] [--redact] ID
@@ -30,7 +35,7 @@ usage: store add [--adapter NAME] [--quiet] [--refresh] [PATH...]
        store summaries [FILTER...] [ID...]
        store put | drop | init | adapters
 
-Keeps transcripts in the library. All but 'cat' print JSON lines.
+Keeps transcripts in the library. All but 'cat' and 'resume' print JSON lines.
 An ID is 8 or more characters of either id; ID@N is version N.
 
   add       keep what is new in each PATH, or in every known agent's home
@@ -46,6 +51,10 @@ An ID is 8 or more characters of either id; ID@N is version N.
   cat       print a transcript byte for byte, not redacted
               --files         name the session's stored files instead
               --file NAME     print that one
+  restore   put deleted sessions back into the agent's folder
+  resume    start the agent on a session, restoring it if need be
+              --print         only print the command
+              --cwd DIR       resume in this folder
   verify    check every digest; --repair mends from the sources that remain
   forget    remove sessions for good; --force even if a fork needs one
   export    print a session losslessly; --redact removes its secrets
@@ -66,6 +75,8 @@ fn main() -> ExitCode {
             Some("add") => add::run(args),
             Some("list") => read::list(args),
             Some("cat") => read::cat(args),
+            Some("restore") => restore::run(args),
+            Some("resume") => resume::run(args),
             Some("verify") => verify::run(args),
             Some("forget") => forget::run(args),
             Some("export") => export::run(args),

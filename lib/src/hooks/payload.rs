@@ -31,6 +31,9 @@ pub struct Payload {
     /// The prompt, or for `notify` all of the session's so far. Some may be the harness's text.
     pub messages: Vec<String>,
     pub is_from_subagent: bool,
+    /// `notify` names one for a thread that a person drives, and none for a subagent's.
+    pub client: Option<String>,
+    pub turn_id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,6 +45,9 @@ struct Fields<'a> {
     cwd: Field<'a>,
     prompt: Field<'a>,
     agent_id: Field<'a>,
+    client: Field<'a>,
+    #[serde(rename = "turn-id")]
+    turn_id: Field<'a>,
     #[serde(rename = "type")]
     notice: Field<'a>,
     #[serde(rename = "thread-id")]
@@ -70,6 +76,8 @@ impl Payload {
             transcript: fields.transcript_path.string().map(PathBuf::from),
             messages: messages.into_iter().filter_map(Field::string).collect(),
             is_from_subagent: fields.agent_id.string().is_some(),
+            client: fields.client.string(),
+            turn_id: fields.turn_id.string(),
         })
     }
 
@@ -85,7 +93,8 @@ impl Payload {
     }
 }
 
-pub(super) fn is_plain_id(id: &str) -> bool {
+/// Whether an id can be neither a flag, nor a path, nor more than one shell word.
+pub fn is_plain_id(id: &str) -> bool {
     id.len() <= 128
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
         && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))

@@ -67,6 +67,11 @@ struct Kept {
 }
 
 impl Library {
+    /// Whether a session must stay out. It opens no file, so a hook can afford to ask.
+    pub fn is_forgotten(&self, session_id: &str) -> Result<bool> {
+        Ok(self.list(Shelf::Tombstones)?.iter().any(|item| item.session_id == session_id))
+    }
+
     /// Keeps what is new in these sources. It fails only if the library cannot be written.
     pub fn import(
         &self,

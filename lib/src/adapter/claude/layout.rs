@@ -9,7 +9,7 @@ use crate::id::is_uuid;
 use crate::source::{Files, SourceFile};
 
 pub const BACKUPS: &str = "file-history";
-const PROJECTS: &str = "projects";
+pub const PROJECTS: &str = "projects";
 
 pub fn session_folders(home: &Path) -> Vec<PathBuf> {
     let projects = home.join(PROJECTS);
@@ -34,7 +34,7 @@ pub fn surroundings(transcript: &Path) -> Vec<PathBuf> {
     }
 }
 
-fn is_project(folder: &Path) -> bool {
+pub fn is_project(folder: &Path) -> bool {
     // `~/projects/shop` is no project of Claude Code's: it names those after an absolute path.
     let is_slug = folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"-"));
     is_slug && folder.parent().and_then(Path::file_name) == Some(OsStr::new(PROJECTS))

@@ -1,8 +1,10 @@
 //! Claude Code: `projects/<folder>/<session>.jsonl` and the files beside it.
 
 mod changes;
+mod hook;
 mod layout;
 mod reader;
+mod restore;
 mod row;
 mod sidechains;
 mod speaker;
@@ -12,9 +14,10 @@ use std::path::{Path, PathBuf};
 
 use super::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 use crate::error::Result;
+use crate::extract::Source;
 use crate::home::{env_path, user_home};
 use crate::id;
-use crate::source::Files;
+use crate::source::{Files, SourceFile};
 use row::Probe;
 
 const AGENT: &str = "claude";
@@ -92,6 +95,10 @@ impl Adapter for Claude {
             row.uuid.is_present().then_some(())
         });
         titles
+    }
+
+    fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
+        restore::path(source, file)
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {

@@ -6,8 +6,10 @@ mod changes;
 mod command;
 mod echo;
 mod files;
+mod hook;
 mod output;
 mod reader;
+mod restore;
 mod row;
 mod script;
 mod talk;
@@ -19,8 +21,9 @@ use std::path::{Path, PathBuf};
 
 use super::{About, Adapter, Emitter, Group, Head, Identity, Outline, each_row};
 use crate::error::Result;
+use crate::extract::Source;
 use crate::home;
-use crate::source::Files;
+use crate::source::{Files, SourceFile};
 use reader::Reader;
 use row::Node;
 use thread::Thread;
@@ -79,6 +82,10 @@ impl Adapter for Codex {
         let mut outline = reader.finish(out)?;
         outline.title = files::thread_name(files)?.or(outline.title);
         Ok(outline)
+    }
+
+    fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
+        restore::path(source, file)
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {

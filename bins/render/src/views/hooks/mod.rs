@@ -1,8 +1,81 @@
 //! Views of ledger entries and of restored sessions.
 
-use super::View;
-use crate::options::Options;
+use std::io::Write;
 
-pub fn view_of(_type_name: &str, _options: &Options) -> Option<Box<dyn View>> {
-    None
+use daybook::Result;
+use daybook::internal::hooks::{Restored, ledger};
+use daybook::internal::record::Record;
+use daybook::internal::text;
+
+use super::View;
+use crate::options::{Format, Options};
+use crate::screen::Screen;
+use crate::style::Ink;
+use crate::words;
+
+const INDENT: &str = "  ";
+
+pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
+    match (type_name, options.format) {
+        ("ledger", Format::Text) => Some(Box::new(LedgerEntries)),
+        ("restored", Format::Text) => Some(Box::new(RestoredSessions)),
+        _ => None,
+    }
+}
+
+struct LedgerEntries;
+
+impl View for LedgerEntries {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        let entry: ledger::Entry = record.parse()?;
+        let style = out.style;
+        out.page_if_long();
+        out.gap()?;
+        let branch = entry.branch.map(|name| format!(" ({})", words::line(&name)));
+        writeln!(
+            out,
+            "{}  {}  {}  {}{}",
+            style.paint(Ink::Id, words::short_id(&entry.session_id)),
+            style.paint(Ink::Dim, words::line(&entry.time)),
+            words::line(&entry.agent),
+            style.paint(Ink::Tool, words::line(text::project_name(&entry.cwd))),
+            branch.unwrap_or_default(),
+        )?;
+        let latest = entry.latest.map(|prompt| (Ink::Plain, format!("latest: {prompt}")));
+        for (ink, prompt) in [(Ink::Bold, entry.prompt)].into_iter().chain(latest) {
+            let prompt = words::line(&prompt);
+            let mut rest = prompt.as_str();
+            while !rest.is_empty() {
+                let (line, after) = words::wrap(rest, style.room(INDENT.len()));
+                writeln!(out, "{INDENT}{}", style.paint(ink, line))?;
+                rest = after;
+            }
+        }
+        command(&entry.resume, out)
+    }
+}
+
+struct RestoredSessions;
+
+impl View for RestoredSessions {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        let Restored { session_id, written, present, conflicts, resume } = record.parse()?;
+        let id = out.style.paint(Ink::Id, words::short_id(&session_id)).to_string();
+        let outcomes =
+            [(written, "restored"), (present, "already there"), (conflicts, "in the way")];
+        let counts: Vec<String> = outcomes
+            .iter()
+            .filter(|(paths, _)| !paths.is_empty())
+            .map(|(paths, what)| format!("{} {what}", words::count(paths.len() as u64, "file")))
+            .collect();
+        writeln!(out, "Session {id}: {}", counts.join(", "))?;
+        resume.map_or(Ok(()), |resume| command(&resume, out))
+    }
+}
+
+/// A command is for copying, so it is never cut.
+fn command(command: &str, out: &mut Screen) -> Result<()> {
+    let style = out.style;
+    let command = text::printable(command).replace('\n', " ");
+    Ok(writeln!(out, "{INDENT}{}", style.paint(Ink::Dim, command))?)
 }

@@ -1,0 +1,120 @@
+//! Archiving after a turn. Hooks leave requests in a folder, and one process serves them all.
+//!
+//! An agent may write the end of a turn after its hook has fired, so a transcript is watched for a
+//! while. A request stays until then, so that the next process takes over from one that was killed.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant, SystemTime};
+
+use daybook::Result;
+use daybook::internal::home::{Home, Lock, create_private_dir, private_file};
+use daybook::internal::hooks::log_fault;
+use daybook::internal::service;
+
+use crate::jobs::Job;
+
+const WATCH: Duration = Duration::from_secs(10);
+const TICK: Duration = Duration::from_millis(200);
+/// Keeps a command line well within the system's limit.
+const PATHS_AT_ONCE: usize = 200;
+
+fn queue(home: &Home) -> PathBuf {
+    home.state().join("to-archive")
+}
+
+fn lock_path(home: &Home) -> PathBuf {
+    home.state().join("to-archive.lock")
+}
+
+/// Has a transcript or a folder archived soon, and returns at once.
+pub fn request(home: &Home, path: &Path) -> Result<()> {
+    create_private_dir(&queue(home))?;
+    let name = format!("{}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
+    let path = std::path::absolute(path)?.into_os_string().into_vec();
+    private_file().open(queue(home).join(name))?.write_all(&path)?;
+    match Lock::attempt(&lock_path(home))? {
+        Some(lock) => Job::Archive.start(home, Some(lock.file().try_clone()?)),
+        None => Ok(()),
+    }
+}
+
+/// Serves requests until none is left. The lock is on stdin.
+pub fn serve(home: &Home) -> Result<()> {
+    let lock = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let mut watcher = Watcher::default();
+    loop {
+        while watcher.round(home)? {
+            std::thread::sleep(TICK);
+        }
+        // A hook that came just now found the lock held, and counts on this process.
+        lock.unlock()?;
+        if requests(home).is_empty() || lock.try_lock().is_err() {
+            return Ok(());
+        }
+    }
+}
+
+fn requests(home: &Home) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(queue(home)).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+#[derive(Default)]
+struct Watcher {
+    /// When each request was first seen.
+    seen: HashMap<PathBuf, Instant>,
+    /// Each path's size and time when it was last archived.
+    archived: HashMap<PathBuf, (u64, SystemTime)>,
+}
+
+impl Watcher {
+    /// Archives what is newly asked for or has changed, and says whether there were any requests.
+    fn round(&mut self, home: &Home) -> Result<bool> {
+        let requests = requests(home);
+        let (mut due, mut served) = (HashSet::new(), Vec::new());
+        for request in &requests {
+            let is_new = !self.seen.contains_key(request);
+            if self.seen.entry(request.clone()).or_insert_with(Instant::now).elapsed() > WATCH {
+                served.push(request);
+            }
+            let path = std::fs::read(request).unwrap_or_default();
+            let path = PathBuf::from(OsString::from_vec(path));
+            // A session that was never prompted has no transcript.
+            let Ok(about) = std::fs::metadata(&path) else { continue };
+            let state = (about.len(), about.modified()?);
+            let has_changed = self.archived.insert(path.clone(), state) != Some(state);
+            // A folder's own time says nothing of the files deep inside it.
+            let is_last_look = about.is_dir() && served.last() == Some(&request);
+            if (about.is_file() || about.is_dir()) && (is_new || has_changed || is_last_look) {
+                due.insert(path);
+            }
+        }
+        for paths in Vec::from_iter(due).chunks(PATHS_AT_ONCE) {
+            store_add(home, paths).unwrap_or_else(|fault| log_fault(home, fault));
+        }
+        for request in served {
+            self.seen.remove(request);
+            fs_err::remove_file(request)?;
+        }
+        Ok(!requests.is_empty())
+    }
+}
+
+fn store_add(home: &Home, paths: &[PathBuf]) -> Result<()> {
+    let store = service::sibling("store")?;
+    let mut command = Command::new(&store);
+    command.args(["add", "--quiet", "--library"]).arg(home.root()).args(paths);
+    let fail = |why: String| daybook::Error::new(format!("{}: {why}", store.display()));
+    let output = command.stdin(Stdio::null()).output().map_err(|why| fail(why.to_string()))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(fail(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr))))
+}

@@ -1,0 +1,129 @@
+//! What is done about one event.
+
+use std::path::Path;
+use std::time::Duration;
+
+use daybook::internal::home::Home;
+use daybook::internal::hooks::ledger::{self, Ledger};
+use daybook::internal::hooks::{Occasion, Payload, journal, log_fault};
+use daybook::internal::library::{Library, resume_command};
+use daybook::internal::{adapter, id, service, text, time};
+use daybook::{Error, Result};
+use jiff::Timestamp;
+
+use crate::jobs::Job;
+use crate::{Agent, archive, context, git};
+
+/// How long a prompt waits for the ledger before a detached process takes over.
+const LEDGER_PATIENCE: Duration = Duration::from_millis(1500);
+const FIELD_CHARS: usize = 1024;
+
+struct Hook {
+    library: Library,
+    agent: &'static str,
+    payload: Payload,
+    cwd: String,
+    session_id: Option<String>,
+    /// The first prompt that the payload knows of and then the last, as the ledger holds them.
+    prompts: Vec<String>,
+    time: Timestamp,
+}
+
+pub fn handle(home: &Home, agent: Agent, mut payload: Payload) -> Result<()> {
+    // Without the config nothing is noted: it may name projects to skip and secrets to remove.
+    let library = Library::open(home.clone())?;
+    let agent = if agent == Agent::Codex || payload.occasion() == Occasion::Turn {
+        payload.interpret_as_codex();
+        "codex"
+    } else {
+        payload.interpret_as_claude();
+        "claude"
+    };
+    let here = || Some(std::env::current_dir().ok()?.to_string_lossy().into_owned());
+    let cwd = payload.cwd.take().or_else(here).unwrap_or_default();
+    // `cwd` follows the agent's `cd`, and Claude Code files a transcript under where it began.
+    let filed_under =
+        payload.transcript.as_deref().and_then(|it| it.parent()?.file_name()?.to_str());
+    let skips = |folder: &str| library.config.skips(folder);
+    if skips(&cwd) || (agent == "claude" && filed_under.is_some_and(skips)) {
+        return Ok(());
+    }
+    let session_id = payload.external_id.as_ref().map(|key| id::session_id(agent, key));
+    if session_id.as_ref().map_or(Ok(false), |id| library.is_forgotten(id))? {
+        return Ok(());
+    }
+    let is_prompt = |text: &&String| !payload.is_from_subagent && !text.trim().is_empty();
+    let mut typed = payload.messages.iter().filter(is_prompt);
+    let ends = [typed.next(), typed.next_back()].into_iter().flatten();
+    let prompts = ends.map(|text| ledger::excerpt(&library.redactor, text)).collect();
+    Hook { library, agent, payload, cwd, session_id, prompts, time: Timestamp::now() }.act();
+    Ok(())
+}
+
+impl Hook {
+    /// A fault in one step does not stop the next.
+    fn act(&self) {
+        let Library { home, config, .. } = &self.library;
+        let attempt = |step: Result<()>| step.unwrap_or_else(|fault| log_fault(home, fault));
+        let occasion = self.payload.occasion();
+        attempt(journal::append(home, &self.journal_entry()));
+        if matches!(occasion, Occasion::Pause | Occasion::Turn) {
+            attempt(self.archive());
+        }
+        if matches!(occasion, Occasion::Prompt | Occasion::Turn) {
+            attempt(self.note_in_ledger());
+        }
+        if occasion == Occasion::Start {
+            let output = || context::output(&self.library, &self.cwd, self.session_id.as_deref());
+            if let Some(output) = config.session_context.then(output).flatten() {
+                crate::print(&output);
+            }
+            service::revive(home, config);
+        }
+    }
+
+    fn journal_entry(&self) -> journal::Entry {
+        let clean = |text: &str| text::one_line(&self.library.redactor.text(text), FIELD_CHARS);
+        journal::Entry {
+            timestamp: format!("{:.3}", self.time),
+            agent: self.agent.to_owned(),
+            event: clean(&self.payload.event),
+            session_id: self.session_id.clone(),
+            external_id: self.payload.external_id.clone(),
+            cwd: Some(clean(&self.cwd)),
+            transcript: self.payload.transcript.as_ref().map(|it| clean(&it.to_string_lossy())),
+            prompt: self.prompts.last().cloned(),
+        }
+    }
+
+    fn archive(&self) -> Result<()> {
+        // With no transcript to go by, all of the agent's folder is looked at.
+        let path = self.payload.transcript.clone().or(adapter::named(self.agent)?.home());
+        path.map_or(Ok(()), |path| archive::request(&self.library.home, &path))
+    }
+
+    fn note_in_ledger(&self) -> Result<()> {
+        let Some((prompt, later)) = self.prompts.split_first() else { return Ok(()) };
+        let (Some(external_id), Some(session_id)) = (&self.payload.external_id, &self.session_id)
+        else {
+            return Err(Error::new("a prompt's payload has no usable session id"));
+        };
+        let branch = git::branch(Path::new(&self.cwd));
+        let entry = ledger::Entry {
+            time: ledger::minute(self.time, &time::local_zone()),
+            agent: self.agent.to_owned(),
+            session_id: session_id.clone(),
+            external_id: external_id.clone(),
+            cwd: self.cwd.clone(),
+            branch: branch.map(|name| self.library.redactor.text(&name).into_owned()),
+            prompt: prompt.clone(),
+            latest: later.last().cloned(),
+            resume: resume_command(self.agent, external_id, Some(&self.cwd)).unwrap_or_default(),
+        };
+        let path = ledger::path()?;
+        match Ledger::lock(&path, LEDGER_PATIENCE)? {
+            Some(ledger) => ledger.note(&entry),
+            None => Job::Ledger { path, entry: Box::new(entry) }.start(&self.library.home, None),
+        }
+    }
+}

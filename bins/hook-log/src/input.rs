@@ -1,0 +1,53 @@
+//! Reading the payload from a stdin that may never close.
+
+use std::io::{self, IsTerminal, Read};
+use std::time::{Duration, Instant};
+
+use daybook::{Error, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::de::IgnoredAny;
+
+/// Claude Code gives a SessionEnd hook a second and a half.
+const SILENCE: Duration = Duration::from_secs(1);
+const CHUNK: usize = 16 << 10;
+const LARGEST: usize = 256 << 20;
+
+/// Reads until a whole JSON value has come, the input ends, or it falls silent.
+pub fn read_stdin() -> Result<Vec<u8>> {
+    let mut stdin = io::stdin().lock();
+    if stdin.is_terminal() {
+        return Err(Error::new("no payload was given; see 'hook-log --help'"));
+    }
+    let (mut json, mut chunk) = (Vec::new(), [0; CHUNK]);
+    let mut next_try = 0;
+    while json.len() < LARGEST {
+        // A long payload is full of braces, so it is parsed only as it doubles, or in a lull.
+        if json.trim_ascii_end().ends_with(b"}")
+            && (json.len() >= next_try || !is_ready(&stdin, Duration::from_millis(20)))
+        {
+            if serde_json::from_slice::<IgnoredAny>(&json).is_ok() {
+                break;
+            }
+            next_try = json.len() * 2;
+        }
+        if !is_ready(&stdin, SILENCE) {
+            break;
+        }
+        match stdin.read(&mut chunk)? {
+            0 => break,
+            count => json.extend_from_slice(&chunk[..count]),
+        }
+    }
+    Ok(json)
+}
+
+fn is_ready(stdin: &io::StdinLock<'_>, patience: Duration) -> bool {
+    let start = Instant::now();
+    loop {
+        let left = Timespec::try_from(patience.saturating_sub(start.elapsed())).ok();
+        match poll(&mut [PollFd::new(stdin, PollFlags::IN)], left.as_ref()) {
+            Err(rustix::io::Errno::INTR) => {}
+            other => return other != Ok(0),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! hook-log: notes that something happened, in milliseconds, and never gets in the agent's way.
+
+mod archive;
+mod context;
+mod git;
+mod hook;
+mod input;
+mod jobs;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use daybook::internal::home::{Home, env_path};
+use daybook::internal::hooks::{Payload, log_fault};
+use daybook::{Error, Result};
+
+use jobs::Job;
+
+/// Whatever a hook is stuck on, the session goes on after this long.
+const TIME_LIMIT: Duration = Duration::from_secs(4);
+
+const USAGE: &str = "\
+usage: hook-log [claude|codex] [--library DIR] [JSON]
+
+Takes an agent's hook payload, on stdin or as the last argument. It notes the
+event in the journal, keeps the session's line in the ledger, and has the session
+archived when a turn ends. It always exits 0, and prints only at SessionStart.
+Faults go to state/hook-errors.log. 'daybook install-hooks' wires it.
+
+  --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Agent {
+    #[default]
+    Claude,
+    Codex,
+}
+
+#[derive(Default)]
+struct CommandLine {
+    agent: Agent,
+    library: Option<OsString>,
+    payload: Option<Vec<u8>>,
+    /// A mistake in the wiring is logged, and the event is still noted.
+    ignored: Vec<String>,
+}
+
+fn main() {
+    std::panic::set_hook(Box::new(|_| {}));
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    match args.as_slice() {
+        [flag] if flag == "--help" || flag == "-h" => return print(USAGE),
+        [flag] if flag == "--version" || flag == "-V" => {
+            return print(concat!("daybook ", env!("CARGO_PKG_VERSION")));
+        }
+        _ if env_path("DAYBOOK_INSIDE_MODEL").is_some() => return,
+        _ => {}
+    }
+    let line = CommandLine::parse(args);
+    let Ok(home) = line.library.clone().map_or_else(Home::from_env, |root| Ok(Home::at(root)))
+    else {
+        return;
+    };
+    contain_faults(&home);
+    let done = match Job::from_env() {
+        Some(job) => job.run(&home),
+        None => run(line, &home),
+    };
+    done.unwrap_or_else(|fault| log_fault(&home, fault));
+}
+
+fn run(line: CommandLine, home: &Home) -> Result<()> {
+    let watched = home.clone();
+    // Without a thread to spare, the hook merely runs unwatched.
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(TIME_LIMIT);
+        std::thread::spawn(move || log_fault(&watched, "a hook ran out of time"));
+        std::thread::sleep(Duration::from_millis(100));
+        std::process::exit(0)
+    });
+    if !line.ignored.is_empty() {
+        log_fault(home, format_args!("unknown arguments: {}", line.ignored.join(" ")));
+    }
+    let payload = Payload::parse(&line.payload.map_or_else(input::read_stdin, Ok)?)?;
+    if payload.event.is_empty() && payload.external_id.is_none() {
+        return Err(Error::new("the hook's payload names neither an event nor a session"));
+    }
+    hook::handle(home, line.agent, payload)
+}
+
+/// Turns the other ways to die into a line in the log and status 0.
+fn contain_faults(home: &Home) {
+    let home = home.clone();
+    std::panic::set_hook(Box::new(move |panic| {
+        log_fault(&home, panic);
+        std::process::exit(0)
+    }));
+    // Past a file size limit, a write should fail and not kill.
+    let _ =
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::new(AtomicBool::new(false)));
+}
+
+impl CommandLine {
+    fn parse(args: Vec<OsString>) -> Self {
+        let (mut line, mut parser) = (Self::default(), lexopt::Parser::from_args(args));
+        while let Some(arg) = parser.next().transpose() {
+            match arg {
+                Ok(lexopt::Arg::Value(word)) if word == "claude" => line.agent = Agent::Claude,
+                Ok(lexopt::Arg::Value(word)) if word == "codex" => line.agent = Agent::Codex,
+                Ok(lexopt::Arg::Value(json)) if json.as_encoded_bytes().contains(&b'{') => {
+                    line.payload = Some(json.into_vec());
+                }
+                Ok(lexopt::Arg::Long("library")) => {
+                    line.library = parser.value().ok().filter(|folder| !folder.is_empty());
+                }
+                Ok(other) => line.ignored.push(other.unexpected().to_string()),
+                Err(why) => line.ignored.push(why.to_string()),
+            }
+        }
+        line
+    }
+}
+
+fn print(text: &str) {
+    // A closed stdout is no reason to fail.
+    let _ = writeln!(std::io::stdout(), "{text}");
+}

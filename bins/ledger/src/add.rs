@@ -1,0 +1,92 @@
+//! `ledger add`
+
+use std::collections::HashSet;
+use std::io::{self, IsTerminal, Write};
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::event::Origin;
+use daybook::internal::hooks::is_plain_id;
+use daybook::internal::hooks::ledger::{self, Entry, Ledger};
+use daybook::internal::library::{Catalog, Library, resume_command};
+use daybook::internal::record::each_record;
+use daybook::internal::time;
+use daybook::{Data, Error, Result, Session};
+
+pub fn run(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    if io::stdin().is_terminal() {
+        return Err(Error::usage("pipe sessions in: daybook store list | daybook ledger add"));
+    }
+    let (mut sessions, mut out) = (Vec::<Session>::new(), cli::stdout()?);
+    each_record(io::stdin().lock(), |record| match &*record.type_name {
+        "session" => record.parse().map(|session| sessions.push(session)),
+        _ => cli::write_line(&mut out, record.line),
+    })?;
+    out.flush()?;
+
+    let (library, path) = (Library::open(args.home()?)?, ledger::path()?);
+    let listed = || -> Result<HashSet<String>> {
+        Ok(ledger::read(&path)?.into_iter().map(|entry| entry.session_id).collect())
+    };
+    let mut unwanted = listed()?;
+    unwanted.extend(library.forgotten()?.into_iter().map(|session| session.session_id));
+    sessions.retain(|session| !unwanted.contains(&session.id));
+    sessions.sort_by_cached_key(|session| session.started.as_deref().and_then(time::recorded));
+    let (catalog, zone) = (library.catalog()?, time::local_zone());
+    let entry = |session: &Session| {
+        let started = session.started.as_deref().and_then(time::recorded);
+        let time = started.map_or("unknown time".to_owned(), |time| ledger::minute(time, &zone));
+        entry(&library, &catalog, session, time)
+    };
+    let mut entries: Vec<Entry> = sessions.iter().filter_map(entry).collect();
+
+    // Hooks are kept waiting only for the writing, and may have added lines until then.
+    if !entries.is_empty() {
+        let ledger = Ledger::wait(&path)?;
+        let mut listed = listed()?;
+        entries.retain(|entry| listed.insert(entry.session_id.clone()));
+        ledger.append(&entries)?;
+    }
+    crate::print(&entries)
+}
+
+/// `None` for a session that has no place in the ledger, such as one that cannot be resumed.
+fn entry(library: &Library, catalog: &Catalog, session: &Session, time: String) -> Option<Entry> {
+    let external_id = session.external_id.as_deref().filter(|id| is_plain_id(id))?;
+    let stored = catalog.get(&session.id);
+    let folder = stored.and_then(|entry| entry.resume_folder()).or(session.cwd.as_deref());
+    if session.resume.is_none() || folder.is_some_and(|folder| library.config.skips(folder)) {
+        return None;
+    }
+    let (mut first, mut latest) = (None, None);
+    let mut note_prompt = |event: daybook::Event| {
+        if let Data::Message(said) = event.data
+            && said.origin == Origin::Human
+        {
+            let slot = if first.is_none() { &mut first } else { &mut latest };
+            *slot = Some(ledger::excerpt(&library.redactor, &said.content.plain()));
+        }
+        Ok(())
+    };
+    let read = stored
+        .map(|entry| library.source(entry)?.read(None, &library.redactor, false, &mut note_prompt));
+    if let Some(Err(why)) = read {
+        cli::fail(why);
+    }
+    let title = || Some(ledger::excerpt(&library.redactor, session.title.as_deref()?));
+    let entry = Entry {
+        time,
+        agent: session.agent.clone(),
+        cwd: folder.unwrap_or_default().to_owned(),
+        branch: session.branch.as_deref().map(|name| library.redactor.text(name).into_owned()),
+        prompt: first.or_else(title)?,
+        latest,
+        // A record may come from anywhere, so its own command is not trusted.
+        resume: resume_command(&session.agent, external_id, folder)?,
+        ..Entry::default()
+    };
+    // The ids are whatever a reader will find in the line.
+    Entry::parse(&entry.to_string())
+}

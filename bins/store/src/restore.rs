@@ -1,0 +1,176 @@
+//! `store restore`
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::extract::Source;
+use daybook::internal::home::create_private_dir;
+use daybook::internal::hooks::Restored;
+use daybook::internal::id;
+use daybook::internal::library::{Catalog, Entry, Library};
+use daybook::internal::source::SourceFile;
+use daybook::{Error, Result};
+
+/// A stored file, and where in the agent's home it belongs.
+pub struct Place {
+    file: SourceFile,
+    pub path: PathBuf,
+    /// Whether the agent needs it in order to resume.
+    pub is_essential: bool,
+}
+
+impl Place {
+    pub fn is_taken(&self) -> bool {
+        self.path.symlink_metadata().is_ok()
+    }
+}
+
+pub fn run(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    if args.operands.is_empty() {
+        return Err(Error::usage("name the session to restore"));
+    }
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let (mut out, mut status) = (cli::stdout()?, cli::TROUBLE);
+    for name in args.words() {
+        let restored = catalog
+            .find(&name)
+            .map(|entry| catalog.top(entry))
+            .and_then(|entry| restore(entry, &places(&library, &catalog, entry)?));
+        if let Some(restored) = cli::keep_going(restored)? {
+            status = cli::SUCCESS;
+            for path in &restored.conflicts {
+                cli::fail(format_args!("{path}: a different file is there; move it away first"));
+            }
+            cli::write_record(&mut out, &restored)?;
+        }
+    }
+    out.flush()?;
+    Ok(status)
+}
+
+/// The files of a session, of its subagents and of the sessions that it is a fork of.
+/// Its own transcript is last, so that a session which is there is whole.
+pub fn places(library: &Library, catalog: &Catalog, entry: &Entry) -> Result<Vec<Place>> {
+    let short = id::short(&entry.session.id);
+    if entry.is_not_resumable {
+        return Err(Error::new(format!(
+            "session {short} cannot be restored or resumed: its transcript was never kept; \
+             'daybook show {short}' prints what is known of it"
+        )));
+    }
+    let mut needed = vec![entry];
+    while let Some(base) = needed.last().and_then(|fork| fork.base.as_deref()) {
+        match catalog.get(base) {
+            Some(base) if needed.iter().any(|it| it.session.id == base.session.id) => break,
+            Some(base) => needed.push(base),
+            None => {
+                let base = id::short(base);
+                cli::fail(format_args!("{short} is a fork of {base}, which is not in the library"));
+                break;
+            }
+        }
+    }
+    let subagents = catalog.family(entry).into_iter().skip(1).filter(|it| it.part.is_none());
+    let mut places = Vec::new();
+    for subagent in subagents {
+        places.extend(places_of(&library.source(subagent)?, false)?);
+    }
+    for member in needed.into_iter().rev() {
+        places.extend(places_of(&library.source(member)?, true)?);
+    }
+    Ok(places)
+}
+
+fn places_of(source: &Source, is_essential: bool) -> Result<Vec<Place>> {
+    let (short, transcript) = (id::short(&source.id), &source.files.transcript);
+    let cannot = || {
+        Error::new(format!(
+            "session {short} cannot be put back into {}'s folder; 'daybook store cat {short}' prints it",
+            source.adapter.about().id
+        ))
+    };
+    let home = std::path::absolute(source.adapter.home().ok_or_else(cannot)?)?;
+    let place = |file: &SourceFile, is_essential| -> Result<Option<Place>> {
+        let Some(path) = source.adapter.restored_path(source, file) else { return Ok(None) };
+        // The names come from a library, which may be anybody's.
+        let (path, name) = (home.join(path), Path::new(&file.name));
+        if !is_inside(name) || !path.strip_prefix(&home).is_ok_and(is_inside) {
+            return Err(Error::new(format!(
+                "session {short}: '{}' would leave the agent's folder, so it is not restored",
+                file.name
+            )));
+        }
+        Ok(Some(Place { file: file.clone(), path, is_essential }))
+    };
+    let mut places = Vec::new();
+    for companion in &source.files.companions {
+        places.extend(cli::keep_going(place(companion, false))?.flatten());
+    }
+    places.push(place(transcript, is_essential)?.ok_or_else(cannot)?);
+    Ok(places)
+}
+
+fn is_inside(path: &Path) -> bool {
+    path.file_name().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)))
+}
+
+pub fn restore(entry: &Entry, places: &[Place]) -> Result<Restored> {
+    let (session_id, resume) = (entry.session.id.clone(), entry.record().resume);
+    let mut restored = Restored { session_id, resume, ..Restored::default() };
+    for place in places {
+        let about = |why: Error| why.about(place.path.display());
+        let list = if !place.is_taken() {
+            write(place).map_err(about)?;
+            &mut restored.written
+        } else if holds(place).map_err(about)? {
+            &mut restored.present
+        } else {
+            &mut restored.conflicts
+        };
+        list.push(place.path.to_string_lossy().into_owned());
+    }
+    // The agent's clean-up goes by time, and would take the files that had survived.
+    for path in restored.present.iter().filter(|_| !restored.written.is_empty()) {
+        fs_err::File::open(path)?.file().set_modified(SystemTime::now())?;
+    }
+    Ok(restored)
+}
+
+/// The file appears whole or not at all, and never in the place of another.
+fn write(place: &Place) -> Result<()> {
+    let folder = place.path.parent().unwrap_or(Path::new("/"));
+    create_private_dir(folder)?;
+    let mut draft = tempfile::Builder::new().prefix(".tmp").tempfile_in(folder)?;
+    io::copy(&mut place.file.open()?, &mut draft)?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(&place.path).map_err(io::Error::from)?;
+    Ok(())
+}
+
+/// Whether the file that is there has the stored bytes. A log may have grown, or been compressed.
+fn holds(place: &Place) -> Result<bool> {
+    if !place.path.is_file() {
+        return Ok(false);
+    }
+    let is_log = place.path.to_string_lossy().contains(".jsonl");
+    let found = match is_log {
+        true => SourceFile::transcript(place.path.clone()),
+        false => SourceFile::on_disk(String::new(), place.path.clone()),
+    };
+    let (mut stored, mut found) =
+        (BufReader::new(place.file.open()?), BufReader::new(found.open()?));
+    loop {
+        let (ours, theirs) = (stored.fill_buf()?, found.fill_buf()?);
+        let count = ours.len().min(theirs.len());
+        if count == 0 || ours[..count] != theirs[..count] {
+            return Ok(ours.is_empty() && (is_log || theirs.is_empty()));
+        }
+        stored.consume(count);
+        found.consume(count);
+    }
+}

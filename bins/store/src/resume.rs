@@ -1,0 +1,148 @@
+//! `store resume`
+
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::env_path;
+use daybook::internal::library::{Catalog, Entry, Library};
+use daybook::internal::{id, text};
+use daybook::{Error, Result};
+
+use crate::choose::choose;
+use crate::restore::{self, Place};
+
+/// What getting back into a session takes.
+struct Plan<'a> {
+    entry: &'a Entry,
+    folder: Option<PathBuf>,
+    /// Empty if the agent has all that it needs.
+    to_restore: Vec<Place>,
+    unarchive: Option<Vec<String>>,
+    resume: Vec<String>,
+}
+
+pub fn run(mut args: Args) -> Result<u8> {
+    let (mut only_print, mut cwd) = (false, None);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--print" => only_print = true,
+            "--cwd" => cwd = Some(std::path::absolute(args.path()?)?),
+            _ => return Err(args.unknown()),
+        }
+    }
+    if args.words().concat().trim().is_empty() {
+        return Err(Error::usage("name a session, by its id or by some words"));
+    }
+    if let Some(folder) = cwd.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(Error::new(format!("--cwd {}: there is no such folder", folder.display())));
+    }
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let Some(entry) = choose(&library, &catalog, &args.words())? else { return Ok(cli::FAILURE) };
+    let plan = Plan::new(&library, &catalog, entry, cwd)?;
+    if only_print { plan.print() } else { plan.carry_out() }
+}
+
+impl<'a> Plan<'a> {
+    fn new(
+        library: &Library,
+        catalog: &Catalog,
+        entry: &'a Entry,
+        cwd: Option<PathBuf>,
+    ) -> Result<Self> {
+        let (source, short) = (library.source(entry)?, id::short(&entry.session.id));
+        let mut places = match restore::places(library, catalog, entry) {
+            // Some agents' files cannot be put back, but these have not gone.
+            Err(_) if !entry.is_not_resumable && !entry.record().source_gone => Vec::new(),
+            other => other?,
+        };
+        let external_id = entry.record().resume.and(source.external_id.clone());
+        let resume = external_id.and_then(|it| source.adapter.resume(&it)).ok_or_else(|| {
+            Error::new(format!(
+                "session {short} cannot be resumed; 'daybook show {short}' prints it"
+            ))
+        })?;
+        let unarchive = places.last().and_then(|place| source.unarchive_command(&place.path));
+        if places.iter().all(|place| !place.is_essential || place.is_taken()) {
+            places.clear();
+        }
+        let recorded = entry.resume_folder().map(PathBuf::from).filter(|it| it.is_absolute());
+        Ok(Self { entry, folder: cwd.or(recorded), to_restore: places, unarchive, resume })
+    }
+
+    fn check_folder(&self) -> Result<()> {
+        match &self.folder {
+            Some(folder) if !folder.is_dir() => Err(Error::new(format!(
+                "the session's folder {} is gone; name another with --cwd DIR",
+                folder.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn print(&self) -> Result<u8> {
+        self.check_folder().unwrap_or_else(cli::warn);
+        if !self.to_restore.is_empty() {
+            let short = id::short(&self.entry.session.id);
+            cli::warn(format_args!("the agent has lost it; run 'daybook restore {short}' first"));
+        }
+        let cd = self.folder.as_ref().map(|it| vec!["cd".to_owned(), it.to_string_lossy().into()]);
+        let quote = |words: &Vec<String>| {
+            words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
+        };
+        let steps: Vec<_> =
+            cd.iter().chain(&self.unarchive).chain([&self.resume]).map(quote).collect();
+        let mut out = cli::stdout()?;
+        writeln!(out, "{}", steps.join(" && "))?;
+        out.flush()?;
+        Ok(cli::SUCCESS)
+    }
+
+    /// Ends by becoming the agent.
+    fn carry_out(&self) -> Result<u8> {
+        self.check_folder()?;
+        if !self.to_restore.is_empty() {
+            let restored = restore::restore(self.entry, &self.to_restore)?;
+            for path in &restored.conflicts {
+                cli::warn(format_args!("{path}: a different file is there, and was left alone"));
+            }
+            cli::say(format_args!("restored {} from the library", id::short(&restored.session_id)));
+        }
+        let cannot_start = |words: &[String], why: std::io::Error| {
+            let program = words.first().map_or("", String::as_str);
+            Error::new(format!("cannot start {program}: {why}; is it installed, and on PATH?"))
+        };
+        if let Some(words) = &self.unarchive {
+            let status = self.command(words).status().map_err(|why| cannot_start(words, why))?;
+            if !status.success() {
+                return Err(Error::new(format!("'{}' failed ({status})", words.join(" "))));
+            }
+        }
+        Err(cannot_start(&self.resume, self.command(&self.resume).exec()))
+    }
+
+    fn command(&self, words: &[String]) -> Command {
+        let name = words.first().map_or("", String::as_str);
+        let chosen = env_path("DAYBOOK_CLAUDE").filter(|_| name == "claude");
+        // A relative path would be looked for in the session's folder.
+        let anchor = |path: PathBuf| match path.parent() == Some(Path::new("")) {
+            true => path,
+            false => std::path::absolute(&path).unwrap_or(path),
+        };
+        let mut command = Command::new(chosen.map_or_else(|| name.into(), anchor));
+        command.args(words.iter().skip(1));
+        // What the driver set for this one command must not steer the session's hooks and tools.
+        if env_path("DAYBOOK_NO_REFRESH").is_some() {
+            command.env_remove("DAYBOOK_NO_REFRESH").env_remove("DAYBOOK_HOME");
+        }
+        command.env_remove("DAYBOOK_VERB");
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder).env("PWD", folder);
+        }
+        command
+    }
+}
