@@ -74,6 +74,10 @@ impl Open for Spool {
     fn open(&self) -> Result<Box<dyn Read>> {
         source::unpacked(self.clone())
     }
+
+    fn is_cut_off(&self) -> bool {
+        source::ends_mid_frame(self.clone())
+    }
 }
 
 impl Read for Spool {
@@ -109,7 +113,7 @@ impl Survey {
                 continue;
             };
             let paths = self.walk(adapter.session_folders(&home));
-            found.extend(group(paths, &[adapter]));
+            found.extend(group(paths, &[adapter], is_log));
         }
         self.unpack(found)
     }
@@ -180,7 +184,7 @@ impl Survey {
         let kind = std::fs::metadata(path)?.file_type();
         if kind.is_dir() {
             let paths = self.walk(vec![path.canonicalize()?]);
-            return Ok(group(paths, adapter::all()));
+            return Ok(group(paths, adapter::all(), |path| is_log(path) || is_saved_session(path)));
         }
         if !kind.is_file() {
             return Ok(vec![Found::spooled(path, fs_err::File::open(path)?)?]);
@@ -271,22 +275,38 @@ fn list(folder: &Path, folders: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) -> 
     Ok(())
 }
 
-fn group(mut paths: Vec<PathBuf>, adapters: &[&'static dyn Adapter]) -> Vec<Found> {
+/// The adapters' groups, and then each file that is left over and `is_wanted`.
+fn group(
+    mut paths: Vec<PathBuf>,
+    adapters: &[&'static dyn Adapter],
+    is_wanted: fn(&Path) -> bool,
+) -> Vec<Found> {
     let mut found = Vec::new();
     for &adapter in adapters {
         let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
         found.extend(adapter.group(&mut paths).into_iter().map(claim));
     }
-    let is_log = |path: &PathBuf| {
-        [".jsonl", ".jsonl.zst", ".jsonl.zstd"]
-            .iter()
-            .any(|end| path.as_os_str().as_encoded_bytes().ends_with(end.as_bytes()))
-    };
-    found.extend(
-        paths
-            .into_iter()
-            .filter(is_log)
-            .map(|path| Found::alone(SourceFile::transcript(path), false)),
-    );
+    let loose = paths.into_iter().filter(|path| is_wanted(path));
+    found.extend(loose.map(|path| Found::alone(SourceFile::transcript(path), false)));
     found
+}
+
+fn ends_in(path: &Path, endings: &[&str]) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes().to_ascii_lowercase();
+    endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
+}
+
+/// Whether the name promises a transcript, so that anything else in the file is an error.
+fn is_log(path: &Path) -> bool {
+    ends_in(path, &[".jsonl", ".jsonl.zst", ".jsonl.zstd"])
+}
+
+/// Most files with these names are no sessions, so the content has to leave no doubt.
+fn is_saved_session(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let head = || Head::of(&SourceFile::transcript(path.to_owned()));
+    // One that cannot be read may be a session, and is reported when it is identified.
+    (name.starts_with(b"dsh-session-") && ends_in(path, &[".zip"]))
+        || (ends_in(path, &[".json", ".ndjson", ".md", ".markdown", ".txt"])
+            && head().map_or(path.exists(), |head| adapter::is_plainly_a_session(&head)))
 }

@@ -1,15 +1,19 @@
 //! A session's files, wherever they are: in an agent's folder, in the library or in memory.
 
+mod compressed;
+mod encoding;
+
 use std::fmt;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
+
+pub use compressed::{MaxBytes, ends_mid_frame, unpacked};
 
 use crate::error::Result;
 
 /// The name of a source's first file.
 pub const TRANSCRIPT: &str = "transcript";
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// One file of a session.
 #[derive(Debug, Clone)]
@@ -35,6 +39,11 @@ pub enum Bytes {
 /// Bytes that can be read any number of times.
 pub trait Open: fmt::Debug + Send + Sync {
     fn open(&self) -> Result<Box<dyn Read>>;
+
+    /// Whether they are compressed, and end in the middle of a frame.
+    fn is_cut_off(&self) -> bool {
+        false
+    }
 }
 
 /// Bytes in memory that are cheap to clone.
@@ -74,32 +83,27 @@ impl SourceFile {
         }
     }
 
+    /// The content as UTF-8 with no byte order mark, however it was saved.
+    pub fn open_text(&self) -> Result<Box<dyn Read>> {
+        Ok(encoding::as_utf8(self.open()?)?)
+    }
+
+    /// A warning, if the file is compressed and cut off. `open` ends quietly at the cut.
+    pub fn cut_warning(&self) -> Option<String> {
+        let is_cut = match &self.bytes {
+            Bytes::Log => std::fs::File::open(&self.path).is_ok_and(ends_mid_frame),
+            Bytes::Elsewhere(place) => place.is_cut_off(),
+            Bytes::Disk | Bytes::Memory(_) => false,
+        };
+        let what = "the last compressed frame is cut off; the rows before the cut were read";
+        is_cut.then(|| format!("{}: {what}", self.path.display()))
+    }
+
     /// The first `limit` bytes.
     pub fn read(&self, limit: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.open()?.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)
-    }
-}
-
-/// The content of a stream that may be compressed.
-pub fn unpacked(reader: impl Read + 'static) -> Result<Box<dyn Read>> {
-    let mut reader = BufReader::new(reader);
-    if reader.fill_buf()?.starts_with(&ZSTD_MAGIC) {
-        return Ok(Box::new(UpToTheCut(zstd::Decoder::with_buffer(reader)?)));
-    }
-    Ok(Box::new(reader))
-}
-
-/// Ends where a compressed log was cut off, so that the rows before the cut are kept.
-struct UpToTheCut<R>(R);
-
-impl<R: Read> Read for UpToTheCut<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(0),
-            other => other,
-        }
     }
 }
 

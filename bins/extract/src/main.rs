@@ -13,17 +13,19 @@ use daybook::internal::cli::{self, Args};
 use daybook::internal::config::Config;
 use daybook::internal::extract::{Notice, Streaming};
 use daybook::internal::redact::Redactor;
+use daybook::internal::source::MaxBytes;
 
 const USAGE: &str = "\
-usage: extract [--adapter NAME] [--raw] [PATH...]
+usage: extract [--adapter NAME] [--raw] [--max-bytes SIZE] [PATH...]
 
 Prints the events of transcripts as JSON lines, not redacted. A PATH is a file,
 a folder, an agent's home, or - for stdin. With no PATH, stdin holds a transcript,
 or session records from 'store list'.
 
-  --adapter NAME  read files as this format instead of detecting it
-  --raw           add each source row as data.raw
-  --library DIR   where the sessions of session records are kept
+  --adapter NAME    read files as this format instead of detecting it
+  --raw             add each source row as data.raw
+  --max-bytes SIZE  how far a compressed file may expand (4G)
+  --library DIR     where the sessions of session records are kept
 ";
 
 fn main() -> ExitCode {
@@ -36,6 +38,7 @@ fn run() -> Result<u8> {
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
             "--adapter" => forced = Some(adapter::named(&args.value::<String>()?)?),
+            "--max-bytes" => args.value::<MaxBytes>()?.apply(),
             "--raw" => raw = true,
             _ => return Err(args.unknown()),
         }

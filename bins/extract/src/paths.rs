@@ -10,6 +10,7 @@ use daybook::internal::adapter::{Adapter, Head};
 use daybook::internal::cli;
 use daybook::internal::discover::{Found, Neighbourhood, Survey};
 use daybook::internal::extract::{Reading, Source, Streaming};
+use daybook::internal::source::SourceFile;
 
 pub fn extract(
     paths: &[PathBuf],
@@ -121,9 +122,11 @@ impl Family {
                 reading.header.title = daybook::internal::extract::title(how.redactor, title);
             }
         };
-        cli::keep_going(
-            source.stream(None, how, &amend, &mut |event| cli::write_record(out, &event)),
-        )?;
+        let streamed =
+            source.stream(None, how, &amend, &mut |event| cli::write_record(out, &event));
+        if cli::keep_going(streamed)?.is_some() {
+            source.files.iter().filter_map(SourceFile::cut_warning).for_each(cli::warn);
+        }
         children(&source.id).try_for_each(|child| self.stream(child, how, done, out))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use daybook::Result;
@@ -10,6 +10,7 @@ use daybook::internal::adapter::{self, Adapter};
 use daybook::internal::cli::{self, Args};
 use daybook::internal::discover::{Found, Survey};
 use daybook::internal::library::{Library, Progress};
+use daybook::internal::source::{MaxBytes, SourceFile};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Less than this is read before a bar could be seen.
@@ -28,6 +29,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
             "--adapter" => forced = Some(adapter::named(&args.value::<String>()?)?),
+            "--max-bytes" => args.value::<MaxBytes>()?.apply(),
             "--quiet" => voice = Voice::Quiet,
             "--refresh" => voice = Voice::Refresh,
             _ => return Err(args.unknown()),
@@ -61,6 +63,7 @@ fn add(
     let bar: OnceLock<ProgressBar> = OnceLock::new();
     let above_bar = |print: &dyn Fn()| bar.get().map_or_else(print, |bar| bar.suspend(print));
     let out = Mutex::new(cli::stdout()?);
+    let stored = Mutex::new(HashSet::new());
     let mut report = library.import(&found, forced, &|progress| match progress {
         Progress::Planned(bytes)
             if bytes >= WORTH_A_BAR && voice != Voice::Quiet && std::io::stderr().is_terminal() =>
@@ -72,6 +75,7 @@ fn add(
         Progress::Failure(error) => above_bar(&|| fail(error.clone())),
         Progress::Stored(session) if voice == Voice::Normal => {
             bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+            let _ = stored.lock().map(|mut paths| paths.insert(PathBuf::from(&session.source)));
             // A write that fails here fails again for the counts below.
             let _ = out.lock().map(|mut out| cli::write_record(&mut *out, &session));
         }
@@ -79,6 +83,11 @@ fn add(
     })?;
     drop(bar);
     report.failed += unreachable;
+    // The library keeps a log's content, in which a cut frame no longer shows.
+    let stored = stored.into_inner().unwrap_or_default();
+    let files =
+        found.iter().filter(|it| stored.contains(it.path())).flat_map(|it| it.group.files.iter());
+    report.damaged += files.filter_map(SourceFile::cut_warning).map(cli::warn).count() as u64;
     if let (Voice::Normal, Ok(mut out)) = (voice, out.into_inner()) {
         cli::write_record(&mut out, &report)?;
         out.flush()?;

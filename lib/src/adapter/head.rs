@@ -18,7 +18,7 @@ pub struct Head {
 
 impl Head {
     pub fn of(file: &SourceFile) -> Result<Self> {
-        let mut reader = BufReader::new(file.open()?);
+        let mut reader = BufReader::new(file.open_text()?);
         let mut bytes = Vec::with_capacity(HEAD as usize);
         reader.by_ref().take(HEAD).read_to_end(&mut bytes)?;
         if bytes.len() as u64 == HEAD
@@ -35,7 +35,7 @@ impl Head {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.bytes).trim_ascii().is_empty()
+        self.bytes.trim_ascii().is_empty()
     }
 
     /// Whether all there is is the start of a row, as when an agent has just created the file.

@@ -6,15 +6,18 @@ mod codex;
 mod emit;
 pub mod events;
 mod head;
+mod items;
 mod patch;
 pub mod plugin;
 mod recent;
 mod rows;
 mod salvage;
+mod scan;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub(crate) use agents::is_plainly_a_session;
 pub use emit::{Damage, Emitter, Mark};
 pub use head::Head;
 pub use recent::{RecentMap, RecentSet};

@@ -41,7 +41,7 @@ pub fn each_row(
     out: &mut Emitter<'_>,
     mut visit: impl FnMut(&Row<'_>, &mut Emitter<'_>) -> std::result::Result<(), RowError>,
 ) -> Result<u64> {
-    let mut lines = Lines::new(file.open()?);
+    let mut lines = Lines::new(file.open_text()?);
     let mut number = lines_before;
     while let Some(line) = lines.next_line()? {
         number = lines_before + line.number;
