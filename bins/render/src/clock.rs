@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::str::FromStr;
 
+use daybook::internal::chronicle::Zone;
 use daybook::internal::event::Header;
 use daybook::internal::time;
 use jiff::civil::{Date, DateTime};
-use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
 const UNKNOWN: &str = "unknown time";
@@ -19,12 +19,7 @@ impl FromStr for Clock {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let zone = match name {
-            "UTC" | "utc" | "Z" => Ok(TimeZone::UTC),
-            _ => DateTimeParser::new().parse_time_zone(name),
-        };
-        zone.map(|zone| Self(zone.into()))
-            .map_err(|_| "unknown time zone; write UTC, a name such as Asia/Singapore, or +08:00")
+        name.parse().map(|Zone(zone)| Self(zone.into()))
     }
 }
 

@@ -4,19 +4,22 @@ mod clock;
 mod html;
 mod markdown;
 mod options;
+mod outline;
 mod pager;
+mod pages;
 mod screen;
 mod style;
 mod table;
 mod views;
 mod words;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
 
 use daybook::internal::{cli, record};
 
 use options::Options;
+use pages::Pages;
 use screen::Screen;
 use views::Views;
 
@@ -25,16 +28,23 @@ fn main() -> ExitCode {
         let options = Options::parse()?;
         let mut out = Screen::open(&options)?;
         let mut views = Views::new(&options);
-        let read = record::each_record(io::stdin().lock(), |record| {
+        let mut pages = options.pages.clone().map(Pages::new);
+        // `--pages` has work to do without any input.
+        let input = io::stdin().lock().take(if io::stdin().is_terminal() { 0 } else { u64::MAX });
+        let read = record::each_record(input, |record| {
+            pages.iter_mut().try_for_each(|pages| pages.note(record))?;
             let shown = views.show(record, &mut out);
             if record.is_last_buffered {
                 out.flush()?;
             }
             shown
         });
-        // What was read before a fault is still shown, and the pager is always waited for.
+        // What was read before a fault is still shown and written, and the pager is always waited for.
+        let written = pages.map_or(Ok(()), |pages| {
+            pages.write(&options.clock, &mut |page| views.show_own(page, &mut out))
+        });
         let finished = views.finish(&mut out);
         let closed = out.close();
-        read.and(finished).and(closed).map(|()| cli::SUCCESS)
+        written.and(read).and(finished).and(closed).map(|()| cli::SUCCESS)
     })
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use daybook::internal::cli::Args;
 use daybook::internal::error::ErrorExt;
+use daybook::internal::home::Home;
 use daybook::internal::timeline::Pace;
 use daybook::{Error, Result};
 
@@ -28,6 +29,7 @@ Shows daybook's records to a person: events as a timeline, sessions as a table, 
   --json           pass the records through
   --array          print the records as one JSON array
   --brief          list only the first few sessions, and count the rest
+  --pages          bring the pages under projects/ in line with the library
   --width N        fit lines to N columns, even in a pipe
   --color WHEN     auto (the default), always or never
   --no-pager       do not start a pager
@@ -69,6 +71,8 @@ pub struct Options {
     /// `None` leaves it to the terminal.
     pub color: Option<bool>,
     pub no_pager: bool,
+    /// The folder whose pages are to be brought up to date.
+    pub pages: Option<Home>,
 }
 
 impl Options {
@@ -76,6 +80,7 @@ impl Options {
         let mut args = Args::new(USAGE);
         let mut options = Self::default();
         let (mut replay, mut speed, mut max_delay) = (false, None, None);
+        let mut pages = false;
         while let Some(flag) = args.next_flag()? {
             match flag.as_str() {
                 "--all" => options.all = true,
@@ -90,6 +95,7 @@ impl Options {
                 "--json" => options.format = Format::Json,
                 "--array" => options.format = Format::Array,
                 "--brief" => options.brief = true,
+                "--pages" => pages = true,
                 "--width" => options.width = Some(args.value()?),
                 "--color" => options.color = color(&args.value::<String>()?)?,
                 "--no-pager" => options.no_pager = true,
@@ -97,6 +103,7 @@ impl Options {
             }
         }
         args.no_operands()?;
+        options.pages = pages.then(|| args.home()).transpose()?;
         if replay {
             options.replay = Some(pace(speed.unwrap_or(1.0), max_delay.unwrap_or(2.0))?);
         } else if speed.or(max_delay).is_some() {
@@ -105,7 +112,7 @@ impl Options {
         if options.format != Format::Text && (replay || options.at.is_some()) {
             return Err(Error::usage("--at and --replay work only with the text timeline"));
         }
-        if io::stdin().is_terminal() {
+        if io::stdin().is_terminal() && !pages {
             return Err(Error::usage(
                 "render reads records from a pipe, as in 'store list | render'",
             ));

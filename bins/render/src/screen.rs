@@ -79,6 +79,11 @@ impl Screen {
         }
     }
 
+    /// Whether nothing has been written yet.
+    pub fn is_blank(&self) -> bool {
+        self.is_blank
+    }
+
     /// A blank line, unless this is the top of the output.
     pub fn gap(&mut self) -> io::Result<()> {
         if self.is_blank { Ok(()) } else { writeln!(self) }

@@ -17,13 +17,14 @@ pub struct Column {
     heading: &'static str,
     ink: Ink,
     is_number: bool,
+    keeps_end: bool,
     narrowest: Option<usize>,
     drop_order: Option<u8>,
 }
 
 impl Column {
     pub const fn new(heading: &'static str, ink: Ink) -> Self {
-        Self { heading, ink, is_number: false, narrowest: None, drop_order: None }
+        Self { heading, ink, is_number: false, keeps_end: false, narrowest: None, drop_order: None }
     }
 
     /// Aligned to the right.
@@ -34,6 +35,11 @@ impl Column {
     /// Its cells may be cut, down to this width.
     pub const fn shrinks_to(self, width: usize) -> Self {
         Self { narrowest: Some(width), ..self }
+    }
+
+    /// A cut keeps the end of a cell, which is what tells paths apart.
+    pub const fn cut_in_front(self) -> Self {
+        Self { keeps_end: true, ..self }
     }
 
     /// It is left out when cutting is not enough. Lower numbers go first.
@@ -121,8 +127,11 @@ impl<const N: usize> Table<N> {
         // Padding waits for the next cell, so that no line ends in spaces.
         let mut owed = 0;
         for ((cell, width), column) in row.iter().zip(widths).zip(&self.columns) {
-            let is_cut = words::width(cell) > width;
-            let text = if is_cut { words::truncate(cell, width) } else { cell.into() };
+            let text = match words::width(cell) > width {
+                true if column.keeps_end => words::truncate_front(cell, width).into(),
+                true => words::truncate(cell, width),
+                false => cell.into(),
+            };
             let slack = width.saturating_sub(words::width(&text));
             let before = if column.is_number { slack } else { 0 };
             if !text.is_empty() {

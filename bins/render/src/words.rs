@@ -30,6 +30,27 @@ pub fn count(number: u64, noun: &str) -> String {
     }
 }
 
+/// `1,234,567`.
+pub fn thousands(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        rest => format!("{},{:03}", thousands(rest), number % 1000),
+    }
+}
+
+/// `950`, `12.3k`, `456M`: three digits at most.
+pub fn rounded(number: u64) -> String {
+    let mut scaled = number as f64;
+    for unit in ["", "k", "M", "B", "T"] {
+        if scaled < 999.5 {
+            let decimals = usize::from(scaled < 99.95 && !unit.is_empty());
+            return format!("{scaled:.decimals$}{unit}");
+        }
+        scaled /= 1000.0;
+    }
+    format!("{:.0}T", scaled * 1000.0)
+}
+
 pub fn width(text: &str) -> usize {
     text.width()
 }
@@ -62,6 +83,11 @@ pub fn truncate(line: &str, columns: usize) -> Cow<'_, str> {
     }
 }
 
+/// The same, but the end is kept.
+pub fn truncate_front(line: &str, columns: usize) -> String {
+    truncate(&line.chars().rev().collect::<String>(), columns).chars().rev().collect()
+}
+
 /// Splits off as much of a line as fits in `columns`, at a space if one is near. It takes something.
 pub fn wrap(line: &str, columns: usize) -> (&str, &str) {
     if columns == usize::MAX {
@@ -88,6 +114,12 @@ mod tests {
         assert_eq!(truncate("修复登录", 8), "修复登录");
         assert_eq!(wrap("修复登录", 5), ("修复", "登录"));
         assert_eq!(wrap("修复", 0), ("修", "复"));
+    }
+
+    #[test]
+    fn large_numbers_are_grouped_or_rounded() {
+        assert_eq!(thousands(1_002_030), "1,002,030");
+        assert_eq!([999, 12_345, 999_600].map(rounded), ["999", "12.3k", "1.0M"]);
     }
 
     #[test]

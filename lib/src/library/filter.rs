@@ -8,11 +8,11 @@ use super::Library;
 use super::catalog::{Catalog, Entry};
 use super::text_file::TextReader;
 use crate::adapter;
+use crate::chronicle::names_folder;
 use crate::cli::Args;
 use crate::document::Class;
 use crate::error::Result;
 use crate::record::Session;
-use crate::text;
 use crate::time::{self, DayEdge};
 
 #[derive(Debug, Clone, Default)]
@@ -65,9 +65,7 @@ impl Filter {
     /// Whether a session passes all that can be told from its record. `--root` needs more.
     pub fn passes(&self, session: &Session) -> bool {
         let recorded = |time: &Option<String>| time.as_deref().and_then(time::recorded);
-        let in_project = |name: &String| {
-            session.cwd.as_deref().is_some_and(|cwd| text::project_matches(cwd, name))
-        };
+        let in_project = |name: &String| names_folder(name, session.cwd.as_deref());
         let has_words = |query: &String| {
             [&session.title, &session.external_id]
                 .into_iter()

@@ -2,7 +2,7 @@
 
 mod adapters;
 mod chronicle;
-mod events;
+pub mod events;
 mod forgotten;
 mod hits;
 mod hooks;
@@ -17,7 +17,8 @@ mod sync;
 
 use daybook::Result;
 use daybook::internal::event::is_event_type;
-use daybook::internal::record::Record;
+use daybook::internal::record::{Record, type_of};
+use serde::Serialize;
 
 use crate::options::Format::{Array, Html, Json, Markdown, Text};
 use crate::options::Options;
@@ -99,6 +100,12 @@ impl<'a> Views<'a> {
             self.open.push(next);
         }
         self.open.last_mut().map_or(Ok(()), |(_, view)| view.show(record, out))
+    }
+
+    /// Shows a record that `render` made itself.
+    pub fn show_own(&mut self, record: &impl Serialize, out: &mut Screen) -> Result<()> {
+        let line = &serde_json::to_vec(record)?;
+        self.show(&Record { type_name: type_of(line)?, line, is_last_buffered: true }, out)
     }
 
     pub fn finish(&mut self, out: &mut Screen) -> Result<()> {

@@ -29,41 +29,46 @@ impl Layout for Markdown {
     }
 }
 
-/// One session's entries under a heading for each turn. It can be a section of any page.
-pub struct TurnLog {
+/// One session's entries under a heading for each turn.
+struct TurnLog {
     hashes: String,
     turns: u64,
 }
 
 impl TurnLog {
     /// Turns get headings of this level, and entries the next.
-    pub fn at_level(level: usize) -> Self {
+    fn at_level(level: usize) -> Self {
         Self { hashes: "#".repeat(level), turns: 0 }
     }
 
-    pub fn entry(&mut self, entry: &Entry, time: &str, out: &mut impl Write) -> io::Result<()> {
+    fn entry(&mut self, entry: &Entry, time: &str, out: &mut impl Write) -> io::Result<()> {
         if entry.kind.is_prompt() {
             self.turns += 1;
             writeln!(out, "{} Turn {}\n", self.hashes, self.turns)?;
         }
         writeln!(out, "{}# [{time}] {}\n", self.hashes, entry.kind.label())?;
-        let notes = [
-            (!entry.subject.is_empty()).then(|| code(&entry.subject)),
-            entry.answers.as_ref().map(|call| format!("from {}", code(call))),
-            entry.status(),
-        ];
-        let notes: Vec<_> = notes.into_iter().flatten().collect();
-        if !notes.is_empty() {
-            writeln!(out, "{}\n", notes.join(" · "))?;
-        }
-        let language = match entry.kind {
-            EntryKind::Diff => "diff",
-            EntryKind::Shell => "sh",
-            _ => "text",
-        };
-        [(language, &entry.body), ("text", &entry.arguments)]
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty())
-            .try_for_each(|(language, text)| fence(out, language, text))
+        contents(entry, out)
     }
+}
+
+/// All that an entry holds, less its label and time.
+pub fn contents(entry: &Entry, out: &mut impl Write) -> io::Result<()> {
+    let notes = [
+        (!entry.subject.is_empty()).then(|| code(&entry.subject)),
+        entry.answers.as_ref().map(|call| format!("from {}", code(call))),
+        entry.status(),
+    ];
+    let notes: Vec<_> = notes.into_iter().flatten().collect();
+    if !notes.is_empty() {
+        writeln!(out, "{}\n", notes.join(" · "))?;
+    }
+    let language = match entry.kind {
+        EntryKind::Diff => "diff",
+        EntryKind::Shell => "sh",
+        _ => "text",
+    };
+    [(language, &entry.body), ("text", &entry.arguments)]
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .try_for_each(|(language, text)| fence(out, language, text))
 }

@@ -1,0 +1,126 @@
+//! The commands that list projects, or print all of one.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use daybook::internal::chronicle::{Project, Zone};
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::library::Filter;
+use daybook::internal::time;
+use daybook::{Error, Result};
+
+use crate::chapter::Reader;
+
+const TIMELINE_LENGTH: usize = 20;
+
+pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let mut filter = filter(&mut args)?;
+    let limit = filter.limit.take().unwrap_or(usize::MAX);
+    let reader = Reader::open(&args)?;
+    let mut projects = Project::all(&reader.catalog);
+    for project in &mut projects {
+        project.sessions.retain(|entry| filter.accepts(&reader.library, &reader.catalog, entry));
+    }
+    projects.retain(|project| !project.sessions.is_empty());
+    if projects.is_empty() {
+        explain_nothing(&reader);
+    }
+    let mut shown = projects.iter().take(limit);
+    shown.try_for_each(|project| cli::write_record(out, &reader.project(project)))
+}
+
+pub fn timeline(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let mut filter = filter(&mut args)?;
+    filter.limit.get_or_insert(TIMELINE_LENGTH);
+    let reader = Reader::open(&args)?;
+    let projects = Project::all(&reader.catalog);
+    let places: HashMap<&str, _> = (projects.iter())
+        .flat_map(|project| {
+            project.numbered().map(move |(number, entry)| (&*entry.session.id, (project, number)))
+        })
+        .collect();
+    let mut latest = filter.select(&reader.library, &reader.catalog).peekable();
+    if latest.peek().is_none() {
+        explain_nothing(&reader);
+    }
+    for entry in latest {
+        if let Some(&(project, number)) = places.get(&*entry.session.id) {
+            cli::write_record(out, &reader.chapter(project, number, entry))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn sessions(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let name = project_name(&mut args, |_, args| Err(args.unknown()))?;
+    let reader = Reader::open(&args)?;
+    let project = Project::find(&reader.catalog, name.as_deref())?;
+    reader.print_list(&project, out)?;
+    reader.print_details(&project, project.numbered(), out)
+}
+
+pub fn select(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let name = project_name(&mut args, |_, args| Err(args.unknown()))?;
+    let reader = Reader::open(&args)?;
+    reader.print_records(&Project::find(&reader.catalog, name.as_deref())?.sessions, out)
+}
+
+pub fn figures(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let (mut selects, mut zone) = (false, None);
+    let name = project_name(&mut args, |flag, args| {
+        match flag {
+            "--select" => selects = true,
+            "--timezone" => zone = Some(args.value::<Zone>()?.0),
+            _ => return Err(args.unknown()),
+        }
+        Ok(())
+    })?;
+    let reader = Reader::open(&args)?;
+    let project = Project::find(&reader.catalog, name.as_deref())?;
+    let zone = zone.unwrap_or_else(time::local_zone);
+    cli::write_record(
+        out,
+        &crate::figures::of(&reader.library, &reader.catalog, &project, &zone)?,
+    )?;
+    if selects { reader.print_records(&project.sessions, out) } else { Ok(()) }
+}
+
+fn filter(args: &mut Args) -> Result<Filter> {
+    let mut filter = Filter::default();
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            // A subagent has no number of its own.
+            "--subagents" => return Err(args.unknown()),
+            _ => filter.take(&flag, args)?,
+        }
+    }
+    args.no_operands()?;
+    Ok(filter)
+}
+
+/// Reads a command line that names at most one project. `other` takes the command's own flags.
+fn project_name(
+    args: &mut Args,
+    mut other: impl FnMut(&str, &mut Args) -> Result<()>,
+) -> Result<Option<String>> {
+    let mut names = Vec::new();
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--project" => names.push(args.value()?),
+            _ => other(&flag, args)?,
+        }
+    }
+    names.extend(args.words());
+    match names.pop() {
+        Some(_) if !names.is_empty() => Err(Error::usage("name one project")),
+        name => Ok(name),
+    }
+}
+
+fn explain_nothing(reader: &Reader) {
+    cli::say(match reader.catalog.sessions().next() {
+        Some(_) => "no session matches; 'daybook query projects' lists what there is",
+        None => "the library has no sessions; run 'daybook import'",
+    });
+}

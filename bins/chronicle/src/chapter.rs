@@ -1,0 +1,146 @@
+//! Turning sessions into records, from their summaries or, without one, from their events.
+
+use std::io::Write;
+
+use daybook::internal::adapter::RecentSet;
+use daybook::internal::chronicle::{Chapter, Detail, Project, ProjectRecord, Standing};
+use daybook::internal::cli::{self, Args};
+use daybook::internal::event::{FileOp, Origin};
+use daybook::internal::library::{Catalog, Entry, Library};
+use daybook::internal::marks::{self, State};
+use daybook::internal::text;
+use daybook::{Data, Result};
+
+use crate::once;
+
+const PROMPTS_KEPT: usize = 100;
+const PROMPT_LENGTH: usize = 240;
+const FILES_KEPT: usize = 10_000;
+
+pub struct Reader {
+    pub library: Library,
+    pub catalog: Catalog,
+}
+
+impl Reader {
+    pub fn open(args: &Args) -> Result<Self> {
+        let library = Library::open(args.home()?)?;
+        Ok(Self { catalog: library.catalog()?, library })
+    }
+
+    fn standing(&self, entry: &Entry) -> Standing {
+        let summarized = entry.summary.as_ref().map(|note| note.activity);
+        match marks::state(&self.library.home, &entry.session, summarized) {
+            State::Done => Standing::Done,
+            State::Terminal => Standing::Failed,
+            State::Unprocessed | State::Retriable => Standing::Pending,
+        }
+    }
+
+    pub fn project(&self, project: &Project<'_>) -> ProjectRecord {
+        let standings: Vec<_> = project.sessions.iter().map(|entry| self.standing(entry)).collect();
+        let count = |wanted| standings.iter().filter(|&&it| it == wanted).count() as u64;
+        let page = project.pages(&self.library.home).join(Project::CHRONICLE);
+        ProjectRecord {
+            project: project.key.clone(),
+            name: project.name().to_owned(),
+            cwd: project.folder.map(str::to_owned),
+            sessions: standings.len() as u64,
+            done: count(Standing::Done),
+            pending: count(Standing::Pending),
+            failed: count(Standing::Failed),
+            started: project.sessions.iter().find_map(|entry| entry.session.started.clone()),
+            updated: project.latest().and_then(|entry| entry.session.updated.clone()),
+            page: page.is_file().then(|| page.to_string_lossy().into_owned()),
+        }
+    }
+
+    pub fn chapter(&self, project: &Project<'_>, number: usize, entry: &Entry) -> Chapter {
+        let session = entry.session.clone();
+        Chapter {
+            project: project.key.clone(),
+            number,
+            session_id: session.id,
+            agent: session.agent,
+            cwd: session.cwd,
+            title: session.title,
+            started: session.started,
+            updated: session.updated,
+            prompts: session.prompts,
+            state: self.standing(entry),
+            decisions: entry.summary.as_ref().map(|note| note.decisions),
+            detail: None,
+        }
+    }
+
+    pub fn detail(&self, entry: &Entry) -> Result<Detail> {
+        let mut detail = Detail { summary: self.library.summary(entry)?, ..Detail::default() };
+        let summary = detail.summary.as_ref().filter(|summary| !summary.empty);
+        if let Some(summary) = summary.filter(|_| self.standing(entry) == Standing::Done) {
+            detail.files_changed.clone_from(&summary.files_changed);
+            return Ok(detail);
+        }
+        let covered = summary.filter(|summary| summary.covered.version == entry.session.version);
+        let covered_lines = covered.map(|summary| summary.covered.line);
+        let mut paths = RecentSet::default();
+        once::read(&self.library, &self.catalog, entry, &mut |event| {
+            let is_covered = event.at.zip(covered_lines).is_some_and(|(at, last)| at.line <= last);
+            match event.data {
+                Data::Message(said) if said.origin != Origin::Human || is_covered => {}
+                Data::Message(_) if detail.prompts.len() >= PROMPTS_KEPT => {
+                    detail.more_prompts += 1;
+                }
+                Data::Message(said) => {
+                    let prompt = said.content.plain();
+                    let prompt = self.library.redactor.text(&prompt);
+                    detail.prompts.push(text::one_line(&prompt, PROMPT_LENGTH));
+                }
+                Data::FileChange(change) if change.op != FileOp::Seen => {
+                    let changed = [Some(change.path), change.to].into_iter().flatten();
+                    detail.files_changed.extend(changed.filter(|path| paths.insert(path)));
+                    detail.files_changed.truncate(FILES_KEPT);
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(detail)
+    }
+
+    /// The project's record, and a chapter without detail for each session.
+    pub fn print_list(&self, project: &Project<'_>, out: &mut impl Write) -> Result<()> {
+        cli::write_record(out, &self.project(project))?;
+        project.numbered().try_for_each(|(number, entry)| {
+            cli::write_record(out, &self.chapter(project, number, entry))
+        })
+    }
+
+    pub fn print_details<'a>(
+        &self,
+        project: &Project<'_>,
+        sessions: impl Iterator<Item = (usize, &'a Entry)>,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        for (number, entry) in sessions {
+            out.flush()?;
+            if let detail @ Some(_) = cli::keep_going(self.detail(entry))? {
+                cli::write_record(
+                    out,
+                    &Chapter { detail, ..self.chapter(project, number, entry) },
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each session's record, and then its summary if it has one.
+    pub fn print_records(&self, sessions: &[&Entry], out: &mut impl Write) -> Result<()> {
+        for entry in sessions {
+            cli::write_record(out, &entry.record())?;
+            if let Some(summary) = cli::keep_going(self.library.summary(entry))?.flatten() {
+                cli::write_record(out, &summary)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! `chronicle rewind`
+
+use std::io::Write;
+use std::str::FromStr;
+
+use daybook::internal::adapter::RecentSet;
+use daybook::internal::chronicle::{Chapter, Detail, Dropped, Project, relative};
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::library::Entry;
+use daybook::{Error, Result};
+
+use crate::chapter::Reader;
+
+#[derive(Clone, Copy)]
+enum Action {
+    List,
+    Show(Number),
+    Since(Number),
+    Diff(Number),
+    Summary(Number),
+    Delete(Number),
+    Prune,
+}
+
+/// A session's number, with or without the `#` that lists put before it.
+#[derive(Clone, Copy)]
+struct Number(usize);
+
+impl FromStr for Number {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let digits = text.strip_prefix('#').unwrap_or(text);
+        digits.parse().map(Self).map_err(|_| "not a session's number, as 'daybook rewind' lists it")
+    }
+}
+
+pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let (name, action) = parse(&mut args)?;
+    let reader = Reader::open(&args)?;
+    let project = Project::find(&reader.catalog, name.as_deref())?;
+    let sessions = &project.sessions;
+    let index = |Number(number)| {
+        number.checked_sub(1).filter(|&index| index < sessions.len()).ok_or_else(|| {
+            let (name, last) = (project.name(), sessions.len());
+            Error::new(format!("{name} has no session {number}; its numbers run from 1 to {last}"))
+        })
+    };
+    let from = |number| index(number).map(|index| project.numbered().skip(index));
+    match action {
+        Action::List => reader.print_list(&project, out),
+        Action::Show(number) => reader.print_details(&project, from(number)?.take(1), out),
+        Action::Since(number) => reader.print_details(&project, from(number)?, out),
+        Action::Diff(number) => cli::write_record(out, &news(&reader, &project, index(number)?)?),
+        Action::Summary(number) => reader.print_records(&sessions[index(number)?..], out),
+        Action::Delete(number) => print_doomed(&[sessions[index(number)?]], out),
+        Action::Prune => {
+            let is_idle =
+                |entry: &&Entry| entry.summary.as_ref().is_some_and(|it| it.decisions == 0);
+            let idle: Vec<&Entry> = sessions.iter().copied().filter(is_idle).collect();
+            print_doomed(&idle, out)
+        }
+    }
+}
+
+/// For `store drop`, which passes the count on only once it has done its work.
+fn print_doomed(sessions: &[&Entry], out: &mut impl Write) -> Result<()> {
+    sessions.iter().try_for_each(|entry| cli::write_record(out, &entry.record()))?;
+    let summaries = sessions.iter().filter(|entry| entry.summary.is_some()).count() as u64;
+    cli::write_record(out, &Dropped { sessions: sessions.len() as u64, summaries })
+}
+
+fn parse(args: &mut Args) -> Result<(Option<String>, Action)> {
+    let (mut name, mut actions) = (None, Vec::new());
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--project" => name = Some(args.value()?),
+            "--since" => actions.push(Action::Since(args.value()?)),
+            "--diff" => actions.push(Action::Diff(args.value()?)),
+            "--summary" => actions.push(Action::Summary(args.value()?)),
+            "--delete" => actions.push(Action::Delete(args.value()?)),
+            "--prune" => actions.push(Action::Prune),
+            _ => return Err(args.unknown()),
+        }
+    }
+    for word in args.words() {
+        let not_number =
+            |why| Error::usage(format!("'{word}' is {why}; a project needs --project"));
+        actions.push(Action::Show(word.parse().map_err(not_number)?));
+    }
+    match actions[..] {
+        [] => Ok((name, Action::List)),
+        [action] => Ok((name, action)),
+        _ => Err(Error::usage("give one of N, --since, --diff, --summary, --delete and --prune")),
+    }
+}
+
+/// A session, less what the sessions before it already had.
+fn news(reader: &Reader, project: &Project<'_>, index: usize) -> Result<Chapter> {
+    let mut known = RecentSet::default();
+    for earlier in &project.sessions[..index] {
+        if let Some(mut detail) = cli::keep_going(reader.detail(earlier))? {
+            keep_new(&mut detail, project, &mut known);
+        }
+    }
+    let entry = project.sessions[index];
+    let mut detail = Detail { only_new: true, ..reader.detail(entry)? };
+    keep_new(&mut detail, project, &mut known);
+    Ok(Chapter { detail: Some(detail), ..reader.chapter(project, index + 1, entry) })
+}
+
+/// Drops what is known, and learns the rest. Sentences are compared by their words alone.
+fn keep_new(detail: &mut Detail, project: &Project<'_>, known: &mut RecentSet) {
+    detail.files_changed.retain(|path| known.insert(("file", relative(path, project.folder))));
+    let Some(summary) = &mut detail.summary else { return };
+    summary.files_changed.retain(|path| detail.files_changed.contains(path));
+    summary.commands_run.retain(|command| known.insert(("command", command)));
+    let mut is_new = |kind: &str, text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        known.insert((kind, words.map(str::to_lowercase).collect::<Vec<_>>()))
+    };
+    let answer = &mut summary.answer;
+    // A decision whose status changed is news.
+    answer.decisions.retain(|it| is_new(it.status.name(), &it.decision));
+    answer.problems.retain(|it| is_new("problem", &format!("{} {}", it.symptom, it.fix)));
+    answer.extras.retain(|it| is_new(&it.name, &it.text));
+    let notes = [
+        ("reasoning", &mut answer.human_reasoning),
+        ("follow-up", &mut answer.follow_ups),
+        ("architecture", &mut answer.architecture),
+        ("plan", &mut answer.plan_changes),
+        ("detail", &mut answer.technical_details),
+        ("activity", &mut answer.notable_activity),
+        ("tag", &mut answer.tags),
+    ];
+    for (kind, notes) in notes {
+        notes.retain(|note| is_new(kind, note));
+    }
+}

@@ -1,0 +1,183 @@
+//! `chronicle stats`
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::io::Write;
+use std::str::FromStr;
+
+use daybook::internal::chronicle::{self, Stats, Zone};
+use daybook::internal::cli::{self, Args};
+use daybook::internal::event::Tokens;
+use daybook::internal::library::{Entry, Filter, Library};
+use daybook::internal::time;
+use daybook::{Data, Event, Result};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::once::{self, Once};
+
+const UNKNOWN: &str = "unknown";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum By {
+    Day,
+    Project,
+    Agent,
+    Model,
+}
+
+impl By {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Project => "project",
+            Self::Agent => "agent",
+            Self::Model => "model",
+        }
+    }
+}
+
+impl FromStr for By {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
+        let all = [Self::Day, Self::Project, Self::Agent, Self::Model];
+        all.into_iter().find(|by| by.name() == name).ok_or("write day, project, agent or model")
+    }
+}
+
+pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
+    let (mut by, mut zone, mut filter) = (By::Project, None, Filter::default());
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--by" => by = args.value()?,
+            "--timezone" => zone = Some(args.value::<Zone>()?.0),
+            // Subagents are always counted, with their parents.
+            "--subagents" => return Err(args.unknown()),
+            _ => filter.take(&flag, &mut args)?,
+        }
+    }
+    args.no_operands()?;
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let mut sessions: Vec<&Entry> = filter.select(&library, &catalog).collect();
+    once::originals_first(&mut sessions);
+
+    let mut tally = Tally::new(by, zone.unwrap_or_else(time::local_zone));
+    let mut once = Once::default();
+    for entry in sessions {
+        tally.begin(entry);
+        cli::keep_going(once::read(&library, &catalog, entry, &mut |event| {
+            if let Some(event) = once.admit(event) {
+                let time = event.timestamp.as_deref().and_then(time::recorded);
+                if time.is_none_or(|time| is_within(&filter, time)) {
+                    tally.count(&event, time);
+                }
+            }
+            Ok(())
+        }))?;
+        tally.end();
+    }
+    tally.rows().iter().try_for_each(|row| cli::write_record(out, row))
+}
+
+fn is_within(filter: &Filter, time: Timestamp) -> bool {
+    filter.since.is_none_or(|since| time >= since) && filter.until.is_none_or(|until| time <= until)
+}
+
+struct Tally {
+    by: By,
+    zone: TimeZone,
+    /// Each group's counts, and the number of the last session that it has counted.
+    groups: HashMap<String, (Stats, u64)>,
+    total: Stats,
+    /// The group that the session's next event belongs to, unless that event says otherwise.
+    group: String,
+    /// By model, a prompt waits for the reply that names one.
+    unanswered: u64,
+    has_counted_session: bool,
+}
+
+impl Tally {
+    fn new(by: By, zone: TimeZone) -> Self {
+        Self {
+            by,
+            zone,
+            groups: HashMap::new(),
+            total: Stats { by: by.name().to_owned(), ..Stats::default() },
+            group: String::new(),
+            unanswered: 0,
+            has_counted_session: false,
+        }
+    }
+
+    fn begin(&mut self, entry: &Entry) {
+        let session = &entry.session;
+        self.total.sessions += 1;
+        self.has_counted_session = false;
+        self.group = match self.by {
+            By::Project => chronicle::key(session.cwd.as_deref()),
+            By::Agent => session.agent.clone(),
+            By::Day => {
+                let updated = session.updated.as_deref().and_then(time::recorded);
+                updated.map_or_else(|| UNKNOWN.to_owned(), |time| self.day(time))
+            }
+            By::Model => UNKNOWN.to_owned(),
+        };
+    }
+
+    fn day(&self, time: Timestamp) -> String {
+        self.zone.to_datetime(time).date().to_string()
+    }
+
+    fn count(&mut self, event: &Event, time: Option<Timestamp>) {
+        let (prompts, tokens, model) = match &event.data {
+            Data::Message(_) => (1, Tokens::default(), None),
+            Data::Usage(usage) if usage.tokens.total() > 0 => {
+                (0, usage.tokens, usage.model.as_deref())
+            }
+            _ => return,
+        };
+        self.unanswered += prompts;
+        match (self.by, time) {
+            (By::Day, Some(time)) => self.group = self.day(time),
+            (By::Model, _) if prompts > 0 => return,
+            (By::Model, _) => model.unwrap_or(UNKNOWN).clone_into(&mut self.group),
+            _ => {}
+        }
+        self.add(tokens);
+    }
+
+    /// A session that adds nothing to any group is still a session of one.
+    fn end(&mut self) {
+        if self.unanswered > 0 || !self.has_counted_session {
+            self.add(Tokens::default());
+        }
+    }
+
+    fn add(&mut self, tokens: Tokens) {
+        let prompts = std::mem::take(&mut self.unanswered);
+        let (row, last_session) = self.groups.entry(self.group.clone()).or_default();
+        row.sessions +=
+            u64::from(std::mem::replace(last_session, self.total.sessions) != self.total.sessions);
+        self.has_counted_session = true;
+        for row in [row, &mut self.total] {
+            row.prompts += prompts;
+            row.usage = row.usage.combine(tokens, u64::saturating_add);
+            row.tokens = row.usage.total();
+        }
+    }
+
+    /// Days in order, or other groups by their tokens; then the total.
+    fn rows(self) -> Vec<Stats> {
+        let named =
+            |(group, (row, _))| Stats { by: self.total.by.clone(), group: Some(group), ..row };
+        let mut rows: Vec<Stats> = self.groups.into_iter().map(named).collect();
+        rows.sort_by(|a, b| a.group.cmp(&b.group));
+        if self.by != By::Day {
+            rows.sort_by_key(|row| Reverse(row.tokens));
+        }
+        rows.push(self.total);
+        rows
+    }
+}

@@ -1,0 +1,79 @@
+//! `project` records: a table of several, or the heading of one whose sessions follow.
+
+use std::io::Write;
+
+use daybook::Result;
+use daybook::internal::chronicle::ProjectRecord;
+use daybook::internal::record::Record;
+
+use super::{View, wrapped};
+use crate::screen::Screen;
+use crate::style::Ink;
+use crate::table::{Column, Table};
+use crate::words;
+
+pub struct Projects {
+    table: Table<6>,
+    /// The first record, until it is known whether it stands alone.
+    first: Option<ProjectRecord>,
+    is_list: bool,
+}
+
+impl Projects {
+    pub fn new() -> Self {
+        let table = Table::new([
+            Column::new("PROJECT", Ink::Tool).shrinks_to(30).cut_in_front(),
+            Column::new("SESSIONS", Ink::Plain).number().dropped(1),
+            Column::new("DONE", Ink::Plain).number(),
+            Column::new("PENDING", Ink::Plain).number(),
+            Column::new("FAILED", Ink::Plain).number(),
+            Column::new("UPDATED", Ink::Dim).dropped(2),
+        ]);
+        Self { table, first: None, is_list: false }
+    }
+
+    fn row(&mut self, project: &ProjectRecord, out: &mut Screen) -> Result<()> {
+        let [sessions, done, pending, failed] =
+            [project.sessions, project.done, project.pending, project.failed].map(words::thousands);
+        let updated = out.clock.local(project.updated.as_deref());
+        let updated = updated.map(|time| time.date().to_string()).unwrap_or_default();
+        self.table.row([&project.project, &sessions, &done, &pending, &failed, &updated], out)
+    }
+}
+
+impl View for Projects {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        out.page_if_long();
+        let project: ProjectRecord = record.parse()?;
+        if !std::mem::replace(&mut self.is_list, true) {
+            self.first = Some(project);
+            return Ok(());
+        }
+        self.first.take().iter().chain([&project]).try_for_each(|project| self.row(project, out))
+    }
+
+    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+        self.is_list = false;
+        self.first.take().map_or(Ok(()), |project| heading(&project, out))?;
+        self.table.flush(out)
+    }
+
+    fn finish(&mut self, out: &mut Screen) -> Result<()> {
+        self.first.take().map_or(Ok(()), |project| self.row(&project, out))?;
+        self.table.flush(out)
+    }
+}
+
+fn heading(project: &ProjectRecord, out: &mut Screen) -> Result<()> {
+    let ProjectRecord { done, pending, failed, .. } = project;
+    let sessions = words::count(project.sessions, "session");
+    out.gap()?;
+    let name = out.style.paint(Ink::Bold, words::line(&project.name));
+    writeln!(out, "{name}: {sessions}, {done} done, {pending} pending, {failed} failed")?;
+    project.cwd.iter().try_for_each(|folder| wrapped(out, "", 0, Ink::Dim, folder))?;
+    // The path is for copying, so it is never cut.
+    if let Some(page) = &project.page {
+        writeln!(out, "{}", out.style.paint(Ink::Dim, words::line(page)))?;
+    }
+    Ok(writeln!(out)?)
+}

@@ -1,0 +1,52 @@
+//! `stats` records, as a table.
+
+use daybook::Result;
+use daybook::internal::chronicle::Stats;
+use daybook::internal::record::Record;
+
+use super::View;
+use crate::screen::Screen;
+use crate::style::Ink;
+use crate::table::{Column, Table};
+use crate::words;
+
+#[derive(Default)]
+pub struct Totals(Option<Table<7>>);
+
+fn table(by: &str) -> Table<7> {
+    let heading = match by {
+        "day" => "DAY",
+        "project" => "PROJECT",
+        "agent" => "AGENT",
+        "model" => "MODEL",
+        _ => "GROUP",
+    };
+    Table::new([
+        Column::new(heading, Ink::Tool).shrinks_to(28).cut_in_front(),
+        Column::new("SESSIONS", Ink::Plain).number(),
+        Column::new("PROMPTS", Ink::Plain).number(),
+        Column::new("INPUT", Ink::Dim).number().dropped(2),
+        Column::new("OUTPUT", Ink::Dim).number().dropped(3),
+        Column::new("CACHE", Ink::Dim).number().dropped(1),
+        Column::new("TOKENS", Ink::Plain).number(),
+    ])
+}
+
+impl View for Totals {
+    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+        out.page_if_long();
+        let row: Stats = record.parse()?;
+        let [sessions, prompts] = [row.sessions, row.prompts].map(words::thousands);
+        let cache = row.usage.cache_read_tokens.saturating_add(row.usage.cache_write_tokens);
+        let [input, output, cache, tokens] =
+            [row.usage.input_tokens, row.usage.output_tokens, cache, row.tokens]
+                .map(words::rounded);
+        let group = row.group.as_deref().unwrap_or("Total");
+        let table = self.0.get_or_insert_with(|| table(&row.by));
+        table.row([group, &sessions, &prompts, &input, &output, &cache, &tokens], out)
+    }
+
+    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+        self.0.take().map_or(Ok(()), |mut table| table.flush(out))
+    }
+}

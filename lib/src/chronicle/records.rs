@@ -1,0 +1,102 @@
+//! The records that `chronicle` prints about projects and their sessions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::Tokens;
+use crate::summary::Summary;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "project", default, rename_all = "camelCase")]
+pub struct ProjectRecord {
+    /// Its key.
+    pub project: String,
+    pub name: String,
+    pub cwd: Option<String>,
+    pub sessions: u64,
+    pub done: u64,
+    pub pending: u64,
+    pub failed: u64,
+    pub started: Option<String>,
+    pub updated: Option<String>,
+    /// The path of chronicle.md, if it has been written.
+    pub page: Option<String>,
+}
+
+/// How far a session is from having a summary of all of it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    Done,
+    /// It is not tried again unless its owner asks.
+    Failed,
+    #[default]
+    #[serde(other)]
+    Pending,
+}
+
+impl Standing {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Pending => "pending",
+        }
+    }
+}
+
+/// A session in its place in a project.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "chapter", default, rename_all = "camelCase")]
+pub struct Chapter {
+    /// The project's key.
+    pub project: String,
+    pub number: usize,
+    pub session_id: String,
+    pub agent: String,
+    pub cwd: Option<String>,
+    pub title: Option<String>,
+    pub started: Option<String>,
+    pub updated: Option<String>,
+    pub prompts: u64,
+    pub state: Standing,
+    /// How many its summary has.
+    pub decisions: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Detail>,
+}
+
+/// What happened in a session.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Detail {
+    pub summary: Option<Summary>,
+    /// The start of each of the first prompts that no summary covers.
+    pub prompts: Vec<String>,
+    /// How many such prompts follow those.
+    pub more_prompts: u64,
+    pub files_changed: Vec<String>,
+    /// Whether all that earlier sessions had too has been left out.
+    pub only_new: bool,
+}
+
+/// What `store drop` removes for the session records before this one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "dropped", default)]
+pub struct Dropped {
+    pub sessions: u64,
+    pub summaries: u64,
+}
+
+/// One row of `daybook stats`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "stats", default, rename_all = "camelCase")]
+pub struct Stats {
+    /// `day`, `project`, `agent` or `model`.
+    pub by: String,
+    /// `None` in the total, which comes last.
+    pub group: Option<String>,
+    pub sessions: u64,
+    pub prompts: u64,
+    pub tokens: u64,
+    pub usage: Tokens,
+}
