@@ -108,9 +108,10 @@ impl Library {
         };
         // The largest first, so that no core is left alone with one at the end.
         waiting.sort_by_key(|job| std::cmp::Reverse(job.bytes()));
-        while !waiting.is_empty() {
-            let batch: Vec<Job<'_>> = waiting.drain(..batch_length(&waiting)).collect();
-            waiting.extend(run.batch(&batch)?);
+        run.all(waiting.clone())?;
+        // These come last, when it is known which sessions have a transcript.
+        for job in waiting {
+            run.stand_ins(job)?;
         }
         run.finish()
     }
@@ -128,6 +129,16 @@ fn sift<'a>(jobs: &[Job<'a>], stamps: &Stamps) -> (Vec<Job<'a>>, ImportReport) {
         }
     }
     (changed, report)
+}
+
+/// Leaves out the prompts that stood in for a transcript which has since turned up. True if any were.
+pub(super) fn drop_outranked_stand_ins(entries: &mut Vec<Entry>) -> bool {
+    let is_whole = |entry: &&Entry| entry.session.versions > 1 && !entry.session.is_stand_in();
+    let whole: HashSet<String> =
+        entries.iter().filter(is_whole).map(|entry| entry.session.id.clone()).collect();
+    let count = entries.len();
+    entries.retain(|entry| !(whole.contains(&entry.session.id) && entry.session.is_stand_in()));
+    entries.len() < count
 }
 
 fn batch_length(waiting: &[Job<'_>]) -> usize {
@@ -151,6 +162,34 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    fn all(&mut self, mut waiting: Vec<Job<'_>>) -> Result<()> {
+        while !waiting.is_empty() {
+            let batch: Vec<Job<'_>> = waiting.drain(..batch_length(&waiting)).collect();
+            waiting.extend(self.batch(&batch)?);
+        }
+        Ok(())
+    }
+
+    /// Keeps what a prompt history knows of sessions that are gone, if this job is one.
+    fn stand_ins(&mut self, history: Job<'_>) -> Result<()> {
+        let failed = self.report.failed;
+        match history.found.stand_ins() {
+            None => return Ok(()),
+            Some(Err(error)) => self.fail(vec![error]),
+            Some(Ok(found)) => {
+                let jobs: Vec<Job<'_>> =
+                    found.iter().map(|found| Job { found, stamp: Stamp::of(found) }).collect();
+                self.all(sift(&jobs, &self.stamps).0)?;
+            }
+        }
+        // It is read again until all of it has been kept.
+        match history.stamp {
+            Some(stamp) if self.report.failed > failed => self.stamps.remove(stamp),
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Reads and publishes a batch, and returns the jobs that must wait for the next.
     fn batch<'j>(&mut self, jobs: &[Job<'j>]) -> Result<Vec<Job<'j>>> {
         let (claimed, large) = (Mutex::new(HashSet::new()), Mutex::new(()));
@@ -231,6 +270,11 @@ impl Run<'_> {
         {
             return Ok(Outcome::Passed(Fate::Skipped));
         }
+        let has_transcript =
+            || self.catalog.get(&source.id).is_some_and(|it| !it.session.is_stand_in());
+        if job.found.is_stand_in() && has_transcript() {
+            return Ok(Outcome::Passed(Fate::Ignored));
+        }
         if !claimed.lock().is_ok_and(|mut ids| ids.insert(source.id.clone())) {
             return Ok(Outcome::Deferred);
         }
@@ -298,6 +342,9 @@ impl Run<'_> {
         let library = self.staging.library;
         self.inventory = library.inventory()?;
         library.reconcile(&mut self.catalog, &self.inventory);
+        if drop_outranked_stand_ins(&mut self.catalog.entries) {
+            self.catalog.settle(&library.redactor);
+        }
         library.save_catalog(&self.catalog)?;
         self.stamps.save(library, self.inventory.stamp)?;
         // A slow reader of the records must not hold up other writers.

@@ -73,6 +73,10 @@ impl Stamps {
         self.sources.insert(stamp.path, (stamp.state, fate));
     }
 
+    pub fn remove(&mut self, stamp: Stamp) {
+        self.sources.remove(&stamp.path);
+    }
+
     pub fn is_current(&self, library: &Library) -> bool {
         self.setting == setting(library, library.stamp())
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::{Adapter, Claude, history};
 use crate::adapter::Group;
 use crate::id::is_uuid;
 use crate::source::{Files, SourceFile};
@@ -13,7 +14,8 @@ pub const PROJECTS: &str = "projects";
 
 pub fn session_folders(home: &Path) -> Vec<PathBuf> {
     let projects = home.join(PROJECTS);
-    let Ok(entries) = std::fs::read_dir(&projects) else { return Vec::new() };
+    let prompts = Some(home.join(history::NAME)).filter(|path| is_history(path) && path.is_file());
+    let Ok(entries) = std::fs::read_dir(&projects) else { return Vec::from_iter(prompts) };
     // A walk does not follow links, but people link a moved project's folder to its old name.
     let links =
         entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
@@ -23,13 +25,26 @@ pub fn session_folders(home: &Path) -> Vec<PathBuf> {
         .filter(|link| link.canonicalize().is_ok_and(|to| is_elsewhere(&to)))
         .collect();
     folders.push(projects);
+    folders.extend(prompts);
     folders
+}
+
+/// Codex has a file of the same name.
+fn is_history(path: &Path) -> bool {
+    let is_home = |home: &Path| {
+        home.ends_with(".claude")
+            || home.join(PROJECTS).is_dir()
+            || Claude.home().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it == home)
+    };
+    path.ends_with(history::NAME) && path.parent().is_some_and(is_home)
 }
 
 pub fn surroundings(transcript: &Path) -> Vec<PathBuf> {
     let project = transcript.ancestors().skip(1).take(5).find(|folder| is_project(folder));
     match project {
         Some(project) => vec![project.to_owned()],
+        // A history that is asked for by name is unpacked at once.
+        None if is_history(transcript) => Vec::new(),
         None => vec![transcript.to_owned(), transcript.with_extension("")],
     }
 }
@@ -73,6 +88,8 @@ pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
             owner.and_then(|folder| companions.get_mut(folder.as_os_str())).zip(name)
         {
             files.push(SourceFile::on_disk(name, path));
+        } else if is_history(&path) {
+            groups.push(history::unopened(path));
         } else if agent_id(&path).is_some() {
             // The layout of 2.0, or a subagent that has outlived its parent.
             let files = Files::new(SourceFile::transcript(path), Vec::new());

@@ -1,6 +1,7 @@
 //! Claude Code: `projects/<folder>/<session>.jsonl` and the files beside it.
 
 mod changes;
+mod history;
 mod hook;
 mod layout;
 mod reader;
@@ -53,10 +54,18 @@ impl Adapter for Claude {
 
     fn detect(&self, head: &Head) -> bool {
         head.find_row(|text| Probe::of(text)?.is_claude().then_some(())).is_some()
+            || history::detect(head)
+    }
+
+    fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {
+        history::detect(head).then(|| history::stand_ins(file)).transpose()
     }
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {
         let path = &files.transcript.path;
+        if history::is_stand_in(path) {
+            return history::identify(head);
+        }
         let cwd = head.find_row(|text| Probe::of(text)?.cwd.string());
         let first = head.find_row(|text| {
             let row = Probe::of(text).filter(|row| row.uuid.is_present())?;
@@ -84,6 +93,9 @@ impl Adapter for Claude {
     }
 
     fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
+        if history::is_stand_in(&files.transcript.path) {
+            return history::read(files, out);
+        }
         reader::read(files, part, out)
     }
 
