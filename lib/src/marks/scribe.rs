@@ -80,9 +80,15 @@ impl Progress {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Request {
-    /// The request is met once `Progress::settled` reaches this.
+    /// The session's `activity` when it was queued; 0 once it is found to have too little to read.
     pub activity: u64,
     pub from_line: Option<u64>,
+}
+
+impl Request {
+    pub fn is_open(&self, progress: &Progress) -> bool {
+        self.activity > if self.from_line.is_some() { 0 } else { progress.settled }
+    }
 }
 
 /// The scribe's files about one session.

@@ -1,5 +1,7 @@
 //! The records that tell what a run of `summarize` would take, and what it took.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::Cost;
@@ -29,4 +31,13 @@ pub struct Batch {
     pub stopped: Option<String>,
     /// Of this run's calls alone, failed ones included.
     pub cost: Cost,
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |count: u64| if count == 1 { "" } else { "s" };
+        let Self { sessions, calls, input_tokens, .. } = *self;
+        write!(f, "{sessions} session{} to summarize, ", plural(sessions))?;
+        write!(f, "in {calls} call{} with about {input_tokens} input tokens", plural(calls))
+    }
 }

@@ -1,0 +1,89 @@
+//! `mark lock`
+
+use std::io::{self, IsTerminal};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::Command;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::Lock;
+use daybook::internal::marks::{self, scribe};
+use daybook::{Error, Result};
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+pub fn run(mut args: Args) -> Result<u8> {
+    let (mut unattended, mut is_scribe, mut quiet) = (false, false, false);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--unattended" => unattended = true,
+            "--scribe" => is_scribe = true,
+            "--quiet" => quiet = true,
+            _ => return Err(args.unknown()),
+        }
+    }
+    let Some((program, arguments)) = args.operands.split_first() else {
+        return Err(Error::usage("name a command after --"));
+    };
+    if marks::is_inside_model() {
+        // The lock's holder is waiting for that call, so waiting for the lock would never end.
+        cli::fail("this was started by one of daybook's own calls to a model, so it does nothing");
+        return Ok(cli::FAILURE);
+    }
+    let name = if is_scribe { "scribe" } else { "process" };
+    let path = marks::processing_lock(&args.home()?).with_file_name(format!("{name}.lock"));
+    let lock = match Lock::attempt(&path)? {
+        None if is_scribe => wait_briefly(&path, scribe::lock_wait()?)?,
+        None if !unattended => {
+            if io::stderr().is_terminal() {
+                cli::say("waiting for another run to finish");
+            }
+            Some(Lock::wait(&path)?)
+        }
+        attempted => attempted,
+    };
+    let Some(_lock) = lock else {
+        if is_scribe && !quiet {
+            cli::say("another scribe is at work; the job is queued for 'daybook scribe --pending'");
+        }
+        return Ok(cli::SUCCESS);
+    };
+    let mut command = Command::new(program);
+    supervise(command.args(arguments).env("DAYBOOK_LOCK", name), &path.with_extension("lifeline"))
+}
+
+fn wait_briefly(path: &Path, patience: Duration) -> Result<Option<Lock>> {
+    let start = Instant::now();
+    while start.elapsed() < patience {
+        thread::sleep(Duration::from_millis(20));
+        if let Some(lock) = Lock::attempt(path)? {
+            return Ok(Some(lock));
+        }
+    }
+    Ok(None)
+}
+
+/// The command stays in this process group, so that it keeps the terminal. A signal is passed to it,
+/// and reaches a `summarize` anywhere below it through the lifeline, as does this program's death.
+fn supervise(command: &mut Command, lifeline: &Path) -> Result<u8> {
+    let mut held = Some(Lock::wait(lifeline)?);
+    // Under nohup there is no terminal, and SIGHUP must stay ignored.
+    let hangup = io::stderr().is_terminal().then_some(SIGHUP);
+    let mut signals = Signals::new([SIGCHLD, SIGINT, SIGTERM].into_iter().chain(hangup))?;
+    let child = command.env(marks::LIFELINE, lifeline).spawn();
+    let mut child = child.map_err(|why| Error::from(why).about(command.get_program().display()))?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            let code = status.code().or(status.signal().map(|signal| 128 + signal));
+            return Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(cli::TROUBLE));
+        }
+        for signal in signals.wait().filter(|&n| n != SIGCHLD).filter_map(Signal::from_named_raw) {
+            kill_process(Pid::from_child(&child), signal).map_err(io::Error::from)?;
+            drop(held.take());
+        }
+    }
+}

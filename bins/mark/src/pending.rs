@@ -1,0 +1,86 @@
+//! `mark pending` and `mark state`
+
+use std::io::{self, IsTerminal, Write};
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::id;
+use daybook::internal::library::Library;
+use daybook::internal::marks::{self, Mark, Spending, State};
+use daybook::internal::record::each_record;
+use daybook::{Error, Result, Session};
+
+pub fn pending(mut args: Args) -> Result<u8> {
+    let (mut force, mut retry, mut unattended, mut limit) = (false, false, false, usize::MAX);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--force" => force = true,
+            "--retry-failed" => retry = true,
+            "--unattended" => unattended = true,
+            "--limit" => limit = args.value()?,
+            _ => return Err(args.unknown()),
+        }
+    }
+    let (library, mut out) = (Library::open(args.home()?)?, cli::stdout()?);
+    let is_excluded = |folder: &str| library.config.skips(folder) || marks::is_own_call(folder);
+    let mut sessions = read(&args, &library, &mut out)?;
+    sessions.retain(|(session, mark)| {
+        let is_wanted = match mark.state {
+            State::Unprocessed => true,
+            State::Retriable => !(unattended && mark.is_backing_off()),
+            State::Done => force,
+            State::Terminal => retry,
+        };
+        is_wanted && !session.cwd.as_deref().is_some_and(is_excluded)
+    });
+    // Otherwise sessions that always fail would use up every limit.
+    sessions.sort_by_key(|(_, mark)| (mark.state == State::Done, mark.attempts));
+    if let Some(cap) = library.config.max_calls_per_day.filter(|_| unattended) {
+        // There is no use in reading a backlog that today's calls cannot reach. One session more
+        // lets `summarize` meet the cap and say so.
+        let left = cap.saturating_sub(Spending::today(&library.home)?.unattended.calls);
+        limit = limit.min(usize::try_from(left).unwrap_or(usize::MAX).saturating_add(1));
+    }
+    for (session, _) in sessions.iter().take(limit) {
+        cli::write_record(&mut out, session)?;
+    }
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}
+
+pub fn state(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    let (library, mut out) = (Library::open(args.home()?)?, cli::stdout()?);
+    for (_, mark) in read(&args, &library, &mut out)? {
+        cli::write_record(&mut out, &mark)?;
+    }
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}
+
+/// The sessions on stdin. Other records are passed on.
+fn read(args: &Args, library: &Library, out: &mut impl Write) -> Result<Vec<(Session, Mark)>> {
+    args.no_operands()?;
+    if io::stdin().is_terminal() {
+        return Err(Error::usage("pipe in session records, as from 'store list'"));
+    }
+    let mut sessions = Vec::new();
+    each_record(io::stdin().lock(), |record| {
+        if record.type_name != "session" {
+            return cli::write_line(out, record.line);
+        }
+        let session: Session = record.parse()?;
+        if !id::is_digest(&session.id) {
+            return Err(Error::new("the session's id is not daybook's; pipe in 'store list'"));
+        }
+        sessions.push(session);
+        Ok(())
+    })?;
+    let catalog = library.catalog()?;
+    let with_mark = |session: Session| {
+        let summary = catalog.get(&session.id).and_then(|entry| entry.summary.as_ref());
+        let mark = Mark::of(&library.home, &session, summary.map(|note| note.activity));
+        (session, mark)
+    };
+    Ok(sessions.into_iter().map(with_mark).collect())
+}

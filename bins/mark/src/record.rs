@@ -1,0 +1,88 @@
+//! `mark record`
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::config::Config;
+use daybook::internal::home::Home;
+use daybook::internal::marks::scribe::{Extraction, Notes, Status};
+use daybook::internal::marks::{self, Mark, State};
+use daybook::internal::record::each_record;
+use daybook::internal::summary::{Delivery, Failure, FailureKind, Receipt, Summary};
+use daybook::internal::{id, text};
+use daybook::{Error, Result};
+
+pub fn run(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    let (home, mut out) = (args.home()?, cli::stdout()?);
+    let config = Config::load(&home)?;
+    let mut delivered = HashMap::<String, usize>::new();
+    each_record(io::stdin().lock(), |record| {
+        match &*record.type_name {
+            "summary" => cli::write_record(&mut out, &succeed(&home, record.parse()?)?)?,
+            "failure" => match fail(&home, &config, record.parse()?)? {
+                Some(mark) => cli::write_record(&mut out, &mark)?,
+                None => cli::write_line(&mut out, record.line)?,
+            },
+            "receipt" => {
+                let Receipt { session_id, status, .. } = record.parse()?;
+                *delivered.entry(session_id).or_default() +=
+                    usize::from(status != Delivery::Refused);
+                cli::write_line(&mut out, record.line)?;
+            }
+            "extraction" => {
+                let extraction: Extraction = record.parse()?;
+                let count = delivered.remove(&extraction.session_id).unwrap_or(0);
+                cli::write_record(&mut out, &commit(&home, extraction, count)?)?;
+            }
+            _ => cli::write_line(&mut out, record.line)?,
+        }
+        Ok(out.flush()?)
+    })?;
+    Ok(cli::SUCCESS)
+}
+
+/// The id becomes part of a path.
+fn checked(session_id: &str) -> Result<&str> {
+    let unknown = || Error::new(format!("'{}' is no session's id", text::one_line(session_id, 70)));
+    Some(session_id).filter(|session_id| id::is_digest(session_id)).ok_or_else(unknown)
+}
+
+/// Nothing is written: it is the summary in the library that makes a session done.
+fn succeed(home: &Home, summary: Summary) -> Result<Mark> {
+    Mark::clear(home, checked(&summary.session_id)?)?;
+    let (session_id, activity) = (summary.session_id, summary.covered.activity);
+    Ok(Mark { session_id, state: State::Done, activity, ..Mark::default() })
+}
+
+/// `None` for a failure that does not count against a session.
+fn fail(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> {
+    if failure.kind == FailureKind::Infra || !matches!(failure.task.as_str(), "summary" | "") {
+        return Ok(None);
+    }
+    let earlier = Mark::load(home, checked(&failure.session_id)?);
+    let attempts = earlier.map_or(0, |mark| mark.attempts).saturating_add(1);
+    let gives_up = failure.kind.is_terminal() || config.max_retries.is_some_and(|n| attempts >= n);
+    let mark = Mark {
+        session_id: failure.session_id,
+        state: if gives_up { State::Terminal } else { State::Retriable },
+        attempts,
+        kind: Some(failure.kind),
+        message: Some(failure.message),
+        failed: Some(marks::timestamp()),
+        activity: failure.covered.activity,
+    };
+    mark.save(home)?;
+    Ok(Some(mark))
+}
+
+/// Moves the scribe's cursor, if every claim reached its Book.
+fn commit(home: &Home, mut extraction: Extraction, delivered: usize) -> Result<Extraction> {
+    if extraction.status == Status::Extracted && delivered >= extraction.claims.len() {
+        extraction.status = Status::Delivered;
+        Notes::of(home, checked(&extraction.session_id)?).commit(&extraction)?;
+    }
+    Ok(extraction)
+}

@@ -1,0 +1,136 @@
+//! `mark target`, `mark queue` and `mark due`: which sessions the scribe reads.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::num::NonZeroU64;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::discover::Survey;
+use daybook::internal::error::ErrorExt;
+use daybook::internal::extract::Source;
+use daybook::internal::hooks::Payload;
+use daybook::internal::library::{Catalog, Entry, Filter, Library};
+use daybook::internal::marks::scribe::{self, Notes, Request};
+use daybook::{Error, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+const TARGETS_PER_RUN: usize = 3;
+const LONGEST_PAYLOAD: u64 = 16 << 20;
+
+pub fn target(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    let (stdin, mut bytes) = (io::stdin(), Vec::new());
+    // A hook writes its payload at once. A pipe that is merely open must not hold the run up.
+    let patience = Timespec { tv_sec: 2, tv_nsec: 0 };
+    if !stdin.is_terminal()
+        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience)) != Ok(0)
+    {
+        stdin.lock().take(LONGEST_PAYLOAD).read_to_end(&mut bytes)?;
+    }
+    if !bytes.trim_ascii().is_empty() {
+        let Payload { transcript, external_id, .. } = Payload::parse(&bytes)?;
+        let path = transcript.filter(|path| !path.as_os_str().is_empty());
+        if let Some(target) =
+            path.map(std::path::absolute).transpose()?.or(external_id.map(Into::into))
+        {
+            io::stdout().write_all(&[target.as_os_str().as_bytes(), b"\n"].concat())?;
+        }
+    }
+    Ok(cli::SUCCESS)
+}
+
+pub fn queue(mut args: Args) -> Result<u8> {
+    let mut from_line = None::<NonZeroU64>;
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--from-line" => from_line = Some(args.value()?),
+            _ => return Err(args.unknown()),
+        }
+    }
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    for entry in named(&args, &catalog)?.ok_or_else(no_target)? {
+        let notes = Notes::of(&library.home, &entry.session.id);
+        let from_line = from_line.map(u64::from).or_else(|| notes.request()?.from_line);
+        notes.save_request(&Request { activity: entry.session.activity, from_line })?;
+    }
+    Ok(cli::SUCCESS)
+}
+
+pub fn due(mut args: Args) -> Result<u8> {
+    let (mut pending, mut limit) = (false, TARGETS_PER_RUN);
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--pending" => pending = true,
+            "--limit" => limit = args.value()?,
+            _ => return Err(args.unknown()),
+        }
+    }
+    let library = Library::open(args.home()?)?;
+    let catalog = library.catalog()?;
+    let named = named(&args, &catalog)?;
+    let others = match &named {
+        _ if pending => waiting(&library, &catalog, named.is_none())?,
+        Some(_) => Vec::new(),
+        None => return Err(no_target()),
+    };
+    let named = named.unwrap_or_default();
+    let is_other = |entry: &&Entry| named.iter().all(|one| one.session.id != entry.session.id);
+    let mut out = cli::stdout()?;
+    for entry in named.iter().copied().chain(others.into_iter().filter(is_other)).take(limit) {
+        cli::write_record(&mut out, &entry.record())?;
+    }
+    out.flush()?;
+    Ok(cli::SUCCESS)
+}
+
+fn no_target() -> Error {
+    Error::usage("name a transcript or a session's id, or give --pending")
+}
+
+/// What is paid for comes first, then the queue, then what a scan finds; in each, the least lately
+/// tried, so that a session that keeps failing holds up no other.
+fn waiting<'a>(library: &Library, catalog: &'a Catalog, scans: bool) -> Result<Vec<&'a Entry>> {
+    let (interval, filter, mut due) = (scribe::interval()?, Filter::default(), Vec::new());
+    for session in filter.select(library, catalog).map(|entry| &entry.session) {
+        let notes = Notes::of(&library.home, &session.id);
+        let Some(progress) = cli::keep_going(notes.progress())? else { continue };
+        let is_queued = notes.request().is_some_and(|request| request.is_open(&progress));
+        let rank = match progress.undelivered {
+            _ if session.cwd.as_deref().is_some_and(|cwd| library.config.skips(cwd)) => continue,
+            Some(_) => 0,
+            None if progress.is_resting(interval) => continue,
+            None if is_queued => 1,
+            None if scans && session.activity > progress.settled => 2,
+            None => continue,
+        };
+        due.extend(catalog.get(&session.id).map(|entry| ((rank, progress.attempted), entry)));
+    }
+    due.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(due.into_iter().map(|(_, entry)| entry).collect())
+}
+
+/// The sessions that the operand stands for: none for a transcript that the library does not keep.
+fn named<'a>(args: &Args, catalog: &'a Catalog) -> Result<Option<Vec<&'a Entry>>> {
+    let path = match &args.operands[..] {
+        [] => return Ok(None),
+        [operand] => Path::new(operand),
+        _ => return Err(Error::usage("name one transcript or id at a time")),
+    };
+    let name = path.to_string_lossy();
+    if !path.is_file() {
+        if name.contains(['/', '.']) {
+            return Err(Error::new(format!("{name} is not a file; name a transcript or an id")));
+        }
+        return Ok(Some(vec![catalog.top(catalog.find(&name)?)]));
+    }
+    let mut entries = Vec::<&Entry>::new();
+    for found in Survey::default().path_with_subagents(path) {
+        let kept = Source::identify(&found, None)?.and_then(|source| catalog.get(&source.id));
+        let top = kept.map(|entry| catalog.top(entry));
+        entries.extend(top.filter(|top| !entries.iter().any(|entry| std::ptr::eq(*entry, *top))));
+    }
+    Ok(Some(entries))
+}

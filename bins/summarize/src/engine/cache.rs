@@ -1,0 +1,70 @@
+//! Answers that have been paid for, by the digest of their question.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use daybook::Result;
+use daybook::internal::config::Config;
+use daybook::internal::home::{Durability, Home, replace_file};
+use daybook::internal::{id, marks};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Question, Reply};
+
+pub struct Cache {
+    home: Home,
+    used: Mutex<HashSet<PathBuf>>,
+}
+
+/// The place of one answer.
+pub struct Slot(PathBuf);
+
+impl Cache {
+    pub fn new(home: Home) -> Self {
+        Self { home, used: Mutex::default() }
+    }
+
+    pub fn slot(&self, question: &Question<'_>, config: &Config) -> Slot {
+        let effort = question.effort.or(config.effort.as_deref());
+        let asked =
+            json!([question.prompt(), question.schema, config.model, effort, config.model_command]);
+        let name = id::digest(asked.to_string().as_bytes()) + ".json";
+        let path = self.folder(question.session_id).join(name);
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
+        Slot(path)
+    }
+
+    pub fn tidy(&self, session_id: &str) {
+        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let files = fs_err::read_dir(self.folder(Some(session_id))).into_iter().flatten().flatten();
+        for path in files.map(|file| file.path()) {
+            if path.extension().is_some_and(|end| end == "json") && !used.contains(&path) {
+                // An answer that stays behind does no harm.
+                let _ = fs_err::remove_file(path);
+            }
+        }
+    }
+
+    fn folder(&self, session_id: Option<&str>) -> PathBuf {
+        match session_id.filter(|session_id| id::is_digest(session_id)) {
+            Some(session_id) => self.home.session_state(session_id).join("answers"),
+            None => marks::shared_answers(&self.home),
+        }
+    }
+}
+
+impl Slot {
+    pub fn lock_path(&self) -> PathBuf {
+        self.0.with_file_name("lock")
+    }
+
+    pub fn read<T: DeserializeOwned>(&self) -> Option<Reply<T>> {
+        serde_json::from_slice(&fs_err::read(&self.0).ok()?).ok()
+    }
+
+    pub fn write(&self, reply: &Reply<Value>) -> Result<()> {
+        replace_file(&self.0, &serde_json::to_vec(reply)?, Durability::Synced)
+    }
+}

@@ -1,0 +1,28 @@
+//! summarize: asks a model, safely and within a budget.
+
+mod engine;
+mod options;
+mod tasks;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use daybook::Result;
+use daybook::internal::cli;
+
+use engine::Engine;
+use options::Options;
+
+fn main() -> ExitCode {
+    cli::run("summarize", run)
+}
+
+fn run() -> Result<u8> {
+    let options = Options::parse()?;
+    let task = tasks::named(&options.task)?;
+    let engine = Engine::new(options)?;
+    let mut out = cli::stdout()?;
+    task(&engine, &mut out)?;
+    out.flush()?;
+    Ok(engine.status())
+}

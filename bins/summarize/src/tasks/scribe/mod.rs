@@ -1,0 +1,213 @@
+//! The scribe: claims for the owner's Books, from the next unread stretch of each session.
+
+mod question;
+mod stretch;
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use daybook::internal::marks::scribe::{self, Extraction, Notes, Progress, Request, Status};
+use daybook::internal::record::each_record;
+use daybook::internal::summary::Failure;
+use daybook::internal::{cli, id, marks};
+use daybook::{Data, Error, Event, Result};
+
+use super::Out;
+use crate::engine::{Engine, NoAnswer};
+use question::Brief;
+use stretch::{Saying, Start, Stretch};
+
+/// Fewer characters than this wait for more talk.
+const SHORTEST_TAIL: u64 = 300;
+
+pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
+    let Some(brief) = Brief::new(engine)? else {
+        if !engine.options.quiet {
+            cli::say("there are no Books, so nothing is spent; 'daybook book new NAME' starts one");
+        }
+        return Ok(());
+    };
+    let (mut jobs, mut refusal) = (Vec::<Job>::new(), None);
+    each_record(io::stdin().lock(), |record| {
+        let Some(event) = record.event()? else { return cli::write_line(out, record.line) };
+        if let Data::Imported(header) = &event.data {
+            refusal = refusal.take().or(engine.require_redacted(header).err());
+            let family = jobs.last_mut().zip(header.parent.as_ref());
+            match family.filter(|(job, parent)| job.members.contains(*parent)) {
+                Some((job, _)) => drop(job.members.insert(event.session_id.clone())),
+                None => jobs.push(Job::new(engine, &brief, &event, header.cwd.as_deref())?),
+            }
+        }
+        if let Some(job) = jobs.last_mut().filter(|job| job.members.contains(&event.session_id)) {
+            job.take(&event);
+        }
+        Ok(())
+    })?;
+    refusal.map_or(Ok(()), Err)?;
+    for job in jobs {
+        cli::keep_going(job.run(engine, &brief, out))?;
+        out.flush()?;
+    }
+    Ok(())
+}
+
+struct Job {
+    session_id: String,
+    members: HashSet<String>,
+    notes: Notes,
+    /// Whether the owner said where to start.
+    is_restarted: bool,
+    stretch: Stretch,
+    events: u64,
+    is_whole: bool,
+}
+
+impl Job {
+    fn new(engine: &Engine, brief: &Brief, first: &Event, cwd: Option<&str>) -> Result<Self> {
+        let session_id = first.session_id.clone();
+        if !id::is_digest(&session_id) {
+            return Err(Error::new(
+                "the sessionId is not daybook's; pipe the events through extract",
+            ));
+        }
+        let notes = Notes::of(engine.home(), &session_id);
+        let from_line = engine.options.from_line.or_else(|| notes.request()?.from_line);
+        let start = match (from_line, notes.receipt()?) {
+            (Some(line), _) => Start::Line(line),
+            (None, Some(receipt)) => receipt.to.map_or(Start::Unknown, Start::After),
+            (None, None) => Start::Line(1),
+        };
+        let mut stretch = Stretch::new(start, brief.room());
+        stretch.is_own_call = cwd.is_some_and(marks::is_own_call);
+        let (members, is_restarted) = (HashSet::from([session_id.clone()]), from_line.is_some());
+        Ok(Self { session_id, members, notes, is_restarted, stretch, events: 0, is_whole: false })
+    }
+
+    fn take(&mut self, event: &Event) {
+        let is_subagent = event.session_id != self.session_id;
+        self.stretch.take(event, is_subagent);
+        if !is_subagent {
+            self.events += 1;
+            self.is_whole = matches!(&event.data, Data::End(end) if end.events == self.events);
+        }
+    }
+
+    fn run(&self, engine: &Engine, brief: &Brief, out: &mut Out) -> Result<()> {
+        let (progress, name) = (self.notes.progress()?, id::short(&self.session_id));
+        let waiting = |out: &mut Out, reason: &str| {
+            let extraction = Extraction { reason: Some(reason.to_owned()), ..self.extraction() };
+            cli::write_record(out, &extraction)
+        };
+        if let Some(extraction) = progress.undelivered.as_ref().filter(|_| !self.is_restarted) {
+            if engine.options.dry_run {
+                return waiting(out, "its claims would be delivered, with no call");
+            }
+            return deliver(extraction, out);
+        }
+        if !self.is_whole {
+            return Err(Error::new(format!("session {name} is cut short in the input")));
+        }
+        if self.stretch.is_lost() {
+            self.settle(engine, progress)?;
+            return Err(Error::new(format!(
+                "what was read of session {name} is not known; say where to start, with \
+                 'daybook scribe {name} --from-line N'"
+            )));
+        }
+        if self.stretch.is_own_call {
+            self.settle(engine, progress)?;
+            return waiting(out, "it is one of daybook's own calls");
+        }
+        if self.stretch.characters < SHORTEST_TAIL {
+            self.settle(engine, progress)?;
+            return waiting(out, &format!("fewer than {SHORTEST_TAIL} characters are unread"));
+        }
+        if progress.is_resting(scribe::interval()?) {
+            return waiting(out, "the last call about it was within DAYBOOK_SCRIBE_INTERVAL");
+        }
+        if engine.options.dry_run {
+            if marks::Spending::today(engine.home())?.scribe_calls >= scribe::calls_per_day()? {
+                return waiting(out, "DAYBOOK_SCRIBE_CALLS_PER_DAY is reached");
+            }
+            return cli::write_record(
+                out,
+                &Extraction { status: Status::Due, ..self.extraction() },
+            );
+        }
+        self.extract(engine, brief, progress, out)
+    }
+
+    fn extract(
+        &self,
+        engine: &Engine,
+        brief: &Brief,
+        before: Progress,
+        out: &mut Out,
+    ) -> Result<()> {
+        let material: String = self.stretch.sayings.iter().map(Saying::set_out).collect();
+        let mut question = brief.question(&material);
+        question.session_id = Some(&self.session_id);
+        question.scribe_cap = Some(scribe::calls_per_day()?);
+        // Noted beforehand, so that a call that crashes starts the interval too.
+        let attempt = Progress { attempted: Some(marks::timestamp()), ..Progress::default() };
+        self.notes.save_progress(&attempt)?;
+        let calls = engine.spent().calls;
+        match engine.ask(&question) {
+            Ok(reply) => {
+                let extraction = Extraction {
+                    status: Status::Extracted,
+                    created: Some(marks::timestamp()),
+                    cost: reply.cost,
+                    claims: brief.claims(reply.answer, &self.stretch.sayings, &self.session_id),
+                    ..self.extraction()
+                };
+                let undelivered = Some(extraction.clone());
+                self.notes.save_progress(&Progress { undelivered, ..attempt })?;
+                self.forget_from_line()?;
+                deliver(&extraction, out)
+            }
+            Err(no_answer) => {
+                if engine.spent().calls == calls {
+                    self.notes.save_progress(&before)?;
+                }
+                let NoAnswer::Failed(failure) = no_answer else { return Ok(()) };
+                engine.report(id::short(&self.session_id), &failure);
+                cli::write_record(out, &Failure { session_id: self.session_id.clone(), ..*failure })
+            }
+        }
+    }
+
+    /// Takes the session off the list of those that are due, until it grows.
+    fn settle(&self, engine: &Engine, progress: Progress) -> Result<()> {
+        if engine.options.dry_run {
+            return Ok(());
+        }
+        if let Some(request) = self.notes.request().filter(|one| one.from_line.is_some()) {
+            self.notes.save_request(&Request { activity: 0, ..request })?;
+        }
+        self.notes.save_progress(&Progress { settled: self.stretch.activity, ..progress })
+    }
+
+    fn forget_from_line(&self) -> Result<()> {
+        let request = self.notes.request().filter(|request| request.from_line.is_some());
+        request.map_or(Ok(()), |one| self.notes.save_request(&Request { from_line: None, ..one }))
+    }
+
+    fn extraction(&self) -> Extraction {
+        Extraction {
+            session_id: self.session_id.clone(),
+            from: self.stretch.from.clone(),
+            to: self.stretch.to.clone(),
+            characters: self.stretch.characters,
+            more: self.stretch.beyond >= SHORTEST_TAIL,
+            activity: self.stretch.activity,
+            ..Extraction::default()
+        }
+    }
+}
+
+/// The claims are for `book`. The extraction follows, so `mark record` has seen their receipts.
+fn deliver(extraction: &Extraction, out: &mut Out) -> Result<()> {
+    extraction.claims.iter().try_for_each(|claim| cli::write_record(out, claim))?;
+    cli::write_record(out, extraction)
+}

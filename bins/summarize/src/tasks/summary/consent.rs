@@ -1,0 +1,43 @@
+//! Asking before a large run.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::os::fd::AsFd;
+
+use daybook::internal::cli;
+use daybook::internal::summary::Estimate;
+use daybook::{Error, Result};
+
+use crate::options::Options;
+
+const MOST_UNASKED: u64 = 25;
+
+pub fn obtain(options: &Options, total: &Estimate) -> Result<()> {
+    let is_large = total.sessions > MOST_UNASKED;
+    if !is_large || options.yes || options.unattended {
+        if total.calls > 0 && !options.quiet {
+            cli::say(total);
+        }
+        return Ok(());
+    }
+    if io::stderr().is_terminal() {
+        cli::say(total);
+        return if agrees()? { Ok(()) } else { Err(Error::new("nothing was summarized")) };
+    }
+    if options.limit.is_some() || options.max_calls.is_some() || options.max_cost.is_some() {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "{total}, and there is no terminal to ask at; give --yes, --limit, --max-calls or --max-cost"
+    )))
+}
+
+fn agrees() -> Result<bool> {
+    // Stdin is the pipeline. A terminal on stderr is open for reading too.
+    let from_stderr = |_| io::stderr().as_fd().try_clone_to_owned().map(File::from);
+    let terminal = File::open("/dev/tty").or_else(from_stderr)?;
+    io::stderr().write_all(b"Go ahead? [y/N] ")?;
+    let mut answer = String::new();
+    BufReader::new(terminal).read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

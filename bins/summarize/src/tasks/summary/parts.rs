@@ -1,0 +1,134 @@
+//! One session's summary: a call for each part, and more to merge their answers.
+
+use daybook::internal::marks;
+use daybook::internal::summary::{Answer, Cost, Estimate, FailureKind, Summary};
+use serde_json::Value;
+
+use super::questions::{Draft, MERGE, MERGE_SCHEMA, SCHEMA, SUMMARIZE};
+use super::spool::Spool;
+use super::transcript::{Facts, Job, Passage};
+use crate::engine::{Asked, Engine, NoAnswer, OPENING, Question, estimate_tokens};
+
+/// A model that cannot take this many bytes cannot summarize.
+const SMALLEST_SPLIT: usize = 8000;
+/// What the answer about one part is expected to add to a merge.
+const ANSWER_BYTES: usize = 6000;
+
+pub fn estimate(job: &Job) -> Estimate {
+    let merged = if job.parts.len() > 1 { job.parts.len() } else { 0 };
+    let calls = job.parts.len() + merged.min(1);
+    let frame = OPENING.len() + SUMMARIZE.len() + SCHEMA.to_string().len();
+    Estimate {
+        session_id: Some(job.session_id.clone()),
+        title: job.title.clone(),
+        sessions: 1,
+        calls: calls as u64,
+        input_tokens: estimate_tokens(job.bytes + calls * frame + merged * ANSWER_BYTES),
+    }
+}
+
+pub fn summarize(engine: &Engine, job: &Job, spool: &Spool) -> Asked<Summary> {
+    let mut work = Work { engine, job, cost: Cost::default(), model: None, is_empty: true };
+    let mut answers = Vec::new();
+    for place in &job.parts {
+        answers.extend(work.read(&spool.get::<Vec<Passage>>(place)?)?);
+    }
+    let answer = work.merge(answers)?;
+    let Facts { files_changed, commands_run } = spool.get(&job.facts)?;
+    engine.tidy(&job.session_id);
+    let has_claims = !answer.decisions.is_empty() || !answer.problems.is_empty();
+    Ok(Summary {
+        session_id: job.session_id.clone(),
+        covered: job.covered.clone(),
+        created: marks::timestamp(),
+        model: work.model,
+        cost: work.cost,
+        // The model's word that nothing happened does not outweigh the events.
+        empty: work.is_empty && !has_claims && files_changed.is_empty(),
+        answer,
+        files_changed,
+        commands_run,
+        ..Summary::default()
+    })
+}
+
+struct Work<'a> {
+    engine: &'a Engine,
+    job: &'a Job,
+    cost: Cost,
+    model: Option<String>,
+    is_empty: bool,
+}
+
+impl Work<'_> {
+    /// One answer, or several if the model finds the passages too long and they are halved.
+    fn read(&mut self, passages: &[Passage]) -> Asked<Vec<Answer>> {
+        // Nothing here changes as the session grows, so its finished parts stay cached.
+        let mut material = format!("Folder: {}\n", self.job.cwd.as_deref().unwrap_or("unknown"));
+        material.extend(passages.iter().map(Passage::set_out));
+        let can_split = passages.len() > 1 && material.len() > SMALLEST_SPLIT;
+        match self.ask(SUMMARIZE, &material, &SCHEMA) {
+            Ok(draft) => {
+                self.is_empty &= draft.empty;
+                Ok(vec![draft.checked(passages)])
+            }
+            Err(no_answer) if can_split && is_too_long(&no_answer) => {
+                let (first, second) = passages.split_at(passages.len() / 2);
+                Ok([self.read(first)?, self.read(second)?].concat())
+            }
+            Err(no_answer) => Err(no_answer),
+        }
+    }
+
+    /// The model merges the prose. Checked claims are carried over as they are, so none is lost.
+    fn merge(&mut self, mut answers: Vec<Answer>) -> Asked<Answer> {
+        if answers.len() < 2 {
+            return Ok(answers.pop().unwrap_or_default());
+        }
+        let material: String = answers.iter().map(digest).collect();
+        let can_split = answers.len() > 2;
+        if !can_split || material.len() <= self.engine.options.part_size {
+            match self.ask(MERGE, &material, &MERGE_SCHEMA) {
+                Ok(draft) => return Ok(with_claims(draft.checked(&[]), answers)),
+                Err(no_answer) if can_split && is_too_long(&no_answer) => {}
+                Err(no_answer) => return Err(no_answer),
+            }
+        }
+        let later = answers.split_off(answers.len() / 2);
+        let halves = vec![self.merge(answers)?, self.merge(later)?];
+        self.merge(halves)
+    }
+
+    fn ask(&mut self, instructions: &str, material: &str, schema: &Value) -> Asked<Draft> {
+        let session_id = Some(self.job.session_id.as_str());
+        let question =
+            Question { instructions, material, schema, session_id, ..Question::default() };
+        let reply = self.engine.ask(&question)?;
+        self.cost += reply.cost;
+        self.model = reply.model;
+        Ok(reply.answer)
+    }
+}
+
+fn is_too_long(no_answer: &NoAnswer) -> bool {
+    matches!(no_answer, NoAnswer::Failed(failure) if failure.kind == FailureKind::Context)
+}
+
+/// An answer as a line for the merge, with only the gist of its claims.
+fn digest(answer: &Answer) -> String {
+    let mut fields = serde_json::json!(answer);
+    let decisions = answer.decisions.iter();
+    fields["decisions"] =
+        decisions.map(|one| format!("{}: {}", one.status.name(), one.decision)).collect();
+    fields["problems"] = answer.problems.iter().map(|one| one.symptom.as_str()).collect();
+    format!("{fields}\n")
+}
+
+fn with_claims(merged: Answer, parts: Vec<Answer>) -> Answer {
+    let (mut decisions, mut problems) = (Vec::new(), Vec::new());
+    for part in parts {
+        decisions.extend(part.decisions);
+        problems.extend(part.problems);
+    }
+    Answer { decisions, problems, ..merged }
+}

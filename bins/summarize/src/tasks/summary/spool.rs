@@ -1,0 +1,35 @@
+//! A nameless file that holds what is waiting for the model, so that memory need not.
+
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+
+use daybook::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub struct Spool {
+    file: File,
+    length: u64,
+}
+
+impl Spool {
+    pub fn new() -> Result<Self> {
+        Ok(Self { file: tempfile::tempfile()?, length: 0 })
+    }
+
+    /// Returns where the value can be had again.
+    pub fn put(&mut self, value: &impl Serialize) -> Result<Range<u64>> {
+        let (bytes, start) = (serde_json::to_vec(value)?, self.length);
+        self.file.write_all(&bytes)?;
+        self.length += bytes.len() as u64;
+        Ok(start..self.length)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, place: &Range<u64>) -> Result<T> {
+        let mut bytes = vec![0; (place.end - place.start) as usize];
+        self.file.read_exact_at(&mut bytes, place.start)?;
+        Ok(serde_json::from_slice(&bytes)?)
+    }
+}
