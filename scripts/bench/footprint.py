@@ -1,0 +1,77 @@
+"""The sections that measure disk and memory."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from random import Random
+
+import hook
+from process import Failure, Pipeline
+from transcript import Transcript
+from trial import Trial
+from usage import allowance, measure
+from world import blocks_under, bytes_under, lines_of
+
+
+def disk(trial: Trial) -> None:
+    world = trial.history
+    # In case a search is what fills the cache.
+    world.daybook("search", trial.words[0]).run()
+    source = bytes_under(world.projects)
+    trial.report.share("library and cache / source", bytes_under(world.library, world.cache), source, 18)
+    trial.report.share("  the library alone", bytes_under(world.library), source)
+    trial.report.share("  both, in disk blocks", blocks_under(world.library, world.cache), source)
+
+
+def growth(trial: Trial) -> None:
+    world = trial.history
+    before, blocks_before = bytes_under(world.library), blocks_under(world.library)
+    lengths = {path: path.stat().st_size for path in world.transcripts()}
+    random = Random(trial.options.seed)
+    try:
+        for path in lengths:
+            add_prompt(path, random)
+        world.daybook("import").run()
+        grown, blocks_grown = bytes_under(world.library) - before, blocks_under(world.library) - blocks_before
+    finally:
+        for path, length in lengths.items():
+            os.truncate(path, length)
+        world.settle()
+        world.drop_library()
+        world.import_all()
+    if grown <= 0:
+        raise Failure("the import kept none of the new lines")
+    trial.report.share("a line more in each / library", grown, before, 2)
+    trial.report.share("  in disk blocks", blocks_grown, blocks_before)
+
+
+def add_prompt(path: Path, random: Random) -> None:
+    transcript = Transcript(random)
+    transcript.id = path.stem
+    transcript.prompt("Run the tests once more, and commit if they pass.")
+    with path.open("ab") as file:
+        file.writelines(transcript.rows)
+
+
+def memory(trial: Trial) -> None:
+    world = trial.history
+    longest = max(len(line) for path in world.transcripts() for line in lines_of(path))
+
+    def show(pipeline: Pipeline, *stages: str) -> None:
+        for stage, peak in zip(stages, measure(pipeline).peaks):
+            if stage:
+                trial.report.share(f"peak of {stage} / allowed", peak, allowance(longest), 100)
+
+    daybook = world.daybook
+    world.drop_library()
+    show(daybook("store", "add"), "store add")
+    show(daybook("store", "verify"), "store verify")
+    show(daybook("search", trial.words[0]), "search")
+    timeline = daybook("store", "list") | daybook("extract") | daybook("redact") | daybook("render")
+    show(timeline, "store list", "extract", "redact", "render")
+    with trial.world("hooked") as hooked:
+        prompt = hook.later_prompt(hooked)
+        prompt.prepare()
+        show(prompt.pipeline, "hook-log")
+        show(hooked.daybook("ledger"), "ledger")

@@ -1,0 +1,65 @@
+"""Puts a history into a World: a copy of the one given, or a generated one."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from generate import MEAN_SESSION_BYTES, Session
+from options import Options
+from process import Failure
+from prose import Prose
+from world import World, files_under, lines_of
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    # The agent's ids of the sessions that answer it.
+    sessions: list[str]
+
+
+def install(world: World, options: Options) -> list[Query]:
+    if options.history is None:
+        return generate(world, options)
+    copy(options.history, world)
+    if not world.transcripts():
+        raise Failure(f"no transcripts in {options.history}; name a folder like ~/.claude/projects")
+    return read_queries(options.history / "queries.jsonl")
+
+
+def generate(world: World, options: Options) -> list[Query]:
+    prose = Prose(options.seed)
+    queries = []
+    for _ in range(options.sessions):
+        session = Session(prose)
+        session.fill(prose.around(MEAN_SESSION_BYTES)).save(world.projects)
+        queries.append(Query(session.query(), [session.transcript.id]))
+    return queries
+
+
+def copy(history: Path, world: World) -> None:
+    archive = history / "projects.tar.zst"
+    if archive.is_file():
+        unpack = world.tool("tar", "-xf", "-", "-C", world.projects.parent)
+        (world.tool("zstd", "-dc", archive) | unpack).run()
+        # An archive of read-only files must still grow, and be removed.
+        world.tool("chmod", "-R", "u+w", world.projects).run()
+        return
+    projects = history / "projects" if (history / "projects").is_dir() else history
+    for source in files_under(projects):
+        target = world.projects / source.relative_to(projects)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+
+
+def read_queries(path: Path) -> list[Query]:
+    if not path.is_file():
+        return []
+    try:
+        rows = [json.loads(line) for line in lines_of(path) if line.strip()]
+        return [Query(row["query"], row["sessions"]) for row in rows]
+    except (ValueError, KeyError, TypeError) as why:
+        raise Failure(f"{path}: each line must be JSON with 'query' and 'sessions' ({why})") from why

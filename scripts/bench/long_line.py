@@ -1,0 +1,87 @@
+"""One very long line in each common shape of row, under a memory cap."""
+
+from __future__ import annotations
+
+import os
+from random import Random
+from typing import Callable
+
+from process import Failure
+from prose import Prose
+from stress import WORD, compare
+from transcript import Transcript
+from trial import Bench
+from usage import Usage, allowance, measure
+
+MIB = 1 << 20
+PATH = "/home/dev/shop/cart.go"
+Shape = Callable[[Transcript, str], None]
+
+
+def image(transcript: Transcript, text: str) -> None:
+    source = {"type": "base64", "media_type": "image/png", "data": transcript.noise(len(text))}
+    transcript.prompt([{"type": "image", "source": source}])
+
+
+SHAPES: dict[str, Shape] = {
+    "prompt": Transcript.prompt,
+    "reply": Transcript.say,
+    "reasoning": Transcript.think,
+    "image": image,
+    "shell output": lambda transcript, text: transcript.shell("make", text),
+    "file read": lambda transcript, text: transcript.read(PATH, text),
+    "file written": lambda transcript, text: transcript.write(PATH, text),
+    "file edited": lambda transcript, text: transcript.edit(PATH, text, text[:200], "package cart"),
+    "progress": lambda transcript, text: transcript.progress(type="bash_progress", fullOutput=text),
+}
+
+
+def with_line(shape: Shape, sample: str, length: int) -> Transcript:
+    """Escapes and second copies make a row longer than its text, so the sample is tried first."""
+
+    def build(text: str) -> Transcript:
+        transcript = Transcript(Random(0))
+        transcript.prompt(f"Look at this {WORD}.")
+        shape(transcript, text)
+        transcript.say("That was long.")
+        return transcript
+
+    characters = length * len(sample) // max(map(len, build(sample).rows))
+    return build((sample * (characters // len(sample) + 1))[:characters])
+
+
+def through_programs(bench: Bench, transcript: Transcript) -> dict[str, Usage]:
+    cap = bench.options.cap
+    with bench.world("line") as world:
+        source = transcript.save(world.projects)
+        os.sync()
+        events = world.daybook("extract", source) | world.daybook("redact") | world.daybook("render", "--verbose")
+        return {
+            "store add": measure(world.daybook("store", "add"), cap),
+            "search": measure(world.daybook("search", WORD), cap),
+            "extract,redact,render": measure(events, cap),
+        }
+
+
+def total(usages: dict[str, Usage]) -> Usage:
+    return Usage(sum(usage.seconds for usage in usages.values()), [])
+
+
+def long_line(bench: Bench) -> None:
+    length = bench.options.line * MIB
+    bench.report.heading(f"A line of {bench.options.line} MiB against a tenth, capped at {bench.options.cap} MB")
+    prose = Prose(bench.options.seed)
+    # Longer than zstd's window, so that repeating it compresses no better.
+    sample = "\n".join(prose.code(100) for _ in range(800))
+    for name, shape in SHAPES.items():
+        large, small = with_line(shape, sample, length), with_line(shape, sample, length // 10)
+        try:
+            usages, tenth = through_programs(bench, large), through_programs(bench, small)
+        except Failure as why:
+            bench.report.problem("failed", name, why)
+            continue
+        compare(bench, name, total(usages), total(tenth), large.size / small.size)
+        allowed = allowance(max(map(len, large.rows)))
+        for programs, usage in usages.items():
+            for program, peak in zip(programs.split(","), usage.peaks):
+                bench.report.share(f"  peak of {program} / allowed", peak, allowed, 100)

@@ -1,0 +1,37 @@
+"""The time and the peak memory of one run."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from process import NOWHERE, Pipeline
+from report import MB
+
+GAUGE = Path(__file__).resolve().with_name("gauge.py")
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    # One for each stage, in bytes. A workflow's is that of its largest program.
+    peaks: list[int]
+
+
+def allowance(longest_line: int) -> int:
+    return 64 * MB + 3 * longest_line
+
+
+def measure(pipeline: Pipeline, cap_mb: int = 0, stdout: Path = NOWHERE) -> Usage:
+    # Linux alone counts every allocation against RLIMIT_DATA.
+    cap = cap_mb * MB if sys.platform == "linux" else 0
+    with tempfile.TemporaryDirectory() as folder:
+        results = [Path(folder, f"peak{number}") for number in range(len(pipeline.stages))]
+        stages = [
+            [sys.executable, "-IS", str(GAUGE), str(result), str(cap), *stage]
+            for result, stage in zip(results, pipeline.stages)
+        ]
+        seconds = replace(pipeline, stages=stages).run(stdout)
+        return Usage(seconds, [int(result.read_text()) for result in results])
