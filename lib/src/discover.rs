@@ -112,7 +112,7 @@ impl Survey {
             let Some(home) = adapter.home().and_then(|home| home.canonicalize().ok()) else {
                 continue;
             };
-            let paths = self.walk(adapter.session_folders(&home));
+            let paths = self.walk(adapter.session_folders(&home), &[]);
             found.extend(group(paths, &[adapter], is_log));
         }
         self.unpack(found)
@@ -183,7 +183,7 @@ impl Survey {
         }
         let kind = std::fs::metadata(path)?.file_type();
         if kind.is_dir() {
-            let paths = self.walk(vec![path.canonicalize()?]);
+            let paths = self.walk(vec![path.canonicalize()?], adapter::all());
             return Ok(group(paths, adapter::all(), |path| is_log(path) || is_saved_session(path)));
         }
         if !kind.is_file() {
@@ -212,7 +212,7 @@ impl Survey {
             return Arc::clone(known);
         }
         // Nobody asked for the neighbours, so their problems are not reported.
-        let mut paths = Self::default().walk(key.1.clone());
+        let mut paths = Self::default().walk(key.1.clone(), adapter::all());
         let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
         let found: Vec<Found> = adapter.group(&mut paths).into_iter().map(claim).collect();
         let files = found
@@ -231,11 +231,12 @@ impl Survey {
     }
 
     /// Every file under these paths, sorted. Links to folders are not followed, so there are no loops.
-    fn walk(&mut self, roots: Vec<PathBuf>) -> Vec<PathBuf> {
+    /// The homes of `agents` are recognised on the way.
+    fn walk(&mut self, roots: Vec<PathBuf>, agents: &[&dyn Adapter]) -> Vec<PathBuf> {
         let (mut folders, mut files): (Vec<_>, Vec<_>) =
             roots.into_iter().filter(|root| root.exists()).partition(|root| root.is_dir());
         while let Some(folder) = folders.pop() {
-            if let Err(problem) = list(&folder, &mut folders, &mut files) {
+            if let Err(problem) = list(&folder, agents, &mut folders, &mut files) {
                 self.problems.push(problem.about(folder.display()));
             }
         }
@@ -245,7 +246,12 @@ impl Survey {
     }
 }
 
-fn list(folder: &Path, folders: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) -> Result<()> {
+fn list(
+    folder: &Path,
+    agents: &[&dyn Adapter],
+    folders: &mut Vec<PathBuf>,
+    files: &mut Vec<PathBuf>,
+) -> Result<()> {
     let (mut inner_folders, mut inner_files) = (Vec::new(), Vec::new());
     let mut has_folder = false;
     for entry in std::fs::read_dir(folder)? {
@@ -262,7 +268,7 @@ fn list(folder: &Path, folders: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) -> 
         }
     }
     // An agent's home holds credentials and much else, so only its session folders are entered.
-    let adapters = adapter::all().iter().filter(|_| has_folder);
+    let adapters = agents.iter().filter(|_| has_folder);
     let session_folders: Vec<PathBuf> =
         adapters.flat_map(|adapter| adapter.session_folders(folder)).collect();
     if session_folders.is_empty() {

@@ -4,7 +4,7 @@
 
 use std::io::BufReader;
 
-use super::scan::{Item, Kind, MAX_DEPTH, is_too_deep, scan};
+use super::scan::{ASIDES, Item, Kind, MAX_DEPTH, is_too_deep, scan};
 use super::{Emitter, Head, Row, RowError, each_row, salvage};
 use crate::error::Result;
 use crate::lines::MAX_LINE;
@@ -97,9 +97,18 @@ pub fn starts_too_deep(head: &Head) -> bool {
         && scan(&head.bytes[..], &mut first).is_ok_and(|answer| answer == Some(true))
 }
 
-pub fn is_document(head: &Head) -> bool {
+/// The lines that hold something other than a comment or a code fence.
+fn content_lines(head: &Head) -> impl Iterator<Item = &[u8]> {
     let lines = head.bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    let mut lines = lines.filter(|line| !line.is_empty());
+    lines.filter(|line| line.first().is_some_and(|first| !ASIDES.contains(first)))
+}
+
+pub fn opens_as_json(head: &Head) -> bool {
+    matches!(content_lines(head).next(), Some([b'{' | b'[' | 0, ..]))
+}
+
+fn is_document(head: &Head) -> bool {
+    let mut lines = content_lines(head);
     match lines.next() {
         Some([b'[', ..]) => true,
         Some(first @ [b'{', ..]) => {

@@ -8,6 +8,8 @@ use crate::lines::MAX_LINE;
 
 /// With an event around it, a row this deep is still within what JSON parsers take.
 pub const MAX_DEPTH: usize = 100;
+/// How the comments and code fences that people leave in JSON begin. They run to the end of the line.
+pub const ASIDES: &[u8] = b"/#`";
 /// The keys under which a document holds its rows.
 const LISTS: [&[u8]; 2] = [b"\"messages\"", b"\"events\""];
 
@@ -55,6 +57,11 @@ impl<R: BufRead> Scanner<R> {
     /// The first byte of the next key or value.
     fn peek(&mut self) -> Result<Option<u8>> {
         while let Some(&byte) = self.input.fill_buf()?.first() {
+            if ASIDES.contains(&byte) {
+                self.input.skip_until(b'\n')?;
+                self.line += 1;
+                continue;
+            }
             if !(byte.is_ascii_whitespace() || b",:\0".contains(&byte)) {
                 return Ok(Some(byte));
             }

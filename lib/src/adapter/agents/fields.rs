@@ -87,7 +87,9 @@ pub fn timestamp(field: Field<'_>) -> Option<String> {
 }
 
 pub fn count(field: Field<'_>) -> u64 {
-    field.u64().unwrap_or(0)
+    // A log that has been through another program may have `718.0` or `"718"`.
+    let loosely = || field.json().trim_matches('"').parse::<f64>().ok().map(|count| count as u64);
+    field.u64().or_else(loosely).unwrap_or(0)
 }
 
 /// The identity of a session that the agent calls `id`.

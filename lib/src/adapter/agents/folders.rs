@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::adapter::Group;
+use crate::adapter::{Adapter, Group};
 use crate::home::{env_path, user_home};
 use crate::source::{Files, SourceFile};
 
@@ -30,9 +30,16 @@ pub fn is_project(name: &str) -> bool {
     (name.starts_with("--") && name.ends_with("--")) || name == "_no-cwd"
 }
 
-/// A home's `sessions` folder, if `is_ours` knows something in one of its projects.
-pub fn sessions_by_project(home: &Path, is_ours: fn(&Path) -> bool) -> Vec<PathBuf> {
-    let sessions = home.join("sessions");
+/// A folder's `sessions`, if it is the agent's home or `is_ours` knows something in a project there.
+pub fn sessions_by_project(
+    agent: &dyn Adapter,
+    folder: &Path,
+    is_ours: fn(&Path) -> bool,
+) -> Vec<PathBuf> {
+    let sessions = folder.join("sessions");
+    if agent.home().is_some_and(|home| home == folder) {
+        return vec![sessions];
+    }
     let projects = entries(&sessions).filter(|project| is_project(name(project)));
     let is_home = projects.flat_map(|project| entries(&project)).any(|path| is_ours(&path));
     is_home.then_some(sessions).into_iter().collect()

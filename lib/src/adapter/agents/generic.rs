@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::fields::{self, Block, first, list, object, say, text_of};
 use super::saved;
 use super::tools::{Answer, Calls};
-use crate::adapter::items::{each_item, find_item, starts_too_deep};
+use crate::adapter::items::{each_item, find_item, opens_as_json, starts_too_deep};
 use crate::adapter::scan::MAX_DEPTH;
 use crate::adapter::{About, Adapter, Emitter, Group, Head, Identity, Outline, RecentSet};
 use crate::error::{Error, Result};
@@ -93,7 +93,8 @@ impl Adapter for Generic {
             let is_tool = matches!(item.kind.tag(), "tool.call" | "tool.result");
             (is_tool || item.is_message() || item.inner().is_message()).then_some(())
         };
-        find_item(head, is_ours).is_some()
+        // Text that merely quotes a message is left to the plugins.
+        opens_as_json(head) && find_item(head, is_ours).is_some()
     }
 
     fn unpack(&self, _file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {
@@ -110,6 +111,7 @@ impl Adapter for Generic {
 
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let (mut calls, mut seen, mut title) = (Calls::default(), RecentSet::default(), None);
+        let mut odd_roles = RecentSet::default();
         each_item(&files.transcript, out, |row, out| {
             let item: Item<'_> = serde_json::from_str(row.text)?;
             let inner = item.inner();
@@ -120,7 +122,19 @@ impl Adapter for Generic {
             if !item.id.is_present() || seen.insert(row.text) {
                 let is_wrapper =
                     !item.is_message() && first([item.data, item.message]).is_present();
-                event(item.kind.tag(), if is_wrapper { &inner } else { &item }, &mut calls, out)?;
+                let said = if is_wrapper { &inner } else { &item };
+                let role = said
+                    .role
+                    .str()
+                    .filter(|role| said.is_message() && saved::speaker(role).is_none());
+                if let Some(role) = role.filter(|role| odd_roles.insert(role)) {
+                    let role = crate::text::one_line(&role, 40);
+                    let what = format!(
+                        "the role '{role}' was read as an agent's; write 'user' for a person"
+                    );
+                    out.report(&files.transcript.path, row.line, what);
+                }
+                event(item.kind.tag(), said, &mut calls, out)?;
             }
             let kind = first([item.kind, item.role]).tag();
             Ok(out.end_row(if kind.is_empty() { "metadata" } else { kind }, "")?)
@@ -161,8 +175,8 @@ fn answer(content: Field<'_>, is_error: Field<'_>) -> Answer {
 
 /// Blocks of the usual kinds become events of their own. Any other structure is kept as it is.
 fn message(item: &Item<'_>, calls: &mut Calls, out: &mut Emitter<'_>) -> Result<()> {
-    let given = item.role.tag();
-    let (role, origin) = saved::speaker(given).unwrap_or((given, Origin::Agent));
+    let given = item.role.str().unwrap_or_default();
+    let (role, origin) = saved::speaker(&given).unwrap_or((&given, Origin::Agent));
     let is_usual = |block: &Block<'_>| {
         first([block.text, block.thinking]).json().starts_with('"')
             || matches!(block.kind.tag(), "tool_use" | "tool_result")

@@ -95,7 +95,7 @@ impl Adapter for Pi {
     }
 
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
-        folders::sessions_by_project(folder, |path| named_id(path).is_some())
+        folders::sessions_by_project(self, folder, |path| named_id(path).is_some())
     }
 
     fn group(&self, paths: &mut Vec<PathBuf>) -> Vec<Group> {

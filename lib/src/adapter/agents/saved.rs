@@ -11,7 +11,13 @@ use crate::source::SourceFile;
 
 /// The role and the origin that a speaker's name stands for.
 pub fn speaker(name: &str) -> Option<(&'static str, Origin)> {
-    Some(match name.trim().to_ascii_lowercase().as_str() {
+    // An East Asian keyboard may type the letters in their full-width forms.
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
+        _ => c,
+    };
+    let name = name.chars().map(narrow).collect::<String>().to_lowercase();
+    Some(match name.trim_matches(|c: char| !c.is_alphanumeric()) {
         "user" | "human" => ("user", Origin::Human),
         "assistant" | "ai" | "model" | "agent" | "bot" => ("assistant", Origin::Agent),
         "system" => ("system", Origin::Injected),

@@ -53,7 +53,7 @@ impl Adapter for DeepSeek {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         let has_log =
             |session: &Path| folders::entries(session).any(|it| rank(name(&it)).is_some());
-        folders::sessions_by_project(folder, has_log)
+        folders::sessions_by_project(self, folder, has_log)
     }
 
     fn group(&self, paths: &mut Vec<PathBuf>) -> Vec<Group> {

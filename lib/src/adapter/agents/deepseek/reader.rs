@@ -77,7 +77,7 @@ impl Reader {
         let inner: Body<'_> = object(data.message);
         let message = if data.message.is_present() { &inner } else { data };
         // An upgrade renumbers the events, so `seq` is no id.
-        let id = first([message.id, data.call_id]).string();
+        let id = first([message.id, data.call_id()]).string();
         out.begin_row(row, id, fields::timestamp(record.time));
         let is_repeated = first([record.seq, message.id]).is_present()
             && !self.seen.insert((kind, record.seq.json(), record.time.json(), message.id.json()));
@@ -106,7 +106,7 @@ impl Reader {
         message: &Body<'_>,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        let call_id = || first([message.source.call_id, message.call_id]).tag().to_owned();
+        let call_id = || first([message.call_id(), data.call_id()]).tag().to_owned();
         match kind {
             "session/title" => self.title = data.title.string(),
             "subagent/descriptor" => self.label = data.label.string(),

@@ -95,8 +95,9 @@ pub struct Body<'a> {
     pub usage: Shape<Counts<'a>>,
     pub model: Field<'a>,
     pub compaction_id: Field<'a>,
-    #[serde(alias = "toolCallId", alias = "subCallId")]
-    pub call_id: Field<'a>,
+    call_id: Field<'a>,
+    tool_call_id: Field<'a>,
+    sub_call_id: Field<'a>,
     pub name: Field<'a>,
     pub arguments: Field<'a>,
     pub title: Field<'a>,
@@ -110,12 +111,18 @@ pub struct Body<'a> {
     meta: Field<'a>,
 }
 
+impl<'a> Body<'a> {
+    pub fn call_id(&self) -> Field<'a> {
+        first([self.sub_call_id, self.source.call_id, self.tool_call_id, self.call_id])
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
 pub struct Speaker<'a> {
     pub kind: Field<'a>,
     pub model: Field<'a>,
-    pub call_id: Field<'a>,
+    call_id: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
