@@ -38,13 +38,8 @@ pub fn extract(
     if holds_records {
         return from_library(&Library::open(args.home()?)?, input, how, out);
     }
-    paths::extract_found(
-        &Found::spooled(Path::new("-"), input)?.unpack()?,
-        &mut Survey::default(),
-        forced,
-        how,
-        out,
-    )
+    let found = cli::keep_going(Found::spooled(Path::new("-"), input)?.unpack())?;
+    paths::extract_found(&found.unwrap_or_default(), &mut Survey::default(), forced, how, out)
 }
 
 fn is_from_store(line: &[u8]) -> bool {

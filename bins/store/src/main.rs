@@ -23,7 +23,7 @@ use daybook::internal::record::AdapterRecord;
 use daybook::{Error, Result};
 
 const USAGE: &str = "\
-usage: store add [--adapter NAME] [--quiet] [--refresh] [PATH...]
+usage: store add [--adapter NAME] [--max-bytes N] [--quiet] [--refresh] [PATH...]
        store list [FILTER...] [ID...]
        store cat [--file NAME] [--files] ID
        store restore ID...
@@ -40,6 +40,7 @@ An ID is 8 or more characters of either id; ID@N is version N.
 
   add       keep what is new in each PATH, or in every known agent's home
               --adapter NAME  read files as this format instead of detecting it
+              --max-bytes N   how far a compressed file may expand (4G)
               --quiet         print nothing but errors
               --refresh       as --quiet, but trouble is only a warning, and a
                               library named by --library is left alone
