@@ -33,7 +33,8 @@ UUID = rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Text that opens with < or [ is the harness's, and is known by how it opens.
 FIELD = re.compile(
     rb'"(?:(?:%b)": ?(?!"[<\[])(?P<text>%b)|lines": ?\[(?P<lines>(?:%b,? ?)*)'
-    rb'|(?:msg_|toolu_|req_|agentId": ?")(?P<token>\w+)|(?P<uuid>%b))' % (TEXT_KEYS, STRING, STRING, UUID)
+    rb'|(?:msg_|toolu_|req_|agentId": ?")(?P<token>\w+)|(?P<uuid>%b))'
+    % (TEXT_KEYS, STRING, STRING, UUID)
 )
 ID_IN_PATH = re.compile(rb"%b|(?<=agent-)[0-9a-f]+" % UUID)
 
@@ -44,7 +45,9 @@ def stencil(rows: bytes, kept: Sequence[str]) -> bytes:
     def punch(match: re.Match[bytes]) -> bytes:
         kind = match.lastgroup or ""
         opening = match.string[match.start() : match.start(kind)]
-        return opening + match[kind].translate(PUNCH_TEXT if kind in ("text", "lines") else PUNCH_ID)
+        return opening + match[kind].translate(
+            PUNCH_TEXT if kind in ("text", "lines") else PUNCH_ID
+        )
 
     punched = FIELD.sub(punch, rows)
     for word in (*kept, *MEANINGFUL):
@@ -72,7 +75,9 @@ def multiply(original: World, larger: World, times: int, kept: Sequence[str], se
         punched = stencil(content, kept) if source.suffix == ".jsonl" else None
         for number, table in enumerate(tables, 1):
             folder, slash, rest = punched_name.translate(table).partition(b"/")
-            copy_name = b"%b-%d/%b" % (folder, number, rest) if slash else b"%d/%b" % (number, folder)
+            copy_name = (
+                b"%b-%d/%b" % (folder, number, rest) if slash else b"%d/%b" % (number, folder)
+            )
             save(larger, copy_name, content if punched is None else punched.translate(table))
 
 

@@ -19,7 +19,9 @@ def disk(trial: Trial) -> None:
     # In case a search is what fills the cache.
     world.daybook("search", trial.words[0]).run()
     source = bytes_under(world.projects)
-    trial.report.share("library and cache / source", bytes_under(world.library, world.cache), source, 18)
+    trial.report.share(
+        "library and cache / source", bytes_under(world.library, world.cache), source, 18
+    )
     trial.report.share("  the library alone", bytes_under(world.library), source)
     trial.report.share("  both, in disk blocks", blocks_under(world.library, world.cache), source)
 
@@ -33,7 +35,10 @@ def growth(trial: Trial) -> None:
         for path in lengths:
             add_prompt(path, random)
         world.daybook("import").run()
-        grown, blocks_grown = bytes_under(world.library) - before, blocks_under(world.library) - blocks_before
+        grown, blocks_grown = (
+            bytes_under(world.library) - before,
+            blocks_under(world.library) - blocks_before,
+        )
     finally:
         for path, length in lengths.items():
             os.truncate(path, length)

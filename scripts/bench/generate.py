@@ -15,7 +15,9 @@ class Session:
     def __init__(self, prose: Prose) -> None:
         self.prose = prose
         self.random = prose.random
-        self.transcript = Transcript(self.random, f"/home/dev/project{self.random.randrange(PROJECTS)}")
+        self.transcript = Transcript(
+            self.random, f"/home/dev/project{self.random.randrange(PROJECTS)}"
+        )
         # From so few words that sessions share some, and ranking has work to do.
         self.topic = self.random.sample(prose.vocabulary[300:700], 8)
         self.files: dict[str, str] = {}
@@ -38,7 +40,9 @@ class Session:
 
     def query(self) -> str:
         """What its owner half remembers: some of the topic, among words that may be anywhere."""
-        return " ".join(self.random.sample(self.topic, self.random.randint(1, 3)) + self.prose.words(5))
+        return " ".join(
+            self.random.sample(self.topic, self.random.randint(1, 3)) + self.prose.words(5)
+        )
 
     def prompt(self) -> None:
         self.transcript.prompt(self.prose.talk(90, self.topic))

@@ -62,4 +62,6 @@ def read_queries(path: Path) -> list[Query]:
         rows = [json.loads(line) for line in lines_of(path) if line.strip()]
         return [Query(row["query"], row["sessions"]) for row in rows]
     except (ValueError, KeyError, TypeError) as why:
-        raise Failure(f"{path}: each line must be JSON with 'query' and 'sessions' ({why})") from why
+        raise Failure(
+            f"{path}: each line must be JSON with 'query' and 'sessions' ({why})"
+        ) from why

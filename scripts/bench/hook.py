@@ -23,8 +23,9 @@ def session_id(number: int) -> str:
 
 def ledger_line(folder: str, number: int) -> str:
     return (
-        f"- **2026-03-01 10:00** · **claude** · `{folder}` (`main`) — Sort the orders of customer {number} by date"
-        f" — latest: Commit that — resume: `cd {folder} && claude --resume {session_id(number)}`\n"
+        f"- **2026-03-01 10:00** · **claude** · `{folder}` (`main`)"
+        f" — Sort the orders of customer {number} by date — latest: Commit that"
+        f" — resume: `cd {folder} && claude --resume {session_id(number)}`\n"
     )
 
 
@@ -70,7 +71,12 @@ def later_prompt(world: World) -> Case:
 def hook(bench: Bench) -> None:
     bench.report.heading(f"hook-log, with a ledger of {LEDGER_LINES:,} lines")
     with bench.world("hook") as world:
-        for label, line in (("first prompt", LEDGER_LINES), ("later prompt", LEDGER_LINES - 1), ("  in an old session", 0)):
+        for label, line in (
+            ("first prompt", LEDGER_LINES),
+            ("later prompt", LEDGER_LINES - 1),
+            ("  in an old session", 0),
+        ):
             prompt = prompt_in(world, line)
             cat = replace(prompt, pipeline=replace(world.tool("cat"), stdin=prompt.pipeline.stdin))
-            bench.report.ratio(f"{label} / cat", *interleave(bench.options, prompt, cat), 4)
+            ours, theirs = interleave(bench.options, prompt, cat)
+            bench.report.ratio(f"{label} / cat", ours, theirs, 4)

@@ -6,7 +6,6 @@ import os
 from random import Random
 from typing import Callable
 
-from process import Failure
 from prose import Prose
 from stress import WORD, compare
 from transcript import Transcript
@@ -55,7 +54,11 @@ def through_programs(bench: Bench, transcript: Transcript) -> dict[str, Usage]:
     with bench.world("line") as world:
         source = transcript.save(world.projects)
         os.sync()
-        events = world.daybook("extract", source) | world.daybook("redact") | world.daybook("render", "--verbose")
+        events = (
+            world.daybook("extract", source)
+            | world.daybook("redact")
+            | world.daybook("render", "--verbose")
+        )
         return {
             "store add": measure(world.daybook("store", "add"), cap),
             "search": measure(world.daybook("search", WORD), cap),
@@ -69,19 +72,18 @@ def total(usages: dict[str, Usage]) -> Usage:
 
 def long_line(bench: Bench) -> None:
     length = bench.options.line * MIB
-    bench.report.heading(f"A line of {bench.options.line} MiB against a tenth, capped at {bench.options.cap} MB")
+    bench.report.heading(
+        f"A line of {bench.options.line} MiB against a tenth, capped at {bench.options.cap} MB"
+    )
     prose = Prose(bench.options.seed)
     # Longer than zstd's window, so that repeating it compresses no better.
     sample = "\n".join(prose.code(100) for _ in range(800))
     for name, shape in SHAPES.items():
-        large, small = with_line(shape, sample, length), with_line(shape, sample, length // 10)
-        try:
+        with bench.report.section(name):
+            large, small = with_line(shape, sample, length), with_line(shape, sample, length // 10)
             usages, tenth = through_programs(bench, large), through_programs(bench, small)
-        except Failure as why:
-            bench.report.problem("failed", name, why)
-            continue
-        compare(bench, name, total(usages), total(tenth), large.size / small.size)
-        allowed = allowance(max(map(len, large.rows)))
-        for programs, usage in usages.items():
-            for program, peak in zip(programs.split(","), usage.peaks):
-                bench.report.share(f"  peak of {program} / allowed", peak, allowed, 100)
+            compare(bench, name, total(usages), total(tenth), large.size / small.size)
+            allowed = allowance(max(map(len, large.rows)))
+            for programs, usage in usages.items():
+                for program, peak in zip(programs.split(","), usage.peaks):
+                    bench.report.share(f"  peak of {program} / allowed", peak, allowed, 100)

@@ -20,6 +20,7 @@ import stress
 import words
 from hook import hook
 from long_line import long_line
+from peers import peers
 from process import Failure, Unavailable
 from ranking import ranking
 from report import Report, size
@@ -36,7 +37,7 @@ AT_EVERY_SCALE: dict[str, Callable[[Trial], None]] = {
     "growth": footprint.growth,
 }
 # A copy's text answers no query, and other tools take minutes over the larger history.
-ON_THE_ORIGINAL: dict[str, Callable[[Trial], None]] = {"ranking": ranking}
+ON_THE_ORIGINAL: dict[str, Callable[[Trial], None]] = {"ranking": ranking, "peers": peers}
 WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "hook": hook,
     "many": stress.many,
@@ -49,14 +50,9 @@ Given = TypeVar("Given", bound=Bench)
 
 def run_sections(sections: Mapping[str, Callable[[Given], None]], given: Given) -> None:
     for name, section in sections.items():
-        if name not in given.options.only:
-            continue
-        try:
-            section(given)
-        except Unavailable as why:
-            given.report.problem("skipped", name, why)
-        except Failure as why:
-            given.report.problem("failed", name, why)
+        if name in given.options.only:
+            with given.report.section(name):
+                section(given)
 
 
 def run_histories(bench: Bench) -> None:
@@ -76,10 +72,16 @@ def run_histories(bench: Bench) -> None:
             world.settle()
         kept = world.import_all()
         if kept != scale * sessions:
-            bench.report.note(f"{scale * sessions - kept} copies have no id of their own, and are versions.")
+            bench.report.note(
+                f"{scale * sessions - kept} copies have no id of their own, and are versions."
+            )
         name = "The history" if chosen.history else "A generated history"
-        bench.report.heading(f"{name} x {scale}: {kept:,} sessions, {size(bytes_under(world.projects))}")
-        run_sections(sections, Trial(chosen, bench.report, bench.scratch, world, scale, sought, queries))
+        bench.report.heading(
+            f"{name} x {scale}: {kept:,} sessions, {size(bytes_under(world.projects))}"
+        )
+        run_sections(
+            sections, Trial(chosen, bench.report, bench.scratch, world, scale, sought, queries)
+        )
 
 
 def main() -> int:
@@ -90,7 +92,10 @@ def main() -> int:
     try:
         os.chdir(bench.scratch)
         machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-        print(f"{machine}, load {os.getloadavg()[0]:.1f}. Times are medians; see daybook-bench(7).", flush=True)
+        print(
+            f"{machine}, load {os.getloadavg()[0]:.1f}. Times are medians; see daybook-bench(7).",
+            flush=True,
+        )
         if not WITHOUT_HISTORY.keys() >= set(chosen.only):
             run_histories(bench)
         run_sections(WITHOUT_HISTORY, bench)

@@ -64,7 +64,13 @@ def parse(sections: Sequence[str]) -> Options:
     add = parser.add_argument
     add("history", nargs="?", metavar="HISTORY", help="a folder of sessions; else one is generated")
     add("--only", type=names, default=list(sections), metavar="NAME,...", help=", ".join(sections))
-    add("--scale", type=scales, default=[1, 10], metavar="N,...", help="multiples of the history (1,10)")
+    add(
+        "--scale",
+        type=scales,
+        default=[1, 10],
+        metavar="N,...",
+        help="multiples of the history (1,10)",
+    )
     add("--words", type=names, default=[], metavar="WORD,...", help="search for these")
     for flag, unit, default, meaning in NUMBERS:
         add(flag, type=positive, default=default, metavar=unit, help=f"{meaning} ({default})")

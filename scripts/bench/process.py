@@ -35,7 +35,11 @@ class Pipeline:
 
     def run(self, stdout: Path = NOWHERE) -> float:
         """Returns the seconds from the first stage's start until all have ended."""
-        with tempfile.TemporaryFile() as errors, self.stdin.open("rb") as source, stdout.open("wb") as sink:
+        with (
+            tempfile.TemporaryFile() as errors,
+            self.stdin.open("rb") as source,
+            stdout.open("wb") as sink,
+        ):
             started = time.perf_counter()
             children = self._start(source.fileno(), sink.fileno(), errors.fileno())
             statuses = [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children]
@@ -58,10 +62,16 @@ class Pipeline:
         stdin = os.dup(source)
         for number, stage in enumerate(self.stages, 1):
             next_stdin, stdout = os.pipe() if number < len(self.stages) else (-1, os.dup(sink))
-            wiring = [(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, stdout, errors))]
+            wiring = [
+                (os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, stdout, errors))
+            ]
             # Python ignores SIGPIPE, and a child would inherit that.
             child = os.posix_spawn(
-                stage[0], list(stage), self.environment, file_actions=wiring, setsigdef=[signal.SIGPIPE]
+                stage[0],
+                list(stage),
+                self.environment,
+                file_actions=wiring,
+                setsigdef=[signal.SIGPIPE],
             )
             children.append(child)
             os.close(stdin)

@@ -29,7 +29,9 @@ class Prose:
         invented = (self._invent_word() for _ in range(30_000))
         self.vocabulary = list(dict.fromkeys([*COMMONEST, *invented]))
         self._word_weights = zipf_weights(len(self.vocabulary))
-        self._statements = [self.random.choice(STATEMENTS).format(*self.words(6)) for _ in range(20_000)]
+        self._statements = [
+            self.random.choice(STATEMENTS).format(*self.words(6)) for _ in range(20_000)
+        ]
         self._statement_weights = zipf_weights(len(self._statements))
 
     def _invent_word(self) -> str:
@@ -51,4 +53,6 @@ class Prose:
 
     def code(self, mean_statements: int) -> str:
         count = self.around(mean_statements)
-        return "\n".join(self.random.choices(self._statements, cum_weights=self._statement_weights, k=count))
+        return "\n".join(
+            self.random.choices(self._statements, cum_weights=self._statement_weights, k=count)
+        )

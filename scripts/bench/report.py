@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Iterator
 
+from process import Failure, Unavailable
 from timing import Timing
 
 MB = 1_000_000
@@ -47,10 +50,6 @@ class Report:
     def note(self, text: str) -> None:
         print(textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="    "), flush=True)
 
-    def problem(self, verdict: str, section: str, why: Exception) -> None:
-        self.verdicts[verdict] += 1
-        self.note(f"{section} {verdict}: {why}")
-
     def row(
         self,
         label: str,
@@ -65,7 +64,7 @@ class Report:
         if target:
             goal, verdict = target.describe(unit), "met" if target.is_met(result) else "MISSED"
             self.verdicts[verdict.lower()] += 1
-        shown = f"{result:.{2 if result < 10 else 1}f}{unit}"
+        shown = f"{result:.{2 if abs(result) < 10 else 1}f}{unit}"
         self._print(label, ours, theirs, str(runs or ""), shown, goal, verdict)
 
     def ratio(self, label: str, ours: Timing, theirs: Timing, at_most: float | None = None) -> None:
@@ -78,11 +77,33 @@ class Report:
         target = Target(at_most) if at_most else None
         self.row(label, size(part), size(whole), 100 * part / whole, "%", target)
 
+    def counts(self, label: str, ours: int, theirs: int, whole: int) -> None:
+        """Two scores out of the same whole, and the lead in percentage points."""
+        self.row(
+            label,
+            f"{ours / whole:.1%}",
+            f"{theirs / whole:.1%}",
+            100 * (ours - theirs) / whole,
+            " pt",
+        )
+
+    @contextmanager
+    def section(self, name: str) -> Iterator[None]:
+        """One section's trouble is reported, and the rest go on."""
+        try:
+            yield
+        except (Unavailable, Failure) as why:
+            verdict = "failed" if isinstance(why, Failure) else "skipped"
+            self.verdicts[verdict] += 1
+            self.note(f"{name} {verdict}: {why}")
+
     def close(self) -> None:
         kinds = ("met", "missed", "skipped", "failed")
         print("\n" + ", ".join(f"{self.verdicts[kind]} {kind}" for kind in kinds))
 
     @staticmethod
-    def _print(label: str, ours: str, theirs: str, runs: str, result: str, goal: str, verdict: str) -> None:
+    def _print(
+        label: str, ours: str, theirs: str, runs: str, result: str, goal: str, verdict: str
+    ) -> None:
         line = f"{label:<30.30}{ours:>10}{theirs:>10}{runs:>5}{result:>9}{goal:>9} {verdict}"
         print(line.rstrip(), flush=True)

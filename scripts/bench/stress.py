@@ -46,7 +46,9 @@ def compare_all(bench: Bench, large: World, small: World, commands: Commands) ->
 def many(bench: Bench) -> None:
     count = bench.options.many
     fewer = max(1, count // 10)
-    bench.report.heading(f"{count:,} small sessions against {fewer:,}, capped at {bench.options.cap} MB")
+    bench.report.heading(
+        f"{count:,} small sessions against {fewer:,}, capped at {bench.options.cap} MB"
+    )
     prose = Prose(bench.options.seed)
     with bench.world("many") as large, bench.world("fewer") as small, bench.world("none") as empty:
         for number in range(count):
@@ -62,7 +64,9 @@ def many(bench: Bench) -> None:
         compare_all(bench, large, small, commands)
         if (kept := large.import_all()) != count:
             raise Failure(f"the library lists {kept} of {count} sessions")
-        search, refresh = interleave(bench.options, large.daybook("search", WORD), large.daybook("import"))
+        search, refresh = interleave(
+            bench.options, large.daybook("search", WORD), large.daybook("import")
+        )
         bench.report.ratio("search / a quarter second", search, Timing(0.25, 1), 1)
         bench.report.ratio("  import, nothing new / search", refresh, search)
         hooks = interleave(bench.options, hook.later_prompt(large), hook.later_prompt(empty))
@@ -71,12 +75,16 @@ def many(bench: Bench) -> None:
 
 def huge(bench: Bench) -> None:
     total = bench.options.huge * MB
-    bench.report.heading(f"One transcript of {size(total)} against a tenth, capped at {bench.options.cap} MB")
+    bench.report.heading(
+        f"One transcript of {size(total)} against a tenth, capped at {bench.options.cap} MB"
+    )
     transcript = Session(Prose(bench.options.seed)).fill(min(5 * MB, total // 10))
     stencil = copies.stencil(b"".join(transcript.rows), [transcript.id, WORD])
     with bench.world("huge") as large, bench.world("tenth") as small:
         for world, length in ((large, total), (small, total // 10)):
-            tables = islice(copies.fillings(bench.options.seed), max(0, round(length / len(stencil)) - 1))
+            tables = islice(
+                copies.fillings(bench.options.seed), max(0, round(length / len(stencil)) - 1)
+            )
             with transcript.save(world.projects).open("ab") as file:
                 file.writelines(stencil.translate(table) for table in tables)
             world.settle()
@@ -87,4 +95,6 @@ def huge(bench: Bench) -> None:
             "store cat": lambda world: world.daybook("store", "cat", transcript.id),
         }
         compare_all(bench, large, small, commands)
-        (commands["store cat"](large) | large.tool("cmp", "-", transcript.path(large.projects))).run()
+        (
+            commands["store cat"](large) | large.tool("cmp", "-", transcript.path(large.projects))
+        ).run()

@@ -51,7 +51,9 @@ class Transcript:
         self._reply({"type": "text", "text": text})
 
     def think(self, text: str) -> None:
-        self._reply({"type": "thinking", "thinking": text, "signature": self.noise(min(len(text), 2000))})
+        self._reply(
+            {"type": "thinking", "thinking": text, "signature": self.noise(min(len(text), 2000))}
+        )
 
     def progress(self, **data: object) -> None:
         self._add("progress", data=data, toolUseID=self._parent, parentToolUseID=self._parent)
@@ -63,18 +65,35 @@ class Transcript:
     def read(self, path: str, text: str) -> None:
         lines = text.split("\n")
         numbered = "\n".join(f"{number:6}→{line}" for number, line in enumerate(lines, 1))
-        file = {"filePath": path, "content": text, "numLines": len(lines), "startLine": 1, "totalLines": len(lines)}
+        file = {
+            "filePath": path,
+            "content": text,
+            "numLines": len(lines),
+            "startLine": 1,
+            "totalLines": len(lines),
+        }
         self._tool("Read", {"file_path": path}, numbered, {"type": "text", "file": file})
 
     def write(self, path: str, text: str) -> None:
         result = {"type": "create", "filePath": path, "content": text, "structuredPatch": []}
-        self._tool("Write", {"file_path": path, "content": text}, f"File created successfully at: {path}", result)
+        self._tool(
+            "Write",
+            {"file_path": path, "content": text},
+            f"File created successfully at: {path}",
+            result,
+        )
 
     def edit(self, path: str, original: str, old: str, new: str) -> None:
         removed, added = old.split("\n"), new.split("\n")
         start = original.count("\n", 0, original.find(old)) + 1
         lines = [f"-{line}" for line in removed] + [f"+{line}" for line in added]
-        hunk = {"oldStart": start, "oldLines": len(removed), "newStart": start, "newLines": len(added), "lines": lines}
+        hunk = {
+            "oldStart": start,
+            "oldLines": len(removed),
+            "newStart": start,
+            "newLines": len(added),
+            "lines": lines,
+        }
         result = {
             "filePath": path,
             "oldString": old,
@@ -95,7 +114,9 @@ class Transcript:
         self._reply({"type": "tool_use", "id": call, "name": name, "input": arguments})
         block = {"tool_use_id": call, "type": "tool_result", "content": content}
         message = {"role": "user", "content": [block]}
-        self._add("user", message=message, toolUseResult=result, sourceToolAssistantUUID=self._parent)
+        self._add(
+            "user", message=message, toolUseResult=result, sourceToolAssistantUUID=self._parent
+        )
 
     def _reply(self, block: Fields) -> None:
         cached = self.random.randrange(9000)

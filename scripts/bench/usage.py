@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from process import NOWHERE, Pipeline
+from process import Pipeline
 from report import MB
 
 GAUGE = Path(__file__).resolve().with_name("gauge.py")
@@ -24,7 +24,7 @@ def allowance(longest_line: int) -> int:
     return 64 * MB + 3 * longest_line
 
 
-def measure(pipeline: Pipeline, cap_mb: int = 0, stdout: Path = NOWHERE) -> Usage:
+def measure(pipeline: Pipeline, cap_mb: int = 0) -> Usage:
     # Linux alone counts every allocation against RLIMIT_DATA.
     cap = cap_mb * MB if sys.platform == "linux" else 0
     with tempfile.TemporaryDirectory() as folder:
@@ -33,5 +33,6 @@ def measure(pipeline: Pipeline, cap_mb: int = 0, stdout: Path = NOWHERE) -> Usag
             [sys.executable, "-IS", str(GAUGE), str(result), str(cap), *stage]
             for result, stage in zip(results, pipeline.stages)
         ]
-        seconds = replace(pipeline, stages=stages).run(stdout)
-        return Usage(seconds, [int(result.read_text()) for result in results])
+        replace(pipeline, stages=stages).run()
+        times, peaks = zip(*(result.read_text().split() for result in results))
+        return Usage(max(map(float, times)), [int(peak) for peak in peaks])

@@ -25,7 +25,9 @@ def choose(transcripts: list[Path]) -> list[str]:
     for share in SHARES_OF_SESSIONS:
         if not spread:
             raise Failure("the agent says too little to choose words from; name some with --words")
-        _, word = min((abs(count - share * len(transcripts)), word) for word, count in spread.items())
+        _, word = min(
+            (abs(count - share * len(transcripts)), word) for word, count in spread.items()
+        )
         chosen.append(word)
         del spread[word]
     return chosen
@@ -38,6 +40,8 @@ def replies(path: Path) -> Iterator[str]:
         try:
             row = json.loads(line)
             if row["type"] == "assistant":
-                yield from (block["text"] for block in row["message"]["content"] if block["type"] == "text")
+                yield from (
+                    block["text"] for block in row["message"]["content"] if block["type"] == "text"
+                )
         except (ValueError, KeyError, TypeError):
             continue
