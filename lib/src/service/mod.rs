@@ -5,6 +5,9 @@ use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::config::{Config, ProcessingMode};
 use crate::error::{Error, ErrorExt, Result};
@@ -13,6 +16,10 @@ use crate::home::Home;
 /// What an agent sets for its hooks. A daemon outlives that session and is no part of it.
 const SESSION_VARIABLES: [&str; 4] =
     ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"];
+
+/// Longer than a daemon may take to stop its children.
+const STOP_WAIT: Duration = Duration::from_secs(20);
+const START_WAIT: Duration = Duration::from_secs(10);
 
 /// The daemon holds a flock on this file and writes its process id there.
 pub fn pid_file(home: &Home) -> PathBuf {
@@ -45,9 +52,44 @@ pub fn revive(home: &Home, config: &Config) {
     }
 }
 
+/// Starts a detached daemon, and waits until it holds the lock. It returns the process id.
+pub fn start(daemon: Command, home: &Home) -> Result<u32> {
+    let mut child = detach(daemon, home)?;
+    wait_until(START_WAIT, || daemon_pid(home).is_some() || !matches!(child.try_wait(), Ok(None)));
+    daemon_pid(home)
+        .ok_or_else(|| Error::new("the daemon did not start; run 'daybook daemon' to see why"))
+}
+
+/// Stops the daemon and waits until it has gone. It returns the process id, if one was running.
+pub fn stop(home: &Home) -> Result<Option<u32>> {
+    let lock = pid_file(home);
+    // A daemon writes its id just after it takes the lock.
+    wait_until(START_WAIT, || !is_held(&lock) || daemon_pid(home).is_some());
+    let Some(number) = daemon_pid(home) else { return Ok(None) };
+    let signalled = i32::try_from(number).ok().and_then(Pid::from_raw).is_some_and(|pid| {
+        matches!(kill_process(pid, Signal::TERM), Ok(()) | Err(rustix::io::Errno::SRCH))
+    });
+    if signalled && wait_until(STOP_WAIT, || daemon_pid(home) != Some(number)) {
+        return Ok(Some(number));
+    }
+    Err(Error::new(format!("the daemon does not stop; end it with 'kill -9 {number}'")))
+}
+
+/// Whether `is_done` came true in time.
+pub fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+    let began = Instant::now();
+    while !is_done() {
+        if began.elapsed() >= limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    true
+}
+
 /// Starts a daemon for `home` with no terminal, so that it outlives its caller.
 #[allow(unsafe_code)]
-pub fn detach(mut daemon: Command, home: &Home) -> Result<Child> {
+fn detach(mut daemon: Command, home: &Home) -> Result<Child> {
     daemon.env("DAYBOOK_HOME", home.root()).current_dir("/");
     daemon.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     for name in SESSION_VARIABLES {
@@ -61,4 +103,11 @@ pub fn detach(mut daemon: Command, home: &Home) -> Result<Child> {
 /// Another of daybook's programs, in the folder of the one that is running.
 pub fn sibling(name: &str) -> Result<PathBuf> {
     Ok(fs_err::canonicalize(std::env::current_exe()?)?.with_file_name(name))
+}
+
+/// The driver that belongs to the running program: an installed one, or a checkout's.
+pub fn driver() -> Option<PathBuf> {
+    let program = sibling("setup").ok()?;
+    let prefix = program.ancestors().nth(3)?;
+    ["bin/daybook", "scripts/daybook"].map(|at| prefix.join(at)).into_iter().find(|it| it.is_file())
 }

@@ -1,0 +1,162 @@
+//! The loop.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use daybook::Result;
+use daybook::internal::config::{Config, ProcessingMode};
+use daybook::internal::home::Home;
+use daybook::internal::hooks::journal::{Entry, Follower};
+use daybook::internal::{cli, marks, service};
+use jiff::Timestamp;
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::job::{Job, Recipe};
+use crate::log::Log;
+use crate::pid_file::PidFile;
+use crate::schedule::{Intervals, Schedule};
+
+pub const IDLING: &str =
+    "idle, since processing_mode is foreground; 'daybook install-daemon' changes that";
+
+struct Daemon<'a> {
+    home: &'a Home,
+    recipe: Recipe,
+    log: Log,
+    journal: Follower,
+    /// The transcripts that hooks have named since the last run, and their sizes when last seen.
+    transcripts: HashMap<String, Option<u64>>,
+    began: Instant,
+    schedule: Schedule,
+    intervals: Intervals,
+    job: Option<Job>,
+    /// What the log last said that the daemon is waiting for.
+    state: String,
+}
+
+pub fn run(home: &Home, command: &[OsString]) -> Result<u8> {
+    let signals = signals()?;
+    let Some(pid_file) = PidFile::take(home)? else {
+        cli::say("a daemon is already running for this library; see 'daybook daemon --status'");
+        return Ok(cli::FAILURE);
+    };
+    let config = Config::load(home).unwrap_or_default();
+    let mut daemon = Daemon {
+        home,
+        recipe: Recipe::new(command)?,
+        log: Log::new(home, &config),
+        journal: Follower::new(home),
+        transcripts: HashMap::new(),
+        began: Instant::now(),
+        schedule: Schedule::default(),
+        intervals: Intervals::of(&config),
+        job: None,
+        state: String::new(),
+    };
+    daemon.log.say(format_args!("started as process {}", std::process::id()));
+    daemon.follow(true);
+    let reason = loop {
+        if !pid_file.is_in_place() {
+            break "its pid file was replaced or removed".to_owned();
+        }
+        daemon.tick();
+        match signals.recv_timeout(Duration::from_secs_f64(daemon.intervals.poll)) {
+            Ok(SIGCHLD) | Err(_) => {}
+            Ok(signal) => break format!("signal {signal}"),
+        }
+    };
+    // The lock outlasts the children, so that the next daemon cannot meet them.
+    daemon.job = None;
+    daemon.log.say(format_args!("stopped: {reason}"));
+    Ok(cli::SUCCESS)
+}
+
+fn signals() -> Result<Receiver<i32>> {
+    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGCHLD])?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
+    Ok(receiver)
+}
+
+fn size(path: &str) -> Option<u64> {
+    std::fs::metadata(path).ok().map(|about| about.len())
+}
+
+impl Daemon<'_> {
+    fn now(&self) -> f64 {
+        self.began.elapsed().as_secs_f64()
+    }
+
+    fn tick(&mut self) {
+        if let Some(status) = self.job.as_mut().and_then(Job::status) {
+            self.job = None;
+            self.ended((!status.success()).then(|| status.to_string()));
+        }
+        self.follow(false);
+        self.watch_transcripts();
+        let config = match Config::load(self.home) {
+            Ok(config) => config,
+            Err(error) => return self.enter(format!("idle: {error}")),
+        };
+        self.intervals = Intervals::of(&config);
+        if config.processing_mode == ProcessingMode::Foreground {
+            // Exiting would only make the service manager start another.
+            self.job = None;
+            self.transcripts.clear();
+            return self.enter(IDLING.to_owned());
+        }
+        if self.job.is_some() || !self.schedule.is_due(self.now(), self.intervals) {
+            return self.enter("following the journal".to_owned());
+        }
+        if service::is_held(&marks::processing_lock(self.home)) {
+            return self.enter("waiting for another 'daybook process' to finish".to_owned());
+        }
+        self.log.say("all is quiet: running");
+        self.schedule.began();
+        self.transcripts.clear();
+        match Job::start(&self.recipe, self.home, &config) {
+            Ok(job) => self.job = Some(job),
+            Err(error) => self.ended(Some(error.to_string())),
+        }
+    }
+
+    /// Only entries from before the daemon began are dated by the wall clock, which can jump.
+    fn follow(&mut self, is_catching_up: bool) {
+        let entries = self.journal.poll().unwrap_or_default();
+        let Some(latest) = entries.last() else { return };
+        for path in entries.iter().filter_map(|entry| entry.transcript.as_ref()) {
+            self.transcripts.entry(path.clone()).or_insert_with(|| size(path));
+        }
+        let age = Some(latest).filter(|_| is_catching_up).and_then(Entry::time);
+        let age = age.map_or(0.0, |time| Timestamp::now().duration_since(time).as_secs_f64());
+        self.schedule.stirred(self.now() - age.max(0.0));
+    }
+
+    /// No hook fires during a long turn, but its transcript grows.
+    fn watch_transcripts(&mut self) {
+        let now = self.now();
+        for (path, seen) in &mut self.transcripts {
+            let size = size(path);
+            if std::mem::replace(seen, size) != size {
+                self.schedule.stirred(now);
+            }
+        }
+    }
+
+    fn ended(&mut self, failure: Option<String>) {
+        self.schedule.ended(self.now(), failure.is_none());
+        let Some(why) = failure else { return self.log.say("the run finished") };
+        let wait = self.schedule.backoff(self.intervals);
+        self.log.say(format_args!("the run failed ({why}); the next is in {wait:.0} s or more"));
+    }
+
+    fn enter(&mut self, state: String) {
+        if self.state != state {
+            self.log.say(&state);
+            self.state = state;
+        }
+    }
+}

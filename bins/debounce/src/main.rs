@@ -1,0 +1,105 @@
+//! debounce: waits until all is quiet, and then runs a command.
+
+mod daemon;
+mod job;
+mod log;
+mod pid_file;
+mod schedule;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::{Command, ExitCode};
+
+use daybook::internal::checkup::DaemonStatus;
+use daybook::internal::cli::{self, Args};
+use daybook::internal::config::{Config, ProcessingMode};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::Home;
+use daybook::internal::service;
+use daybook::{Error, Result};
+
+const USAGE: &str = "\
+usage: debounce [--bg] [-- COMMAND...]
+       debounce --stop | --status
+
+Follows the hook journal, and runs COMMAND once every session has been quiet for
+quiet_minutes, and every scan_interval_minutes. It idles unless processing_mode
+is background. The default COMMAND is 'daybook process --unattended --quiet'.
+
+  --bg           detach from the terminal
+  --stop         stop the library's daemon and its children
+  --status       print a daemon record, and exit 1 if none is running
+  --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook
+";
+
+fn main() -> ExitCode {
+    cli::run("debounce", || {
+        let (mut args, mut action) = (Args::new(USAGE), None);
+        while let Some(flag) = args.next_flag()? {
+            if !matches!(flag.as_str(), "--bg" | "--stop" | "--status") {
+                return Err(args.unknown());
+            }
+            if action.replace(flag).is_some() {
+                return Err(Error::usage("give only one of --bg, --stop and --status"));
+            }
+        }
+        let home = args.home()?;
+        // Or 'daybook daemon stop' would start a daemon that runs `stop`.
+        if !std::env::args_os().any(|word| word == "--") {
+            args.no_operands()?;
+        }
+        match action.as_deref() {
+            None => daemon::run(&home, &args.operands),
+            Some("--bg") => start(&home, &args.operands),
+            Some("--stop") => args.no_operands().and_then(|()| stop(&home)),
+            Some(_) => args.no_operands().and_then(|()| status(&home)),
+        }
+    })
+}
+
+fn start(home: &Home, command: &[OsString]) -> Result<u8> {
+    let config = Config::load(home)?;
+    if let Some(pid) = service::daemon_pid(home) {
+        cli::say(format_args!("a daemon is already running, as process {pid}"));
+        return Ok(cli::SUCCESS);
+    }
+    let mut daemon = Command::new(service::sibling("debounce")?);
+    daemon.arg("--").args(command);
+    let pid = service::start(daemon, home)?;
+    cli::say(format_args!(
+        "started process {pid}; its log is {}",
+        service::log_file(home).display()
+    ));
+    if config.processing_mode == ProcessingMode::Foreground {
+        cli::say(daemon::IDLING);
+    }
+    Ok(cli::SUCCESS)
+}
+
+fn stop(home: &Home) -> Result<u8> {
+    match service::stop(home)? {
+        Some(pid) => cli::say(format_args!("stopped process {pid}")),
+        None => cli::say("no daemon is running"),
+    }
+    if mode(home) == Some(ProcessingMode::Background) {
+        cli::say("the next session starts one; 'daybook uninstall-daemon' ends background mode");
+    }
+    Ok(cli::SUCCESS)
+}
+
+fn status(home: &Home) -> Result<u8> {
+    let status = DaemonStatus {
+        running: service::is_held(&service::pid_file(home)),
+        pid: service::daemon_pid(home),
+        mode: mode(home),
+        log: service::log_file(home).to_string_lossy().into_owned(),
+    };
+    let mut out = cli::stdout()?;
+    cli::write_record(&mut out, &status)?;
+    out.flush()?;
+    Ok(if status.running { cli::SUCCESS } else { cli::FAILURE })
+}
+
+fn mode(home: &Home) -> Option<ProcessingMode> {
+    Config::load(home).ok().map(|config| config.processing_mode)
+}

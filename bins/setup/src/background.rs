@@ -1,0 +1,201 @@
+//! `install-daemon` and `uninstall-daemon`.
+
+use std::path::Path;
+use std::process::Command;
+
+use daybook::Result;
+use daybook::internal::checkup::Outcome;
+use daybook::internal::cli::{self, Args};
+use daybook::internal::config::{Config, ProcessingMode};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::{Home, env_path};
+use daybook::internal::library::Library;
+use daybook::internal::service::{self as daemon, sibling};
+use daybook::internal::text::{decode, shell_word};
+
+use crate::doctor::sessions;
+use crate::json_text::{At, JsonText};
+use crate::place;
+use crate::report::{self, Report, count};
+use crate::service::Service;
+use crate::service::environment::{self, Environment};
+
+const MODE: &str = "background mode";
+/// cron refuses a command of 1,000 characters.
+const LONGEST_CRON_PATH: usize = 400;
+
+pub fn install(mut args: Args) -> Result<u8> {
+    let mut wants_service = true;
+    while let Some(flag) = args.next_flag()? {
+        match flag.as_str() {
+            "--no-service" => wants_service = false,
+            _ => return Err(args.unknown()),
+        }
+    }
+    args.no_operands()?;
+    let library = Library::open(args.home()?)?;
+    let (home, config) = (&library.home, &library.config);
+    let (service, environment) = (Service::of(home)?, environment::capture(home)?);
+    let mut report = Report::default();
+    // Counted before the daemon can begin on it.
+    let backlog = sessions::count(&library, &library.catalog()?).pending;
+
+    let changed = set_mode(home, ProcessingMode::Background)?;
+    let started = match wants_service {
+        true => install_service(&service, &environment, &mut report),
+        false => remove_service(&service, &report).and_then(|()| start_unmanaged(home)),
+    };
+    if let Err(why) = started {
+        set_mode(home, config.processing_mode)?;
+        cli::fail(format_args!("the daemon was not installed, and the mode is as it was: {why}"));
+        report.advise(
+            "This line for 'crontab -e' does the same job:",
+            cron_line(config, &environment)?,
+        );
+        report.advise(
+            "Or let each new session start a daemon:",
+            "daybook install-daemon --no-service",
+        );
+        return Ok(cli::FAILURE);
+    }
+    report.step(MODE, if changed { Outcome::Added } else { Outcome::Unchanged }, &home.config());
+    report.note(format!("The backlog is {}. {}", count(backlog, "session"), caps(config)));
+    let has_key =
+        ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"].iter().any(|it| env_path(it).is_some());
+    if wants_service && config.keep_api_env && has_key {
+        report.note(
+            "Your API key was not copied into the service: claude needs a login of its own there.",
+        );
+    }
+    if let Some(command) = service.manager.logout_advice().filter(|_| wants_service) {
+        report.advise("To keep the daemon running after you log out:", command);
+    }
+    Ok(cli::SUCCESS)
+}
+
+pub fn uninstall(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    let mut report = Report::default();
+    remove(&Service::of(&args.home()?)?, &report)?;
+    report.note("Background mode is off: tokens are spent only when you ask.");
+    Ok(cli::SUCCESS)
+}
+
+/// The mode goes first, so that no hook starts another daemon meanwhile.
+pub fn remove(service: &Service, report: &Report) -> Result<()> {
+    let home = &service.home;
+    let changed = match report.dry_run {
+        true => Config::load(home).map(|it| it.processing_mode == ProcessingMode::Background),
+        false => set_mode(home, ProcessingMode::Foreground),
+    };
+    if cli::keep_going(changed)? == Some(true) {
+        report.step(MODE, Outcome::Removed, &home.config());
+    }
+    remove_service(service, report)
+}
+
+/// If the manager fails, the file is put back as it was.
+fn install_service(
+    service: &Service,
+    environment: &Environment,
+    report: &mut Report,
+) -> Result<()> {
+    let Service { manager, name, file, home } = service;
+    let text = manager.describe(name, place::text(&sibling("debounce")?)?, environment);
+    let old = report::read(file)?;
+    let outcome = match &old {
+        None => Outcome::Added,
+        Some(old) if *old == text => Outcome::Unchanged,
+        Some(_) => Outcome::Updated,
+    };
+    if outcome != Outcome::Unchanged || daemon::daemon_pid(home).is_none() {
+        if old.is_some() {
+            // It may not be loaded. If the manager is broken, the next step says so.
+            let _ = manager.stop(name);
+        }
+        daemon::stop(home)?;
+        report.write(file, &text)?;
+        if let Err(why) = manager.enable(name, file) {
+            match &old {
+                Some(old) => report.write(file, old)?,
+                None => {
+                    let _ = manager.disable(name);
+                    report.remove_file(file)?;
+                }
+            }
+            let _ = manager.reload();
+            return Err(why);
+        }
+    }
+    report.step("service", outcome, file);
+    Ok(())
+}
+
+fn remove_service(service: &Service, report: &Report) -> Result<()> {
+    let Service { manager, name, file, home } = service;
+    if service.is_installed() {
+        if !report.dry_run {
+            manager.disable(name).unwrap_or_else(cli::warn);
+            report.remove_file(file)?;
+            let _ = manager.reload();
+        }
+        report.step("service", Outcome::Removed, file);
+    }
+    if report.dry_run { Ok(()) } else { daemon::stop(home).map(drop) }
+}
+
+fn start_unmanaged(home: &Home) -> Result<()> {
+    daemon::start(Command::new(sibling("debounce")?), home).map(drop)
+}
+
+/// Whether the mode was another.
+fn set_mode(home: &Home, mode: ProcessingMode) -> Result<bool> {
+    if Config::load(home)?.processing_mode == mode {
+        return Ok(false);
+    }
+    let path = home.config();
+    let bytes = std::fs::read(&path).unwrap_or_default();
+    let mut config =
+        JsonText::parse(Some(&decode(&bytes))).map_err(|it| it.about(path.display()))?;
+    config.set(&[At::Key("processing_mode")], &mode)?;
+    report::write(&path, config.text()).map(|()| true)
+}
+
+fn caps(config: &Config) -> String {
+    let calls = config.max_calls_per_day.map(|calls| count(calls, "model call"));
+    let cost = config.max_cost_per_day.map(|dollars| format!("${dollars:.2}"));
+    match calls.into_iter().chain(cost).collect::<Vec<_>>().join(" and ") {
+        limits if limits.is_empty() => {
+            "Nothing caps the spending: set max_calls_per_day.".to_owned()
+        }
+        limits => format!("The daemon stops at {limits} a day."),
+    }
+}
+
+fn cron_line(config: &Config, environment: &Environment) -> Result<String> {
+    let assign = |(name, value): &(&str, String)| match *name {
+        "PATH" if value.len() > LONGEST_CRON_PATH => {
+            format!("PATH={} ", shell_word(&needed(value)))
+        }
+        _ => format!("{name}={} ", shell_word(value)),
+    };
+    let variables: String = environment.iter().map(assign).collect();
+    let (driver, workers) = (shell_word(place::text(&place::driver())?), config.concurrency.max(1));
+    let when = match config.scan_interval_minutes.ceil().max(1.0) {
+        minutes if minutes < 60.0 => format!("*/{minutes} * * * *"),
+        minutes => format!("0 */{} * * *", (minutes / 60.0).round().min(23.0)),
+    };
+    let command = format!("{variables}{driver} process --unattended --quiet --workers {workers}");
+    // cron reads a bare % as a newline.
+    Ok(format!("{when} {}", command.replace('%', "\\%")))
+}
+
+/// The folders of a PATH that hold what `process` starts.
+fn needed(path: &str) -> String {
+    let holds_one = |folder: &&str| {
+        let names = ["claude", "node", "bash", "env"];
+        names.iter().any(|name| place::is_executable(&Path::new(folder).join(name)))
+    };
+    path.split(':').filter(holds_one).collect::<Vec<_>>().join(":")
+}

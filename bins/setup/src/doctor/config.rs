@@ -1,0 +1,74 @@
+//! config.json, a key at a time.
+
+use daybook::internal::checkup::Status::{Problem, Warning};
+use daybook::internal::config::Config;
+use daybook::internal::home::if_exists;
+use daybook::internal::redact::Redactor;
+use daybook::internal::text::{decode, one_line};
+use daybook::{Error, Result};
+use serde_json::{Map, Value, json};
+
+use super::{Doctor, edit};
+use crate::json_text::JsonText;
+
+const NAME: &str = "config";
+
+/// Returns the settings that are sound, with defaults for the rest.
+pub fn check(doctor: &mut Doctor) -> Config {
+    let path = doctor.home.config();
+    let (place, fix) = (path.display(), edit(&path));
+    let read = || -> Result<_> {
+        let bytes = if_exists(fs_err::read(&path))?;
+        let text = JsonText::parse(bytes.as_deref().map(decode).as_deref())?;
+        Ok((serde_json::from_value::<Map<_, _>>(text.value()?)?, text))
+    };
+    let (mut settings, text) = match read() {
+        Ok(read) => read,
+        Err(why) => {
+            doctor.found(Problem, NAME, format!("{place}: {why}"), &fix);
+            return Config::default();
+        }
+    };
+    let (known, before) = (json!(Config::default()), doctor.checkup.checks.len());
+    settings.retain(|key, value| {
+        let (status, fault) = match (known.get(key), validate(key, value)) {
+            (None, _) => (Warning, format!("unknown key {key}{}", suggestion(key, &known))),
+            (_, Ok(())) => return true,
+            (_, Err(why)) => {
+                (Problem, format!("{key} is {}: {why}", one_line(&value.to_string(), 40)))
+            }
+        };
+        let line = text.line_of(key).unwrap_or(1);
+        doctor.found(status, NAME, format!("{place} line {line}: {fault}"), &fix);
+        false
+    });
+    match Config::load(&doctor.home) {
+        Ok(config) => doctor.checkup.mode = Some(config.processing_mode),
+        // Every key may be sound and the whole not, as when one is there twice.
+        Err(why) if doctor.checkup.checks.iter().all(|check| check.status != Problem) => {
+            doctor.found(Problem, NAME, why.to_string(), &fix);
+        }
+        Err(_) => {}
+    }
+    if doctor.checkup.checks.len() == before {
+        doctor.ok(NAME, format!("{place}{}", if path.exists() { "" } else { " (none: defaults)" }));
+    }
+    serde_json::from_value(settings.into()).unwrap_or_default()
+}
+
+fn validate(key: &str, value: &Value) -> Result<()> {
+    Redactor::new(&serde_json::from_value(json!({key: value}))?)?;
+    let cannot_be_zero =
+        matches!(key, "concurrency" | "poll_interval_seconds" | "scan_interval_minutes");
+    match value.as_f64() {
+        Some(number) if number <= 0.0 && cannot_be_zero => Err(Error::new("it must be above 0")),
+        Some(number) if number < 0.0 => Err(Error::new("it must be 0 or more")),
+        _ => Ok(()),
+    }
+}
+
+fn suggestion(key: &str, known: &Value) -> String {
+    let names: Vec<&str> = known.as_object().into_iter().flatten().map(|it| &**it.0).collect();
+    let nearest = similar::get_close_matches(key, &names, 1, 0.7);
+    nearest.first().map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+}

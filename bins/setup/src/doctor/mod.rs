@@ -1,0 +1,90 @@
+//! `doctor`. Each check goes on whatever the others found, since it is needed most when much is broken.
+
+mod config;
+mod hooks;
+mod mode;
+mod model;
+pub mod sessions;
+
+use std::io::Write;
+use std::path::Path;
+
+use daybook::Result;
+use daybook::internal::checkup::{Check, Checkup, Status};
+use daybook::internal::cli::{self, Args};
+use daybook::internal::home::Home;
+use daybook::internal::text::shell_word;
+
+use crate::place;
+
+const SCHEMA_VERSION: u64 = 1;
+
+pub fn run(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    args.no_operands()?;
+    let checkup = Checkup {
+        schema_version: SCHEMA_VERSION,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        path: std::env::var_os("PATH").unwrap_or_default().to_string_lossy().into_owned(),
+        ..Checkup::default()
+    };
+    let mut doctor = Doctor { home: args.home()?, checkup };
+    let config = config::check(&mut doctor);
+    model::check(&mut doctor, &config);
+    check_path(&mut doctor);
+    mode::check(&mut doctor);
+    hooks::check(&mut doctor);
+    sessions::check(&mut doctor, &config);
+    mode::check_spending(&mut doctor, &config);
+
+    let mut checkup = doctor.checkup;
+    checkup.ok = checkup.checks.iter().all(|check| check.status != Status::Problem);
+    let mut out = cli::stdout()?;
+    cli::write_record(&mut out, &checkup)?;
+    out.flush()?;
+    Ok(if checkup.ok { cli::SUCCESS } else { cli::FAILURE })
+}
+
+pub struct Doctor {
+    home: Home,
+    checkup: Checkup,
+}
+
+impl Doctor {
+    fn ok(&mut self, name: &str, message: impl Into<String>) {
+        let (name, message) = (name.to_owned(), message.into());
+        self.checkup.checks.push(Check { name, status: Status::Ok, message, fix: None });
+    }
+
+    /// A fix that is a daybook command is aimed at this library.
+    fn found(&mut self, status: Status, name: &str, message: impl Into<String>, fix: &str) {
+        let fix = match (fix.strip_prefix("daybook "), place::unusual_library(&self.home)) {
+            (Some(rest), Some(library)) => format!("daybook --library {} {rest}", word(library)),
+            _ => fix.to_owned(),
+        };
+        let (name, message) = (name.to_owned(), message.into());
+        self.checkup.checks.push(Check { name, status, message, fix: Some(fix) });
+    }
+}
+
+fn word(path: &Path) -> String {
+    shell_word(&path.to_string_lossy())
+}
+
+/// The command that opens a file for its owner to correct.
+fn edit(path: &Path) -> String {
+    format!("${{EDITOR:-vi}} {}", word(path))
+}
+
+fn check_path(doctor: &mut Doctor) {
+    let driver = place::driver();
+    let message = match place::on_path("daybook") {
+        Some(first) if first.canonicalize().ok() == driver.canonicalize().ok() => {
+            return doctor.ok("PATH", doctor.checkup.path.clone());
+        }
+        Some(first) => format!("another daybook comes first, {}", first.display()),
+        None => format!("daybook is not in {}", doctor.checkup.path),
+    };
+    let fix = format!("export PATH={}:\"$PATH\"", word(driver.parent().unwrap_or(&driver)));
+    doctor.found(Status::Warning, "PATH", message, &fix);
+}

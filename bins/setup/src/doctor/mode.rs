@@ -1,0 +1,105 @@
+//! Whether the mode, the service and the daemon agree; the locks; and what was spent.
+
+use daybook::internal::checkup::Spent;
+use daybook::internal::checkup::Status::{Problem, Warning};
+use daybook::internal::config::Config;
+use daybook::internal::config::ProcessingMode::{Background, Foreground};
+use daybook::internal::marks::{self, Spending};
+use daybook::internal::service::{daemon_pid, is_held, log_file, pid_file};
+
+use super::{Doctor, word};
+use crate::place;
+use crate::report::count;
+use crate::service::Service;
+
+const NAME: &str = "mode";
+const TURN_ON: &str = "daybook install-daemon";
+const TURN_OFF: &str = "daybook uninstall-daemon";
+
+pub fn check(doctor: &mut Doctor) {
+    doctor.checkup.daemon_pid = daemon_pid(&doctor.home);
+    match Service::of(&doctor.home) {
+        Ok(service) => check_drift(doctor, &service),
+        Err(why) => doctor.found(Warning, NAME, why.to_string(), "unset DAYBOOK_SERVICE_MANAGER"),
+    }
+    check_locks(doctor);
+}
+
+fn check_drift(doctor: &mut Doctor, service: &Service) {
+    let Some(mode) = doctor.checkup.mode else { return };
+    let (file, is_running) = (service.file.display(), is_held(&pid_file(&doctor.home)));
+    let lost_program = service.program().filter(|program| !place::is_executable(program));
+    let (drift, fix) = match (mode, service.is_installed(), is_running, lost_program) {
+        (Foreground, false, false, _) => {
+            return doctor.ok(NAME, "foreground: tokens are spent only when you ask");
+        }
+        (Foreground, true, ..) => (format!("foreground, but {file} is installed"), TURN_OFF),
+        (Foreground, ..) => ("foreground, but a daemon is running".to_owned(), TURN_OFF),
+        (Background, _, _, Some(program)) => {
+            (format!("the service starts {}, which is not there", program.display()), TURN_ON)
+        }
+        (Background, true, true, _) => {
+            doctor.ok(NAME, format!("background, with the daemon running from {file}"));
+            return check_agent_homes(doctor, service);
+        }
+        (Background, true, false, _) => {
+            let log = log_file(&doctor.home);
+            (format!("background, but the daemon is not running; see {}", log.display()), TURN_ON)
+        }
+        (Background, false, true, _) => {
+            let message = "background, but no service restarts the daemon: only a new session does";
+            return doctor.found(Warning, NAME, message, TURN_ON);
+        }
+        (Background, false, false, _) => {
+            ("background, but there is no service and no daemon".to_owned(), TURN_ON)
+        }
+    };
+    doctor.found(Problem, NAME, format!("drift: {drift}"), fix);
+}
+
+fn check_agent_homes(doctor: &mut Doctor, service: &Service) {
+    let now = crate::service::environment::capture(&doctor.home).unwrap_or_default();
+    for (name, value) in now.iter().filter(|it| matches!(it.0, "CLAUDE_CONFIG_DIR" | "CODEX_HOME"))
+    {
+        if service.variable(name).as_ref() != Some(value) {
+            let message = format!("{name} is {value} here, but not in the service");
+            doctor.found(Warning, NAME, message, TURN_ON);
+        }
+    }
+}
+
+/// A flock ends with its process, so one that is held is at work and none can be stale.
+fn check_locks(doctor: &mut Doctor) {
+    let home = &doctor.home;
+    let daemon = doctor.checkup.daemon_pid.map(|pid| format!("the daemon (process {pid})"));
+    let process = is_held(&marks::processing_lock(home)).then(|| "a run of process".to_owned());
+    let import = is_held(&home.state().join("store.lock")).then(|| "an import".to_owned());
+    match [daemon, process, import].into_iter().flatten().collect::<Vec<_>>().join(", ") {
+        holders if holders.is_empty() => doctor.ok("locks", "all free"),
+        holders => doctor.ok("locks", format!("held by {holders}")),
+    }
+}
+
+pub fn check_spending(doctor: &mut Doctor, config: &Config) {
+    let spending = match Spending::today(&doctor.home) {
+        Ok(spending) => spending,
+        Err(why) => {
+            let fix = format!("rm {}", word(&doctor.home.state().join("spending.json")));
+            return doctor.found(Problem, "today", why.to_string(), &fix);
+        }
+    };
+    let Spending { total, unattended, pause, .. } = spending;
+    doctor.checkup.today = Some(Spent { calls: total.calls, cost: total.usd });
+    let mut message = format!("{}, ${:.2}", count(total.calls, "model call"), total.usd);
+    if config.processing_mode == Background || unattended.calls > 0 {
+        let calls = config.max_calls_per_day.map(|cap| format!(" of {cap}")).unwrap_or_default();
+        let cost = config.max_cost_per_day.map(|cap| format!(" of ${cap:.2}")).unwrap_or_default();
+        message +=
+            &format!("; unattended: {}{calls}, ${:.2}{cost}", unattended.calls, unattended.usd);
+    }
+    doctor.ok("today", message);
+    if let Some(pause) = pause.filter(marks::Pause::is_in_force) {
+        let message = format!("unattended work is paused: {}", pause.reason);
+        doctor.found(Warning, "today", message, "daybook process --limit 1");
+    }
+}

@@ -1,0 +1,35 @@
+//! What `install-hooks` did that the agents' files do not show, for undoing it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use daybook::Result;
+use daybook::internal::home::{Durability, Home, replace_file};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Wiring {
+    /// The Claude Code settings files that were wired.
+    pub settings: BTreeSet<PathBuf>,
+    /// The files that did not exist before.
+    pub created: BTreeSet<PathBuf>,
+}
+
+impl Wiring {
+    /// Without the file, the usual places are still looked at.
+    pub fn load(home: &Home) -> Self {
+        serde_json::from_slice(&std::fs::read(path(home)).unwrap_or_default()).unwrap_or_default()
+    }
+
+    pub fn save(&self, home: &Home) -> Result<()> {
+        if *self == Self::load(home) {
+            return Ok(());
+        }
+        replace_file(&path(home), &serde_json::to_vec(self)?, Durability::Synced)
+    }
+}
+
+fn path(home: &Home) -> PathBuf {
+    home.state().join("wiring.json")
+}

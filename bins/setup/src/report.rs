@@ -1,0 +1,95 @@
+//! Changing files that belong to the owner, and saying what changed.
+
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use daybook::internal::checkup::{Note, Outcome, Step};
+use daybook::internal::cli;
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::{create_private_dir, if_exists};
+use daybook::{Error, Result};
+use serde::Serialize;
+
+/// As many as the kernel would follow.
+const MOST_LINKS: usize = 40;
+
+#[derive(Default)]
+pub struct Report {
+    pub dry_run: bool,
+    /// Held back, so that the steps read as one table.
+    notes: Vec<Note>,
+}
+
+impl Report {
+    pub fn step(&self, subject: &str, outcome: Outcome, path: &Path) {
+        let path = path.to_string_lossy().into_owned();
+        print(&Step { subject: subject.to_owned(), outcome, path, dry_run: self.dry_run });
+    }
+
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.notes.push(Note { text: text.into(), command: None });
+    }
+
+    pub fn advise(&mut self, text: impl Into<String>, command: impl Into<String>) {
+        self.notes.push(Note { text: text.into(), command: Some(command.into()) });
+    }
+
+    pub fn print_notes(&mut self) {
+        self.notes.drain(..).for_each(|note| print(&note));
+    }
+
+    pub fn write(&self, path: &Path, text: &str) -> Result<()> {
+        if self.dry_run { Ok(()) } else { write(path, text) }
+    }
+
+    pub fn remove_file(&self, path: &Path) -> Result<()> {
+        if self.dry_run { Ok(()) } else { if_exists(fs_err::remove_file(path)).map(drop) }
+    }
+}
+
+impl Drop for Report {
+    fn drop(&mut self) {
+        self.print_notes();
+    }
+}
+
+/// A reader that has gone is no reason to leave the work half done.
+fn print(record: &impl Serialize) {
+    let _ = cli::write_record(&mut io::stdout(), record);
+}
+
+/// `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    if_exists(fs_err::read_to_string(path))
+}
+
+/// Replaces a file in one step. Its mode, its owner and the links that lead to it survive.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    let path = link_target(path);
+    let folder = path.parent().unwrap_or(Path::new("."));
+    create_private_dir(folder)?;
+    let replace = || -> io::Result<()> {
+        let mut file = tempfile::Builder::new().prefix(".daybook").tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        if let Ok(old) = path.metadata() {
+            // Only root can give a file away, and only root could have taken it.
+            let _ = std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    replace().map_err(|why| Error::from(why).about(format_args!("cannot write {}", path.display())))
+}
+
+/// Unlike `canonicalize`, this follows a link to a file that does not exist yet.
+fn link_target(path: &Path) -> PathBuf {
+    let next = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// `1 session`, `2 sessions`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

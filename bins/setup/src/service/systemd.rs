@@ -1,0 +1,105 @@
+//! A systemd user unit.
+
+use std::path::{Path, PathBuf};
+
+use daybook::Result;
+use daybook::internal::home::env_path;
+
+use super::environment::Environment;
+use super::{Manager, run};
+use crate::place;
+
+pub struct Systemd;
+
+impl Manager for Systemd {
+    fn folder(&self) -> Result<PathBuf> {
+        let config = env_path("XDG_CONFIG_HOME").filter(|folder| folder.is_absolute());
+        let config = config.map_or_else(|| place::owner_home().map(|it| it.join(".config")), Ok)?;
+        Ok(config.join("systemd/user"))
+    }
+
+    fn extension(&self) -> &'static str {
+        "service"
+    }
+
+    fn describe(&self, _name: &str, program: &str, environment: &Environment) -> String {
+        // systemd refuses these characters in a program's path, but not in an argument.
+        let start = match program.contains(['"', '\'', '\\', '$', '*', '?', '[']) {
+            true => format!("/bin/sh -c 'exec \"$$0\"' {}", quote(program).replace('$', "$$")),
+            false => quote(program),
+        };
+        let variable = |(name, value): &(&str, String)| {
+            format!("Environment={}\n", quote(&format!("{name}={value}")))
+        };
+        let variables: String = environment.iter().map(variable).collect();
+        format!(
+            "\
+# Written by 'daybook install-daemon'.
+[Unit]
+Description=daybook: summarize coding-agent sessions once they are quiet
+
+[Service]
+ExecStart={start}
+{variables}Restart=on-failure
+RestartSec=30
+# 1 means that the library has a daemon already.
+RestartPreventExitStatus=1
+KillMode=mixed
+TimeoutStopSec=20
+Nice=10
+
+[Install]
+WantedBy=default.target
+"
+        )
+    }
+
+    fn program(&self, text: &str) -> Option<String> {
+        let line = text.lines().find_map(|line| line.strip_prefix("ExecStart="))?;
+        Some(unquote(line)?.replace("$$", "$"))
+    }
+
+    fn variable(&self, text: &str, name: &str) -> Option<String> {
+        let mut settings = text.lines().filter_map(|it| unquote(it.strip_prefix("Environment=")?));
+        settings.find_map(|it| Some(it.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+    }
+
+    fn enable(&self, name: &str, file: &Path) -> Result<()> {
+        self.reload()?;
+        systemctl("enable", name)?;
+        self.start(name, file)
+    }
+
+    fn disable(&self, name: &str) -> Result<()> {
+        self.stop(name).and(systemctl("disable", name))
+    }
+
+    fn start(&self, name: &str, _file: &Path) -> Result<()> {
+        systemctl("start", name)
+    }
+
+    fn stop(&self, name: &str) -> Result<()> {
+        systemctl("stop", name)
+    }
+
+    fn reload(&self) -> Result<()> {
+        run("systemctl", &["--user", "daemon-reload"])
+    }
+
+    fn logout_advice(&self) -> Option<&'static str> {
+        Some("loginctl enable-linger \"$USER\"")
+    }
+}
+
+fn systemctl(verb: &str, name: &str) -> Result<()> {
+    run("systemctl", &["--user", verb, &format!("{name}.service")])
+}
+
+fn quote(word: &str) -> String {
+    format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"))
+}
+
+/// The last word of a setting.
+fn unquote(setting: &str) -> Option<String> {
+    Some(shlex::split(setting)?.pop()?.replace("%%", "%"))
+}

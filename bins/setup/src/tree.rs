@@ -1,0 +1,173 @@
+//! The installed files: `libexec/daybook`, and those elsewhere that its `files` lists.
+
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+
+use daybook::internal::checkup::Outcome;
+use daybook::internal::cli::{self, Args};
+use daybook::internal::error::ErrorExt;
+use daybook::internal::service as daemon;
+use daybook::{Error, Result};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use tempfile::TempPath;
+
+use crate::hooks::{CLAUDE, CODEX, skill};
+use crate::report::{self, Report};
+use crate::service::Service;
+
+const PROGRAMS: &str = "libexec/daybook";
+
+pub struct Tree {
+    prefix: PathBuf,
+    /// Relative to the prefix.
+    files: Vec<PathBuf>,
+}
+
+impl Tree {
+    /// The installation that this program is part of. A checkout is none.
+    pub fn own() -> Result<Option<Self>> {
+        let program = daemon::sibling("setup")?;
+        let prefix = program.ancestors().nth(3).filter(|it| program.starts_with(it.join(PROGRAMS)));
+        prefix.map_or(Ok(None), Self::at)
+    }
+
+    fn at(prefix: &Path) -> Result<Option<Self>> {
+        let Some(list) = report::read(&prefix.join(PROGRAMS).join("files"))? else {
+            return Ok(None);
+        };
+        let is_inside =
+            |file: &PathBuf| file.components().all(|it| matches!(it, Component::Normal(_)));
+        let files = list.lines().filter(|it| !it.is_empty()).map(PathBuf::from).filter(is_inside);
+        Ok(Some(Self { prefix: prefix.to_owned(), files: files.collect() }))
+    }
+
+    pub fn programs(&self) -> PathBuf {
+        self.prefix.join(PROGRAMS)
+    }
+
+    /// Removes all but `render`, which the workflow may not have started yet, and removes itself.
+    pub fn remove(&self, report: &Report) -> Result<()> {
+        if !report.dry_run {
+            self.remove_files_except(&[])?;
+            for entry in fs_err::read_dir(self.programs())? {
+                match entry?.path() {
+                    path if path.ends_with("render") => {}
+                    path if path.is_dir() => fs_err::remove_dir_all(path)?,
+                    path => fs_err::remove_file(path)?,
+                }
+            }
+        }
+        report.step("command", Outcome::Removed, &self.prefix.join("bin/daybook"));
+        report.step("programs", Outcome::Removed, &self.programs());
+        report.step("manual, completions", Outcome::Removed, &self.prefix.join("share"));
+        Ok(())
+    }
+
+    fn remove_files_except(&self, kept: &[PathBuf]) -> Result<()> {
+        for file in self.files.iter().filter(|file| !kept.contains(file)) {
+            Report::default().remove_file(&self.prefix.join(file))?;
+            // Other programs share the other folders.
+            for folder in file.ancestors().filter(|it| it.starts_with("share/daybook")) {
+                let _ = std::fs::remove_dir(self.prefix.join(folder));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Everything is copied beside its place first, so that a full disk leaves the old version whole.
+pub fn install(mut args: Args) -> Result<u8> {
+    args.no_flags()?;
+    let [prefix] = args.operands.as_slice() else { return Err(Error::usage("name one prefix")) };
+    let release = Tree::own()?.ok_or_else(|| {
+        Error::new("this program is not part of a release; use install.sh or 'make install'")
+    })?;
+    let prefix = Path::new(prefix);
+    fs_err::create_dir_all(prefix.join("libexec"))?;
+    let programs = fs_err::canonicalize(prefix.join("libexec"))?.join("daybook");
+    let old = Tree::at(prefix)?;
+    let staging = tempfile::Builder::new().prefix(".daybook").tempdir_in(prefix.join("libexec"))?;
+    let staged = staging.path().join("new");
+    copy_folder(&release.programs(), &staged)?;
+    let stage = |file: &PathBuf| stage_file(&release.prefix.join(file), prefix.join(file));
+    let files: Vec<_> = release.files.iter().map(stage).collect::<Result<_>>()?;
+
+    let mut paused = Service::all(&args.home()?, &programs)?;
+    paused.retain(|service| daemon::is_held(&daemon::pid_file(&service.home)));
+    let swapped = paused.iter().try_for_each(pause).and_then(|()| {
+        swap(&staged, &programs)?;
+        files
+            .into_iter()
+            .try_for_each(|(file, place)| Ok(file.persist(place).map_err(|it| it.error)?))
+    });
+    for service in &paused {
+        resume(service, &programs).unwrap_or_else(cli::fail);
+    }
+    swapped?;
+    old.as_ref().map_or(Ok(()), |old| old.remove_files_except(&release.files))?;
+    for agent in [CLAUDE, CODEX] {
+        skill::refresh(agent).unwrap_or_else(cli::warn);
+    }
+    let outcome = if old.is_some() { Outcome::Updated } else { Outcome::Added };
+    let mut report = Report::default();
+    report.step(concat!("daybook ", env!("CARGO_PKG_VERSION")), outcome, &programs);
+    if !paused.is_empty() {
+        report.note("The daemon was stopped and started again.");
+    }
+    Ok(cli::SUCCESS)
+}
+
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs_err::create_dir(to)?;
+    for entry in fs_err::read_dir(from)? {
+        let entry = entry?;
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        match entry.file_type()? {
+            kind if kind.is_dir() => copy_folder(&from, &to)?,
+            kind if kind.is_symlink() => fs_err::os::unix::fs::symlink(from.read_link()?, to)?,
+            _ => copy_synced(&from, &to)?,
+        }
+    }
+    Ok(())
+}
+
+fn stage_file(from: &Path, place: PathBuf) -> Result<(TempPath, PathBuf)> {
+    let folder = place.parent().unwrap_or(&place);
+    fs_err::create_dir_all(folder)?;
+    let staged = tempfile::Builder::new().prefix(".daybook").tempfile_in(folder)?.into_temp_path();
+    copy_synced(from, &staged)?;
+    Ok((staged, place))
+}
+
+fn copy_synced(from: &Path, to: &Path) -> Result<()> {
+    fs_err::copy(from, to)?;
+    Ok(fs_err::File::open(to)?.sync_all()?)
+}
+
+/// Exchanges two folders in one step, so that a hook finds its program at every instant.
+fn swap(staged: &Path, place: &Path) -> Result<()> {
+    if !place.exists() {
+        return Ok(fs_err::rename(staged, place)?);
+    }
+    if renameat_with(CWD, staged, CWD, place, RenameFlags::EXCHANGE).is_ok() {
+        return Ok(());
+    }
+    // Some file systems, such as NFS, cannot.
+    let aside = staged.with_file_name("old");
+    fs_err::rename(place, &aside)?;
+    Ok(fs_err::rename(staged, place).inspect_err(|_| drop(std::fs::rename(&aside, place)))?)
+}
+
+fn pause(service: &Service) -> Result<()> {
+    if service.is_installed() {
+        service.manager.stop(&service.name).unwrap_or_else(cli::warn);
+    }
+    daemon::stop(&service.home).map(drop)
+}
+
+fn resume(service: &Service, programs: &Path) -> Result<()> {
+    if service.is_installed() && service.manager.start(&service.name, &service.file).is_ok() {
+        return Ok(());
+    }
+    daemon::start(Command::new(programs.join("debounce")), &service.home).map(drop)
+}
