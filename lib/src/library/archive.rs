@@ -1,5 +1,6 @@
 //! Putting one source's new bytes into the library.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -111,6 +112,13 @@ pub fn archive(
             version
         }
     };
+    if !staged.is_empty() {
+        // A version that did not fit, or a file that failed halfway, leaves pieces that no manifest names.
+        let files = versions.iter().chain([&version]).flat_map(|version| version.files.values());
+        let named: HashSet<&String> =
+            files.flat_map(|file| &file.pieces).map(|piece| &piece.digest).collect();
+        staged.retain(|file| file.item.shelf != Shelf::Pieces || named.contains(&file.item.digest));
+    }
     let mut files = staging.library.files(&version, &staged);
     if is_in_buffer && buffers.piece.len() as u64 == version.fullness().0 {
         files.transcript.bytes = Bytes::Memory(Shared(Arc::clone(&buffers.piece)));

@@ -3,21 +3,27 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::Library;
 use super::catalog::{Catalog, Entry};
-use super::shelf::Inventory;
+use super::shelf::{Inventory, Item};
 use super::staging::Packer;
+use super::summaries::SUMMARY_TEXT;
 use crate::error::{Error, ErrorExt, Result};
 use crate::home::{Lock, create_private_dir};
 use crate::id::fingerprint;
 use crate::lines::Lines;
-use crate::{adapter, parallel};
+use crate::{adapter, cli, id, parallel};
 
 /// Raising this makes every cache again.
 const CACHE_FORMAT: u32 = 1;
+/// How long a reader waits for a writer before it makes do with an outdated catalog.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// In the place of the shelves' stamp, while some session cannot be read whole.
+const INCOMPLETE: u64 = 0;
 
 /// The first line. The entries follow, and the last line is the checksum of all before it.
 #[derive(Serialize, Deserialize)]
@@ -35,23 +41,43 @@ impl Library {
             _ if !self.exists() => return Ok(Catalog::default()),
             saved => saved,
         };
-        let lock = match (Lock::attempt(&self.lock_path()), saved) {
-            // A writer is at work. What it adds is not promised until it ends.
-            (Ok(None), Some(saved)) => return Ok(saved),
+        let lock = match (self.lock_patiently(), saved) {
+            (Ok(None), Some(saved)) => {
+                cli::warn("the library is being written to; its latest changes are not shown");
+                return Ok(saved);
+            }
             (Ok(None), None) => Lock::wait(&self.lock_path()).ok(),
             (attempt, _) => attempt.ok().flatten(),
         };
-        let mut catalog = self.load_catalog().unwrap_or_default();
-        self.reconcile(&mut catalog, &self.inventory()?);
+        let mut catalog = match self.load_catalog() {
+            Some(catalog) if catalog.stamp == self.stamp() => return Ok(catalog),
+            saved => saved.unwrap_or_default(),
+        };
+        self.reconcile(&mut catalog, &self.inventory()?).into_iter().for_each(cli::warn);
         if lock.is_some() {
+            self.sweep_cache();
             // Failing to save costs the next run some time, and nothing else.
             let _ = self.save_catalog(&catalog);
         }
         Ok(catalog)
     }
 
+    /// The lock's holder may only be catching up with changes that were complete before this began.
+    fn lock_patiently(&self) -> Result<Option<Lock>> {
+        let start = Instant::now();
+        loop {
+            match Lock::attempt(&self.lock_path())? {
+                None if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(5)),
+                lock => return Ok(lock),
+            }
+        }
+    }
+
     /// Reads the sessions whose manifests the catalog does not reflect, and drops those that are gone.
-    pub(super) fn reconcile(&self, catalog: &mut Catalog, inventory: &Inventory) {
+    ///
+    /// It returns a fault for each session that it could not read whole. Those are read again next
+    /// time, since a copying tool may yet bring the file, and need not change a folder's time.
+    pub(super) fn reconcile(&self, catalog: &mut Catalog, inventory: &Inventory) -> Vec<Error> {
         let is_stale = |(id, digests): &(&String, &Vec<String>)| {
             catalog.made_from.get(&fingerprint(id)) != Some(&fingerprint(digests))
         };
@@ -60,29 +86,65 @@ impl Library {
         let is_outdated = |entry: &mut Entry| {
             stale_ids.contains(entry.owner()) || !inventory.manifests.contains_key(entry.owner())
         };
-        for entry in catalog.entries.extract_if(.., is_outdated) {
-            let _ = std::fs::remove_file(self.text_path(&entry.session.id, entry.session.version));
-            let _ = std::fs::remove_file(
-                self.text_path(&entry.session.id, super::summaries::SUMMARY_TEXT),
-            );
-        }
-        // Faults are not lost: searching or showing the session meets them again, and so does `verify`.
-        let entries = parallel::map(&stale, |packer: &mut Packer, (id, digests)| {
-            let (versions, _) = self.versions(id, digests);
-            versions
-                .iter()
-                .flat_map(|version| self.index(version, self.files(version, &[]), packer).entries)
-                .collect::<Vec<_>>()
+        let outdated: Vec<Entry> = catalog.entries.extract_if(.., is_outdated).collect();
+        let read = parallel::map(&stale, |packer: &mut Packer, (id, digests)| {
+            self.entries_of(id, digests, packer)
         });
-        catalog.entries.extend(entries.into_iter().flatten());
+        // Text that was replaced is never missing in between, or a search would write the old again.
+        let replaced: HashSet<(&str, u32)> = read
+            .iter()
+            .flat_map(|(entries, _)| entries)
+            .filter(|entry| !entry.is_unread)
+            .map(|entry| (entry.session.id.as_str(), entry.session.version))
+            .collect();
+        for Entry { session, .. } in &outdated {
+            for version in [session.version, SUMMARY_TEXT] {
+                if !replaced.contains(&(session.id.as_str(), version)) {
+                    let _ = std::fs::remove_file(self.text_path(&session.id, version));
+                }
+            }
+        }
         catalog.made_from = inventory
             .manifests
             .iter()
             .map(|(id, digests)| (fingerprint(id), fingerprint(digests)))
             .collect();
-        catalog.stamp = inventory.stamp;
+        let mut faults = Vec::new();
+        for ((id, _), (entries, fault)) in stale.iter().zip(read) {
+            catalog.entries.extend(entries);
+            if let Some(fault) = fault {
+                catalog.made_from.remove(&fingerprint(id));
+                faults.push(fault.about(format_args!("session {} is incomplete", id::short(id))));
+            }
+        }
+        catalog.stamp = if faults.is_empty() { inventory.stamp } else { INCOMPLETE };
         self.note_summaries(catalog, inventory);
         catalog.settle(&self.redactor);
+        if super::import::drop_outranked_stand_ins(&mut catalog.entries) {
+            catalog.settle(&self.redactor);
+        }
+        faults
+    }
+
+    /// One session's entries, and the first fault of the disk's, as opposed to the transcript's.
+    fn entries_of(
+        &self,
+        id: &str,
+        digests: &[String],
+        packer: &mut Packer,
+    ) -> (Vec<Entry>, Option<Error>) {
+        let ((versions, mut faults), mut entries) = (self.versions(id, digests), Vec::new());
+        for version in &versions {
+            let indexed = self.index(version, self.files(version, &[]), packer);
+            if !indexed.failures.is_empty() || !indexed.warnings.is_empty() {
+                let mut pieces = version.files.values().flat_map(|file| &file.pieces);
+                faults
+                    .extend(pieces.find_map(|piece| self.read(&Item::piece(&piece.digest)).err()));
+                faults.extend(indexed.failures.into_iter().filter(Error::is_fatal));
+            }
+            entries.extend(indexed.entries);
+        }
+        (entries, faults.into_iter().next())
     }
 
     /// `None` if it is missing, damaged, or made by other rules than today's.

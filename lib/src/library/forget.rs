@@ -33,7 +33,8 @@ impl Library {
             .collect())
     }
 
-    /// What forgetting a session means: it and its subagents. Unless `force`, it refuses if a fork needs it.
+    /// What forgetting a session means: it and its subagents. Unless `force`, it refuses if a fork
+    /// needs it, or if a damaged manifest hides which pieces may go.
     ///
     /// A session that has a tombstone can be named again, which finishes an interrupted removal.
     pub fn plan_forgetting(
@@ -58,7 +59,8 @@ impl Library {
                 "{short} is a subagent whose bytes are part of session {owner}; forget that one"
             )));
         }
-        let family = tombstones(catalog, &entry.session.id);
+        let family =
+            with_subagents(tombstones(catalog, &entry.session.id), catalog, &self.forgotten()?);
         let is_doomed = |id: &String| family.iter().any(|member| member.session_id == *id);
         let forks = catalog.sessions().filter(|other| {
             other.base.as_ref().is_some_and(is_doomed) && !is_doomed(&other.session.id)
@@ -70,7 +72,19 @@ impl Library {
                 "the fork {forks} cannot be resumed without {short}; add --force to forget it all the same"
             )));
         }
+        if !force && let Some(fault) = self.unreadable_manifest()? {
+            return Err(Error::new(format!(
+                "{fault} first, since it may share bytes with {short}; or add --force"
+            )));
+        }
         Ok(family)
+    }
+
+    fn unreadable_manifest(&self) -> Result<Option<Error>> {
+        let manifests = self.inventory()?.manifests;
+        let mut all =
+            manifests.iter().flat_map(|(id, digests)| digests.iter().map(move |it| (id, it)));
+        Ok(all.find_map(|(id, digest)| self.manifest(id, digest).err()))
     }
 
     fn plan_again(&self, catalog: &Catalog, name: &str) -> Result<Option<Vec<Forgotten>>> {
@@ -85,19 +99,7 @@ impl Library {
         let ([first], false) = (named.as_slice(), catalog.sessions().any(is_live)) else {
             return Ok(None);
         };
-        let mut family = vec![(*first).clone()];
-        let mut next = 0;
-        while let Some(parent) = family.get(next).map(|member| member.session_id.clone()) {
-            let children = all
-                .iter()
-                .filter(|it| it.parent.as_ref() == Some(&parent))
-                .cloned()
-                .chain(tombstones(catalog, &parent));
-            let new: Vec<_> = children.filter(|child| !family.contains(child)).collect();
-            family.extend(new);
-            next += 1;
-        }
-        Ok(Some(family))
+        Ok(Some(with_subagents(vec![(*first).clone()], catalog, &all)))
     }
 
     /// Removes sessions from the library and the cache.
@@ -106,7 +108,8 @@ impl Library {
         let stage = |session: &Forgotten| {
             staging.stage_record(Shelf::Tombstones, &session.session_id, session, &mut packer)
         };
-        staging.publish(&sessions.iter().map(stage).collect::<Result<Vec<_>>>()?)?;
+        // Subagents first: once their parent is hidden, a second run could not find them.
+        staging.publish(&sessions.iter().rev().map(stage).collect::<Result<Vec<_>>>()?)?;
 
         let ids: HashSet<&str> =
             sessions.iter().map(|session| session.session_id.as_str()).collect();
@@ -139,16 +142,34 @@ impl Library {
         }
         for file in if_exists(fs_err::read_dir(self.text_folder()))?.into_iter().flatten() {
             let path = file?.path();
-            // An interrupted import may have left the session's text under a temporary name.
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            if ids.contains(&*stem) || stem.starts_with(".tmp") {
+            if ids.contains(&*path.file_stem().unwrap_or_default().to_string_lossy()) {
                 if_exists(fs_err::remove_file(&path))?;
             }
         }
+        self.sweep_cache();
         let mut catalog = self.load_catalog().unwrap_or_default();
         self.reconcile(&mut catalog, &self.inventory()?);
         self.save_catalog(&catalog)
     }
+}
+
+/// Adds the subagents under these sessions, whether they are in the catalog or `buried` already.
+fn with_subagents(
+    mut family: Vec<Forgotten>,
+    catalog: &Catalog,
+    buried: &[Forgotten],
+) -> Vec<Forgotten> {
+    let mut next = 0;
+    while let Some(parent) = family.get(next).map(|member| member.session_id.clone()) {
+        let children = buried.iter().filter(|it| it.parent.as_ref() == Some(&parent)).cloned();
+        for child in children.chain(tombstones(catalog, &parent)) {
+            if !family.contains(&child) {
+                family.push(child);
+            }
+        }
+        next += 1;
+    }
+    family
 }
 
 /// Tombstones for a session, if it is in the catalog, and for all the subagents under it.

@@ -174,7 +174,8 @@ impl Library {
     }
 
     /// Two machines may have given one number to different versions. One that the other contains is
-    /// dropped; otherwise the later in digest order takes a free number, the same on both machines.
+    /// dropped; otherwise the later in digest order takes the lowest free number, which is the same
+    /// on both machines and stays free when more versions come.
     fn number_apart(&self, mut versions: Vec<Version>) -> Vec<Version> {
         versions.sort_by(|a, b| (b.fullness(), &a.chain).cmp(&(a.fullness(), &b.chain)));
         let mut distinct: Vec<Version> = Vec::new();
@@ -187,12 +188,11 @@ impl Library {
             }
         }
         distinct.sort_by(|a, b| (a.number, &a.chain).cmp(&(b.number, &b.chain)));
-        let mut highest = distinct.last().map_or(0, |version| version.number);
+        let given: HashSet<u32> = distinct.iter().map(|version| version.number).collect();
+        let free = (1..=u32::MAX).filter(|number| !given.contains(number));
         let mut taken = HashSet::new();
-        for version in distinct.iter_mut().filter(|version| !taken.insert(version.number)) {
-            highest = highest.saturating_add(1);
-            version.number = highest;
-        }
+        let doubles = distinct.iter_mut().filter(|version| !taken.insert(version.number));
+        doubles.zip(free).for_each(|(version, number)| version.number = number);
         distinct
     }
 

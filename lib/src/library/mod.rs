@@ -10,6 +10,7 @@ mod filter;
 mod forget;
 mod import;
 mod index;
+mod leftovers;
 mod manifest;
 mod overlap;
 mod pieces;

@@ -27,7 +27,7 @@ impl Shelf {
     /// In the order in which they are published: what is pointed to comes first.
     pub const ALL: [Self; 4] = [Self::Pieces, Self::Manifests, Self::Summaries, Self::Tombstones];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Pieces => "pieces",
             Self::Manifests => "manifests",
@@ -55,8 +55,13 @@ impl Item {
         Self::new(Shelf::Pieces, "", digest)
     }
 
+    pub fn file_name(&self) -> String {
+        let dot = if self.session_id.is_empty() { "" } else { "." };
+        format!("{}{dot}{}.zst", self.session_id, self.digest)
+    }
+
     /// `None` for a file that is not ours, such as a copying tool's temporary one.
-    fn parse(shelf: Shelf, name: &str) -> Option<Self> {
+    pub fn parse(shelf: Shelf, name: &str) -> Option<Self> {
         let stem = name.strip_suffix(".zst")?;
         let (session_id, digest) = match shelf {
             Shelf::Pieces => ("", stem),
@@ -84,8 +89,7 @@ impl Library {
     }
 
     pub(super) fn path_of(&self, item: &Item) -> PathBuf {
-        let dot = if item.session_id.is_empty() { "" } else { "." };
-        self.shelf(item.shelf).join(format!("{}{dot}{}.zst", item.session_id, item.digest))
+        self.shelf(item.shelf).join(item.file_name())
     }
 
     pub(super) fn list(&self, shelf: Shelf) -> Result<Vec<Item>> {
@@ -108,7 +112,7 @@ impl Library {
 
     /// Changes whenever a record is added or removed, by daybook or by a copying tool.
     pub(super) fn stamp(&self) -> u64 {
-        id::fingerprint([Shelf::Manifests, Shelf::Summaries, Shelf::Tombstones].map(|shelf| {
+        let folders = [Shelf::Manifests, Shelf::Summaries, Shelf::Tombstones].map(|shelf| {
             let folder = std::fs::metadata(self.shelf(shelf)).ok()?;
             Some((
                 folder.ino(),
@@ -117,15 +121,27 @@ impl Library {
                 folder.ctime(),
                 folder.ctime_nsec(),
             ))
-        }))
+        });
+        // Some file systems keep times to the second, so daybook's own changes are counted as well.
+        id::fingerprint((folders, self.publications()))
+    }
+
+    /// How often a writer has published. The count is kept in the lock's file.
+    pub(super) fn publications(&self) -> u64 {
+        let bytes = std::fs::read(self.lock_path()).unwrap_or_default();
+        bytes.first_chunk().copied().map_or(0, u64::from_le_bytes)
+    }
+
+    /// The ids of forgotten sessions, and the digests of deleted summaries.
+    pub(super) fn buried(&self) -> Result<HashSet<String>> {
+        // A tombstone works by its name, so even a damaged one does.
+        Ok(self.list(Shelf::Tombstones)?.into_iter().map(|item| item.session_id).collect())
     }
 
     pub(super) fn inventory(&self) -> Result<Inventory> {
         // Taken first, so that a file that arrives during the listing is noticed next time.
         let stamp = self.stamp();
-        // A tombstone works by its name, so even a damaged one does.
-        let forgotten: HashSet<String> =
-            self.list(Shelf::Tombstones)?.into_iter().map(|item| item.session_id).collect();
+        let forgotten = self.buried()?;
         let mut manifests: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for item in self
             .list(Shelf::Manifests)?

@@ -1,15 +1,17 @@
 //! Writing to the shelves: files wait in `library/tmp`, are made durable together, and are then renamed.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use zstd::bulk::Compressor;
 use zstd::zstd_safe::CParameter;
 
-use super::Library;
 use super::shelf::{Item, Shelf};
+use super::{Library, leftovers};
 use crate::error::{Error, ErrorExt, Result};
 use crate::home::{Lock, create_private_dir, if_exists, private_file};
 use crate::id;
@@ -59,22 +61,48 @@ pub struct Staging<'a> {
     pub library: &'a Library,
     folder: PathBuf,
     next_name: AtomicU64,
-    _lock: Lock,
+    /// Whether a publication has stopped between two renames.
+    is_half_published: AtomicBool,
+    lock: Lock,
 }
 
 impl<'a> Staging<'a> {
-    /// Waits for the lock, and clears away what an interrupted writer left.
+    /// Waits for the lock, and finishes or clears away what an interrupted writer left.
     pub fn begin(library: &'a Library) -> Result<Self> {
         let lock = library.lock()?;
         let staging = Self {
             library,
             folder: library.home.library().join("tmp"),
             next_name: AtomicU64::new(0),
-            _lock: lock,
+            is_half_published: AtomicBool::new(false),
+            lock,
         };
-        if_exists(fs_err::remove_dir_all(&staging.folder))?;
+        leftovers::sweep(&library.home.library());
+        if let Some(left) = staging.left_behind()? {
+            library.sweep_cache();
+            staging.publish(&library.complete_among(&left))?;
+            // The pieces that it did publish may be shared from now on.
+            staging.sync_shelf(Shelf::Pieces)?;
+            fs_err::remove_dir_all(&staging.folder)?;
+        }
         create_private_dir(&staging.folder)?;
         Ok(staging)
+    }
+
+    /// What an earlier writer staged, in its order. `None` if that writer ended as it should.
+    fn left_behind(&self) -> Result<Option<Vec<Staged>>> {
+        let parse = |entry: fs_err::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let (number, name) = name.split_once('.')?;
+            let (shelf, name) = name.split_once('.')?;
+            let shelf = Shelf::ALL.into_iter().find(|it| it.name() == shelf)?;
+            let file = Staged { item: Item::parse(shelf, name)?, path: entry.path() };
+            Some((number.parse::<u64>().ok()?, file))
+        };
+        let in_order = |entries: fs_err::ReadDir| {
+            BTreeMap::from_iter(entries.flatten().filter_map(parse)).into_values().collect()
+        };
+        Ok(if_exists(fs_err::read_dir(&self.folder))?.map(in_order))
     }
 
     pub fn stage(&self, item: Item, bytes: &[u8], packer: &mut Packer) -> Result<Staged> {
@@ -82,7 +110,8 @@ impl<'a> Staging<'a> {
     }
 
     pub fn stage_packed(&self, item: Item, packed: &[u8]) -> Result<Staged> {
-        let path = self.folder.join(self.next_name.fetch_add(1, Ordering::Relaxed).to_string());
+        let number = self.next_name.fetch_add(1, Ordering::Relaxed);
+        let path = self.folder.join(format!("{number}.{}.{}", item.shelf.name(), item.file_name()));
         private_file().truncate(true).open(&path)?.write_all(packed)?;
         Ok(Staged { item, path })
     }
@@ -104,17 +133,29 @@ impl<'a> Staging<'a> {
     }
 
     pub fn publish(&self, files: &[Staged]) -> Result<()> {
-        self.flush(files).map_err(|why| Error::from(why).about(self.folder.display()))?;
+        if files.is_empty() {
+            return Ok(());
+        }
+        let count = self.library.publications().wrapping_add(1).to_le_bytes();
+        self.flush(files)
+            .and_then(|()| self.lock.file().write_all_at(&count, 0))
+            .map_err(|why| Error::from(why).about(self.library.home.root().display()))?;
+        self.is_half_published.store(true, Ordering::Relaxed);
         for shelf in Shelf::ALL {
             let mut on_shelf = files.iter().filter(|file| file.item.shelf == shelf).peekable();
             if on_shelf.peek().is_some() {
                 on_shelf.try_for_each(|file| {
                     fs_err::rename(&file.path, self.library.path_of(&file.item))
                 })?;
-                fs_err::File::open(self.library.shelf(shelf))?.sync_all()?;
+                self.sync_shelf(shelf)?;
             }
         }
+        self.is_half_published.store(false, Ordering::Relaxed);
         Ok(())
+    }
+
+    fn sync_shelf(&self, shelf: Shelf) -> Result<()> {
+        Ok(fs_err::File::open(self.library.shelf(shelf))?.sync_all()?)
     }
 
     fn flush(&self, files: &[Staged]) -> std::io::Result<()> {
@@ -133,6 +174,25 @@ impl<'a> Staging<'a> {
 impl Drop for Staging<'_> {
     fn drop(&mut self) {
         // After a full disk, this gives the space back. If it fails, the next writer does it.
-        let _ = std::fs::remove_dir_all(&self.folder);
+        if !*self.is_half_published.get_mut() {
+            let _ = std::fs::remove_dir_all(&self.folder);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::home::Home;
+
+    #[test]
+    fn publishing_changes_the_stamp_even_if_no_folders_time_does() {
+        let folder = tempfile::tempdir().unwrap();
+        let library = Library::open(Home::at(folder.path())).unwrap();
+        let staging = Staging::begin(&library).unwrap();
+        let before = library.stamp();
+        let piece = staging.stage(Item::piece(&id::digest(b"a")), b"a", &mut Packer::default());
+        staging.publish(&[piece.unwrap()]).unwrap();
+        assert_ne!(library.stamp(), before);
     }
 }

@@ -46,18 +46,24 @@ impl Library {
     pub fn put_summary(&self, summary: &Summary) -> Result<()> {
         let session_id = &summary.session_id;
         let staging = Staging::begin(self)?;
-        if !id::is_digest(session_id) || !self.inventory()?.manifests.contains_key(session_id) {
+        let inventory = self.inventory()?;
+        if !inventory.manifests.contains_key(session_id) {
             return Err(Error::new(format!(
                 "session {} is not in the library, so its summary is not kept; import it first",
                 id::short(session_id)
             )));
         }
-        staging.publish(&[staging.stage_record(
-            Shelf::Summaries,
-            session_id,
-            summary,
-            &mut Packer::default(),
-        )?])
+        let mut line = serde_json::to_vec(summary)?;
+        // A tombstone hides a digest for good, so a summary that is put back needs another.
+        let digest = loop {
+            line.push(b'\n');
+            let digest = id::digest(&line);
+            if !inventory.forgotten.contains(&digest) {
+                break digest;
+            }
+        };
+        let item = Item::new(Shelf::Summaries, session_id, &digest);
+        staging.publish(&[staging.stage(item, &line, &mut Packer::default())?])
     }
 
     pub fn summary(&self, entry: &Entry) -> Result<Option<Summary>> {

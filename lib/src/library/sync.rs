@@ -63,7 +63,9 @@ impl Library {
             }
         };
         let all = || mine.whole.keys().chain(theirs.whole.keys());
+        // A tombstone works by its name, so even a damaged one does.
         let buried: HashSet<&str> = all()
+            .chain(mine.damaged.union(&theirs.damaged))
             .filter(|item| item.shelf == Shelf::Tombstones)
             .map(|item| item.session_id.as_str())
             .collect();
@@ -168,17 +170,27 @@ impl<'a> Side<'a> {
             self.staging
                 .stage_packed((*item).clone(), &fs_err::read(from.staging.library.path_of(item))?)
         };
-        // Tombstones first, so that an interrupted sync cannot leave a way back for what is forgotten.
-        let mut ordered: Vec<&Item> = on(Shelf::Tombstones).chain(on(Shelf::Pieces)).collect();
-        ordered.extend(from.earliest_first(on(Shelf::Manifests).collect()));
-        ordered.extend(on(Shelf::Summaries));
-        for batch in ordered.chunks(BATCH) {
-            self.staging.publish(&batch.iter().map(copy).collect::<Result<Vec<_>>>()?)?;
-        }
+        let publish = |items: &[&Item]| {
+            self.staging.publish(&items.iter().map(copy).collect::<Result<Vec<_>>>()?)
+        };
         if wanted.iter().any(|item| self.damaged.contains(item)) {
             // The catalog may have been made around the damage.
             self.staging.library.discard_catalog()?;
         }
+        // Tombstones first, so that an interrupted sync cannot leave a way back for what is forgotten.
+        publish(&Vec::from_iter(on(Shelf::Tombstones)))?;
+        // A piece goes with its manifest, so that an interrupted sync leaves none that nothing names.
+        let (mut pieces, mut batch) = (on(Shelf::Pieces).collect::<HashSet<_>>(), Vec::new());
+        let manifests = from.earliest_first(on(Shelf::Manifests).collect());
+        for record in manifests.into_iter().chain(on(Shelf::Summaries)) {
+            let needs = from.whole.get(record).into_iter().flatten();
+            batch.extend(needs.filter_map(|item| pieces.take(item)).chain([record]));
+            if batch.len() >= BATCH {
+                publish(&std::mem::take(&mut batch))?;
+            }
+        }
+        batch.extend(pieces);
+        publish(&batch)?;
         let sessions: HashSet<&str> =
             on(Shelf::Manifests).map(|item| item.session_id.as_str()).collect();
         Ok(Transfer {

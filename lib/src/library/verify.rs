@@ -84,8 +84,22 @@ impl Library {
                 sources,
             })
         };
-        let mut faults: Vec<Fault> =
-            items.iter().zip(parallel::map(&items, check)).filter_map(describe).collect();
+        let errors = parallel::map(&items, check);
+        // What was listed may have been forgotten or dropped since, and is then missed by nobody.
+        let buried = self.buried()?;
+        let is_live = |id: &&str| !id.is_empty() && !buried.contains(*id);
+        let is_wanted = |item: &Item| match item.shelf {
+            Shelf::Pieces => users.get(item).is_some_and(|ids| ids.iter().any(is_live)),
+            _ => is_live(&item.session_id.as_str()) && is_live(&item.digest.as_str()),
+        };
+        let mut faults: Vec<Fault> = items
+            .iter()
+            .zip(errors)
+            .filter(|(item, error)| {
+                error.is_some() && (is_wanted(item) || self.path_of(item).exists())
+            })
+            .filter_map(describe)
+            .collect();
         faults.sort_by(|a, b| a.path.cmp(&b.path));
         if !faults.is_empty() {
             // The next import then reads every source, which mends what a source can.
