@@ -22,6 +22,8 @@ use crate::once::{self, Once};
 
 /// A longer silence is a break, and not work.
 const LONGEST_PAUSE_SECONDS: u64 = 5 * 60;
+/// These exit with 1 to say no, which is no failure.
+const QUESTIONS: [&str; 8] = ["grep", "rg", "git grep", "pgrep", "diff", "cmp", "test", "which"];
 const RANKED: usize = 10;
 const DECISIONS_KEPT: usize = 200;
 
@@ -202,8 +204,12 @@ impl<'a> Counter<'a> {
     }
 
     fn answered(&mut self, result: &ToolResult) {
-        let has_failed = result.exit_code.map_or(result.is_error, |code| code != 0);
-        if let Some(name) = self.running.remove(&result.call_id).filter(|_| has_failed) {
+        let has_failed = |name: &String| match result.exit_code {
+            Some(1) => !QUESTIONS.contains(&name.as_str()),
+            Some(code) => code != 0,
+            None => result.is_error,
+        };
+        if let Some(name) = self.running.remove(&result.call_id).filter(has_failed) {
             self.figures.commands_failed += 1;
             self.commands.of(&name).failures += 1;
         }

@@ -52,6 +52,8 @@ impl<'a> Project<'a> {
         let projects = Self::all(catalog);
         let name = name.filter(|name| !name.is_empty()).unwrap_or(".");
         let is_path = name.starts_with(['/', '~']) || name.split('/').any(is_dots);
+        // A narrow list shows only the end of a key.
+        let cut = name.strip_prefix('…');
         let that = |test: &dyn Fn(&Self) -> bool| {
             Some(projects.iter().filter(|project| test(project)).collect::<Vec<_>>())
                 .filter(|found| !found.is_empty())
@@ -64,6 +66,7 @@ impl<'a> Project<'a> {
         let found = (is_path.then(by_path).flatten())
             .or_else(|| that(&|project| project.key == name))
             .or_else(|| that(&|project| project.name() == name))
+            .or_else(|| that(&|project| cut.is_some_and(|end| project.key.ends_with(end))))
             .or_else(|| that(&|project| !is_path && is_alike(project)))
             .or_else(|| that(&|project| !is_path && names_folder(name, project.folder)))
             .or_else(|| name.contains('/').then(by_path).flatten());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use daybook::internal::error::ErrorExt;
 use daybook::internal::home::{create_private_dir, if_exists};
-use daybook::internal::id;
+use daybook::internal::{cli, id};
 use daybook::{Error, Result};
 
 use super::file_name;
@@ -57,7 +57,7 @@ impl Found {
         let mut words = start.strip_prefix(OPENING)?.split(' ');
         let (name, seal, stamp) = (words.next()?, words.next()?, words.next()?);
         let kind = Kind::ALL.into_iter().find(|kind| kind.name() == name)?;
-        (seal == seal_of(path)).then(|| Self { path: path.into(), kind, stamp: stamp.into() })
+        (seal == seal_of(path, kind)).then(|| Self { path: path.into(), kind, stamp: stamp.into() })
     }
 
     /// The ids of the sessions that a story or an insight page was made from.
@@ -78,21 +78,22 @@ impl Found {
     }
 }
 
-/// Ties a page's comment to its name and its folder's.
-fn seal_of(path: &Path) -> String {
-    let place = format!("{}/{}", path.parent().map_or("", file_name), file_name(path));
-    id::short(&id::digest(place.as_bytes())).to_owned()
+/// Ties a page's comment to its place under `projects/`.
+fn seal_of(path: &Path, kind: Kind) -> String {
+    let depth = if kind == Kind::Session { 3 } else { 2 };
+    let place: Vec<&str> = path.ancestors().take(depth).map(file_name).collect();
+    id::short(&id::digest(place.join("/").as_bytes())).to_owned()
 }
 
 /// Every page under `projects/`. The caller holds the lock, so unfinished files are nobody's.
 pub fn find_all(root: &Path) -> Result<Vec<Found>> {
-    let list = |folder: &Path| -> Result<Vec<PathBuf>> {
-        let entries = folder.is_dir().then(|| fs_err::read_dir(folder)).transpose()?;
-        entries.into_iter().flatten().map(|entry| Ok(entry?.path())).collect()
+    let list = |folder: &Path| {
+        let entries = folder.is_dir().then(|| fs_err::read_dir(folder).map_err(cli::fail).ok());
+        entries.flatten().into_iter().flatten().flatten().map(|entry| entry.path())
     };
     let mut found = Vec::new();
-    for project in list(root)? {
-        for path in list(&project)?.into_iter().chain(list(&project.join(SESSIONS))?) {
+    for project in list(root) {
+        for path in list(&project).chain(list(&project.join(SESSIONS))) {
             if file_name(&path).starts_with(UNFINISHED) {
                 fs_err::remove_file(&path)?;
             }
@@ -125,7 +126,7 @@ pub fn replace(
         create_private_dir(folder)?;
         let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
         let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
-        writeln!(out, "{OPENING}{} {} {stamp} {WARNING}", kind.name(), seal_of(&path))?;
+        writeln!(out, "{OPENING}{} {} {stamp} {WARNING}", kind.name(), seal_of(&path, kind))?;
         body(&mut out)?;
         // After a power cut, half a page would still bear its stamp, and an empty one would be a stranger's.
         out.into_inner().map_err(|why| why.into_error())?.sync_all()?;

@@ -100,20 +100,17 @@ impl Source<'_> {
         let found = file::find_all(&root)?;
         let by_stamp: HashMap<&str, &Found> = found.iter().map(|it| (&*it.stamp, it)).collect();
         let mut wanted = HashSet::new();
-        let updated = projects
-            .iter()
-            .try_for_each(|project| self.update_project(project, &by_stamp, &mut wanted));
-        // Even on a full disk, what should be gone must go.
+        projects.iter().for_each(|project| self.update_project(project, &by_stamp, &mut wanted));
         for page in &found {
             let is_wanted = match page.kind {
                 Kind::Session | Kind::Chronicle => wanted.contains(&page.path),
                 Kind::Story | Kind::Insight => page.sources().is_some_and(|ids| self.has_all(&ids)),
             };
             if !is_wanted {
-                cli::keep_going(page.remove(&root))?;
+                page.remove(&root).unwrap_or_else(cli::fail);
             }
         }
-        updated
+        Ok(())
     }
 
     /// Writes the project's pages that are missing or out of date, and notes the paths of all.
@@ -122,30 +119,30 @@ impl Source<'_> {
         project: &Project<'_>,
         found: &HashMap<&str, &Found>,
         wanted: &mut HashSet<PathBuf>,
-    ) -> Result<()> {
+    ) {
         let folder = project.pages(&self.library.home);
         let mut ensure = |stamp: &str, write: &dyn Fn(&HashSet<PathBuf>) -> Result<PathBuf>| {
             let current = found.get(stamp).filter(|page| page.path.starts_with(&folder));
             let path = match current {
                 Some(page) => Some(page.path.clone()),
-                None => cli::keep_going(write(wanted))?,
+                // Not even a full disk ends the run, since what should be gone must still go.
+                None => write(wanted).map_err(cli::fail).ok(),
             };
             wanted.extend(path.clone());
-            Ok::<_, Error>(path)
+            path
         };
         let mut chapters = Vec::new();
         for (number, entry) in project.numbered().filter(|(_, entry)| entry.summary.is_some()) {
             let stamp = self.stamp(&self.inputs(entry));
             let write = |taken: &_| session::write(self, &folder, entry, &stamp, taken);
-            let page = ensure(&stamp, &write)?;
+            let page = ensure(&stamp, &write);
             chapters.push(chronicle::Chapter { number, entry, page, stamp });
         }
         if !chapters.is_empty() {
             let inputs = chapters.iter().map(|it| (it.number, &it.stamp, it.link()));
             let stamp = self.stamp(&inputs.collect::<Vec<_>>());
-            ensure(&stamp, &|_| chronicle::write(self, project, &chapters, &stamp))?;
+            ensure(&stamp, &|_| chronicle::write(self, project, &chapters, &stamp));
         }
-        Ok(())
     }
 
     /// All that a session's page depends on. The time zone is left out: a page names its own.

@@ -103,7 +103,7 @@ impl<'a> Periods<'a> {
 /// A round number that is no less, and whose half is round too.
 fn round_up(peak: u64) -> u64 {
     let unit = 10u64.pow(peak.max(1).ilog10());
-    let steps = [2, 3, 4, 6, 8, 10].into_iter().map(|step| unit.saturating_mul(step));
+    let steps = [2, 3, 4, 5, 6, 8, 10].into_iter().map(|step| unit.saturating_mul(step));
     steps.filter(|top| top % 2 == 0).find(|&top| top >= peak).unwrap_or(peak)
 }
 

@@ -17,6 +17,7 @@ use charts::{Bar, Periods, bars, long_date, safe, split, sum};
 
 const STYLE: &str = include_str!("insight.css");
 const DECISIONS_OPEN: usize = 8;
+const PATH_WIDTH: usize = 46;
 const STATUSES: [&str; 4] = ["made", "tentative", "rejected", "reversed"];
 const SHADES: [&str; 5] = ["one", "two", "three", "four", "five"];
 
@@ -103,7 +104,7 @@ fn tiles(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
             words::thousands(figures.prompts),
             words::count(figures.days.len() as u64, "active day"),
         ),
-        ("Active time", active, "without breaks".to_owned()),
+        ("Active time", active, "breaks left out".to_owned()),
         (
             "Tool calls",
             words::thousands(figures.tool_calls),
@@ -117,7 +118,7 @@ fn tiles(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
         (
             "Tokens",
             words::rounded(figures.usage.total()),
-            format!("{} written", words::rounded(figures.usage.output_tokens)),
+            format!("{} of output", words::rounded(figures.usage.output_tokens)),
         ),
     ];
     writeln!(out, r#"<ul class="tiles">"#)?;
@@ -154,13 +155,11 @@ fn story(out: &mut impl Write, prose: &Prose) -> io::Result<()> {
 fn files(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
     let rows = figures.files.iter().map(|file| {
         let (folder, name) = file.path.split_at(file.path.rfind('/').map_or(0, |at| at + 1));
+        let room = PATH_WIDTH.saturating_sub(words::width(name)).max(PATH_WIDTH / 5);
+        let folder = words::truncate_front(folder, room);
         let [added, removed] = [file.added, file.removed].map(words::thousands);
         Bar {
-            label: format!(
-                "<code><q>{}</q>{}</code>",
-                safe(&words::truncate_front(folder, 24)),
-                safe(name)
-            ),
+            label: format!("<code><q>{}</q><wbr>{}</code>", safe(&folder), safe(name)),
             note: format!("<ins>+{added}</ins> <del>−{removed}</del> <b>{}</b>", file.changes),
             value: file.changes,
         }
