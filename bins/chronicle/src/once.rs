@@ -6,7 +6,6 @@ use daybook::internal::library::{Catalog, Entry, Library};
 use daybook::internal::{id, time};
 use daybook::{Data, Event, Result};
 
-/// A shorter id may be a counter, which unrelated sessions share.
 const SHORTEST_GLOBAL_ID: usize = 12;
 
 /// Gives `sink` the events of a session and its subagents, without their headers and ends.
@@ -43,7 +42,7 @@ impl Once {
     pub fn admit(&mut self, mut event: Event) -> Option<Event> {
         match &mut event.data {
             Data::Usage(usage) => {
-                usage.tokens = self.uncounted(usage);
+                usage.tokens = self.uncounted(usage, event.timestamp.as_deref());
                 return Some(event);
             }
             Data::Message(message) if message.origin == Origin::Human => {}
@@ -52,7 +51,7 @@ impl Once {
         }
         let at = event.at.as_ref();
         let row_id = at.and_then(|at| at.row_id.as_deref());
-        let Some(row_id) = row_id.filter(|id| id.len() >= SHORTEST_GLOBAL_ID) else {
+        let Some(row_id) = row_id.and_then(|id| identity(id, event.timestamp.as_deref())) else {
             return Some(event);
         };
         let call_id = match &event.data {
@@ -61,7 +60,7 @@ impl Once {
             Data::FileChange(change) => change.call_id.as_ref(),
             _ => None,
         };
-        let key = (row_id, event.data.type_name(), call_id);
+        let key = (&row_id, event.data.type_name(), call_id);
         let place = id::fingerprint((&event.session_id, key));
         if place != self.latest.0 {
             self.latest = (place, self.seen.insert(key));
@@ -70,15 +69,24 @@ impl Once {
     }
 
     /// A reply costs the most that any copy of it says, since a fork's copy may be zeroed.
-    fn uncounted(&mut self, usage: &Usage) -> Tokens {
-        let (id, tokens) = (&usage.reply_id, usage.tokens);
-        if id.len() < SHORTEST_GLOBAL_ID || tokens.total() == 0 {
+    fn uncounted(&mut self, usage: &Usage, time: Option<&str>) -> Tokens {
+        let tokens = usage.tokens;
+        let Some(id) = identity(&usage.reply_id, time).filter(|_| tokens.total() > 0) else {
             return tokens;
-        }
-        let is_new = self.seen.insert(id);
+        };
+        let is_new = self.seen.insert(&id);
         let forgotten = if is_new { Tokens::default() } else { tokens };
-        let counted = self.replies.get(id).copied().unwrap_or(forgotten);
-        self.replies.insert(id.clone(), tokens.combine(counted, u64::max), 0);
+        let counted = self.replies.get(&id).copied().unwrap_or(forgotten);
+        self.replies.insert(id, tokens.combine(counted, u64::max), 0);
         tokens.combine(counted, u64::saturating_sub)
+    }
+}
+
+/// What a copy has in common with its original. A short id may be a counter, which any session has.
+fn identity(id: &str, time: Option<&str>) -> Option<String> {
+    match id.len() {
+        0 => None,
+        SHORTEST_GLOBAL_ID.. => Some(id.to_owned()),
+        _ => time.map(|time| format!("{id} {time}")),
     }
 }

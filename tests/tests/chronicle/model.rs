@@ -19,7 +19,18 @@ fn story_writes_one_narrative_that_forget_takes_back() {
     assert_has(&world.read("fake-claude/1/prompt"), &["Use Postgres", "Cache prices"]);
     assert_has(&world.read(&format!("{SHOP}/story.md")), &["# Fake title\n", "## Fake heading\n"]);
     world.ok(&format!("daybook forget {}", id(2)));
-    world.run("grep -r 'Fake paragraph' .daybook").expect(1);
+    world.run("grep -r 'Fake paragraph' .daybook/projects").expect(1);
+}
+
+#[test]
+fn an_unchanged_project_is_paid_for_once_unless_forced() {
+    for verb in ["story", "insight"] {
+        let world = summarized_shop();
+        world.ok(&format!("daybook {verb} shop && daybook {verb} shop"));
+        assert_eq!(world.read("fake-claude/calls"), "1\n");
+        world.ok(&format!("daybook {verb} --force shop"));
+        assert_eq!(world.read("fake-claude/calls"), "1\n2\n");
+    }
 }
 
 #[test]
@@ -54,9 +65,13 @@ fn a_recap_covers_the_sessions_from_its_number_on() {
 #[test]
 fn an_unknown_project_or_number_costs_nothing() {
     let world = summarized_shop();
-    for command in ["story nowhere", "insight nowhere", "rewind --project shop --summary 9"] {
+    for (command, complaint) in [
+        ("story nowhere", "no project matches 'nowhere'"),
+        ("insight nowhere", "no project matches 'nowhere'"),
+        ("rewind --project shop --summary 9", "shop has no session 9"),
+    ] {
         let outcome = world.run(&format!("daybook {command}")).expect(2);
-        assert_eq!(outcome.stderr.lines().count(), 1, "{}", outcome.stderr);
+        assert_has(&outcome.stderr, &[complaint]);
     }
     assert!(!world.path("fake-claude/calls").exists());
 }

@@ -173,7 +173,7 @@ fn markdown_structure(page: &str) -> Vec<String> {
                 let active = |mark: &str| {
                     line.matches(mark).count() - line.matches(&format!("\\{mark}")).count()
                 };
-                let marks = [active("<"), active("]("), if opens { active("|") } else { 0 }];
+                let marks = [active("<"), active("["), if opens { active("|") } else { 0 }];
                 if opens || marks != [0; 3] {
                     structure.push(format!(
                         "{} {marks:?}",

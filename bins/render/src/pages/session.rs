@@ -207,7 +207,9 @@ impl<'a, W: Write> Log<'a, W> {
                 let gist = if is_command { &entry.body } else { &entry.subject };
                 let gist = text::one_line(gist, GLIMPSE);
                 let colon = if gist.is_empty() { "" } else { ": " };
-                let (label, gist) = (kind.label(), Escaped(&gist));
+                // Some readers obey Markdown inside HTML, where a backslash would show.
+                let gist = Escaped(&gist).to_string().replace('[', "&#91;").replace('`', "&#96;");
+                let label = kind.label();
                 writeln!(out, "<details>\n<summary>{label}{colon}{gist}</summary>\n")?;
                 contents(entry, out)?;
                 writeln!(out, "</details>\n")?;
