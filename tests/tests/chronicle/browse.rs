@@ -50,6 +50,14 @@ fn a_session_that_went_on_shows_the_prompts_since_its_summary() {
 }
 
 #[test]
+fn a_bare_summary_is_shown_with_its_sources() {
+    let world = shop();
+    summarize(&world, 1, deciding("Cart", &["Use Postgres"]));
+    let shown = world.ok("store summaries | grep '^{\"type\":\"summary' | render");
+    assert_has(&shown, &["  Cart\n", "- Use Postgres [made]\n    Source: T001: “a cart”"]);
+}
+
+#[test]
 fn query_search_reads_summaries() {
     let world = shop();
     summarize(&world, 2, deciding("Checkout", &["Adopt idempotency keys"]));

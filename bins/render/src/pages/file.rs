@@ -30,6 +30,11 @@ pub enum Kind {
 impl Kind {
     const ALL: [Self; 4] = [Self::Session, Self::Chronicle, Self::Story, Self::Insight];
 
+    /// How far under `projects/` it lies.
+    fn depth(self) -> usize {
+        if self == Self::Session { 3 } else { 2 }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Session => "session",
@@ -57,7 +62,12 @@ impl Found {
         let mut words = start.strip_prefix(OPENING)?.split(' ');
         let (name, seal, stamp) = (words.next()?, words.next()?, words.next()?);
         let kind = Kind::ALL.into_iter().find(|kind| kind.name() == name)?;
-        (seal == seal_of(path, kind)).then(|| Self { path: path.into(), kind, stamp: stamp.into() })
+        // A session's page may be sealed without its project's folder.
+        (2..=kind.depth()).any(|depth| seal == seal_of(path, depth)).then(|| Self {
+            path: path.into(),
+            kind,
+            stamp: stamp.into(),
+        })
     }
 
     /// The ids of the sessions that a story or an insight page was made from.
@@ -78,10 +88,10 @@ impl Found {
     }
 }
 
-/// Ties a page's comment to its place under `projects/`.
-fn seal_of(path: &Path, kind: Kind) -> String {
-    let depth = if kind == Kind::Session { 3 } else { 2 };
-    let place: Vec<&str> = path.ancestors().take(depth).map(file_name).collect();
+/// Ties a page's comment to the last `depth` parts of its path.
+fn seal_of(path: &Path, depth: usize) -> String {
+    let mut place: Vec<&str> = path.ancestors().take(depth).map(file_name).collect();
+    place.reverse();
     id::short(&id::digest(place.join("/").as_bytes())).to_owned()
 }
 
@@ -126,7 +136,12 @@ pub fn replace(
         create_private_dir(folder)?;
         let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
         let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
-        writeln!(out, "{OPENING}{} {} {stamp} {WARNING}", kind.name(), seal_of(&path, kind))?;
+        writeln!(
+            out,
+            "{OPENING}{} {} {stamp} {WARNING}",
+            kind.name(),
+            seal_of(&path, kind.depth())
+        )?;
         body(&mut out)?;
         // After a power cut, half a page would still bear its stamp, and an empty one would be a stranger's.
         out.into_inner().map_err(|why| why.into_error())?.sync_all()?;

@@ -1,21 +1,15 @@
 //! `chapter` records: a row each, or a block for one that has its detail.
 
-use std::io::Write;
-
 use daybook::Result;
 use daybook::internal::chronicle::{Chapter, Detail, Standing};
 use daybook::internal::record::Record;
-use daybook::internal::summary::Summary;
 
-use super::{View, paragraphs, wrapped};
+use super::{View, summaries, wrapped};
 use crate::options::Options;
-use crate::outline::{self, Section};
 use crate::screen::Screen;
 use crate::style::Ink;
 use crate::table::{Column, Table};
 use crate::words;
-
-const FILES_SHOWN: usize = 30;
 
 pub struct Chapters {
     rows: Vec<Chapter>,
@@ -42,27 +36,7 @@ impl Chapters {
             wrapped(out, &" ".repeat(number.len()), number.len(), Ink::Id, caveat)?;
         }
 
-        let summary = detail.summary.as_ref().filter(|summary| !summary.empty);
-        if let Some(Summary { answer, .. }) = summary {
-            paragraphs(out, &answer.summary)?;
-            if !detail.only_new {
-                paragraphs(out, &answer.narrative)?;
-            }
-            outline::of_answer(answer).iter().try_for_each(|it| section(it, 0, out))?;
-        }
-        let heading = if summary.is_some() { "Prompts since the summary" } else { "Prompts" };
-        section(&outline::list(heading, &detail.prompts, false), detail.more_prompts, out)?;
-        let mut files = outline::files(&detail.files_changed, chapter.cwd.as_deref());
-        files.items.truncate(if self.is_verbose { usize::MAX } else { FILES_SHOWN });
-        section(&files, (detail.files_changed.len() - files.items.len()) as u64, out)?;
-        if let Some(summary) = summary.filter(|_| self.is_verbose) {
-            section(&outline::list("Commands run", &summary.commands_run, true), 0, out)?;
-        }
-        if let Some(tags) = summary.map(|it| &it.answer.tags).filter(|tags| !tags.is_empty()) {
-            writeln!(out)?;
-            wrapped(out, "  Tags: ", 8, Ink::Plain, &tags.join(", "))?;
-        }
-        Ok(())
+        summaries::account(detail, chapter.cwd.as_deref(), self.is_verbose, out)
     }
 }
 
@@ -128,23 +102,4 @@ fn caveat(chapter: &Chapter, detail: &Detail) -> Option<&'static str> {
         (Some(summary), _) if summary.empty => "It held no real work.",
         _ => return None,
     })
-}
-
-fn section(section: &Section, left_out: u64, out: &mut Screen) -> Result<()> {
-    if section.items.is_empty() {
-        return Ok(());
-    }
-    writeln!(out, "\n  {}", out.style.paint(Ink::Tool, section.heading))?;
-    for item in &section.items {
-        let badges = (!item.badges.is_empty()).then(|| format!(" [{}]", item.badges.join(", ")));
-        let ink = if item.notes.is_empty() { Ink::Plain } else { Ink::Bold };
-        wrapped(out, "  - ", 4, ink, &format!("{}{}", item.text, badges.unwrap_or_default()))?;
-        for (label, note) in &item.notes {
-            wrapped(out, &format!("    {label}: "), 6, Ink::Plain, note)?;
-        }
-    }
-    if left_out > 0 {
-        writeln!(out, "    {}", out.style.paint(Ink::Dim, format!("… and {left_out} more")))?;
-    }
-    Ok(())
 }

@@ -5,6 +5,7 @@ mod outcomes;
 mod projects;
 mod prose;
 mod stats;
+mod summaries;
 
 use std::io::Write;
 
@@ -23,6 +24,7 @@ pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
     Some(match (type_name, options.format) {
         ("project", Format::Text) => Box::new(projects::Projects::new()),
         ("chapter", Format::Text) => Box::new(chapters::Chapters::new(options)),
+        ("summary", Format::Text) => Box::new(summaries::Summaries { is_verbose: options.verbose }),
         ("stats", Format::Text) => Box::new(stats::Totals::default()),
         ("story" | "recap", Format::Text) => Box::new(prose::Narrative),
         ("page", Format::Text) => Box::new(outcomes::Written),
