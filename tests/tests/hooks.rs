@@ -208,6 +208,14 @@ fn no_fault_shows() {
 }
 
 #[test]
+fn a_hook_that_is_stuck_gives_up() {
+    let world = World::new();
+    world.ok("mkdir -p .daybook/state && mkfifo .daybook/config.json");
+    fire(&world, "hook-log", &prompt("s-1", "/p", "hello"));
+    assert!(world.read(FAULTS).ends_with("Z a hook ran out of time\n"));
+}
+
+#[test]
 fn a_write_that_fails_halfway_is_undone() {
     let world = World::new();
     let before = format!("{}\n{}", "x".repeat(1020 - line("s-1", "go").len()), line("s-1", "go"));

@@ -2,6 +2,7 @@
 
 mod archive;
 mod context;
+mod faults;
 mod git;
 mod hook;
 mod input;
@@ -10,18 +11,12 @@ mod jobs;
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use daybook::internal::home::{Home, env_path};
 use daybook::internal::hooks::{Payload, log_fault};
 use daybook::{Error, Result};
 
 use jobs::Job;
-
-/// Whatever a hook is stuck on, the session goes on after this long.
-const TIME_LIMIT: Duration = Duration::from_secs(4);
 
 const USAGE: &str = "\
 usage: hook-log [claude|codex] [--library DIR] [JSON]
@@ -50,7 +45,6 @@ struct CommandLine {
 }
 
 fn main() {
-    std::panic::set_hook(Box::new(|_| {}));
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     match args.as_slice() {
         [flag] if flag == "--help" || flag == "-h" => return print(USAGE),
@@ -65,7 +59,7 @@ fn main() {
     else {
         return;
     };
-    contain_faults(&home);
+    faults::contain(&home);
     let done = match Job::from_env() {
         Some(job) => job.run(&home),
         None => run(line, &home),
@@ -74,14 +68,7 @@ fn main() {
 }
 
 fn run(line: CommandLine, home: &Home) -> Result<()> {
-    let watched = home.clone();
-    // Without a thread to spare, the hook merely runs unwatched.
-    let _ = std::thread::Builder::new().spawn(move || {
-        std::thread::sleep(TIME_LIMIT);
-        std::thread::spawn(move || log_fault(&watched, "a hook ran out of time"));
-        std::thread::sleep(Duration::from_millis(100));
-        std::process::exit(0)
-    });
+    faults::limit_time(home);
     if !line.ignored.is_empty() {
         log_fault(home, format_args!("unknown arguments: {}", line.ignored.join(" ")));
     }
@@ -90,18 +77,6 @@ fn run(line: CommandLine, home: &Home) -> Result<()> {
         return Err(Error::new("the hook's payload names neither an event nor a session"));
     }
     hook::handle(home, line.agent, payload)
-}
-
-/// Turns the other ways to die into a line in the log and status 0.
-fn contain_faults(home: &Home) {
-    let home = home.clone();
-    std::panic::set_hook(Box::new(move |panic| {
-        log_fault(&home, panic);
-        std::process::exit(0)
-    }));
-    // Past a file size limit, a write should fail and not kill.
-    let _ =
-        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::new(AtomicBool::new(false)));
 }
 
 impl CommandLine {

@@ -97,7 +97,9 @@ impl Entry {
     /// `line` with this latest prompt and nothing else changed, if it is this session's.
     pub(super) fn rewrite(&self, line: &str, latest: &str) -> Option<String> {
         let (found, parts) = Self::split(line)?;
-        let is_first_prompt = parts.latest.is_none() && found.prompt == latest;
+        // With both its hooks and `notify` wired, Codex reports each prompt twice.
+        let is_first_prompt =
+            self.agent == "codex" && parts.latest.is_none() && found.prompt == latest;
         (found.session_id == self.session_id).then(|| match is_first_prompt {
             true => line.to_owned(),
             false => [parts.head, LATEST, latest, parts.tail].concat(),
