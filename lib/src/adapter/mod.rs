@@ -88,6 +88,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// Whether a `cd` in one of the main agent's shell calls still holds in the next.
+    fn keeps_shell_folder(&self) -> bool {
+        false
+    }
+
     /// The command line that resumes a session.
     fn resume(&self, _external_id: &str) -> Option<Vec<String>> {
         None

@@ -199,6 +199,9 @@ pub struct FileChange {
     /// The text afterwards: all of it, unless `start_line` is set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<Content>,
+    /// In place of `content`, for a whole file that is not UTF-8: its bytes in hexadecimal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hex: Option<String>,
     /// The whole text beforehand.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Content>,
@@ -223,6 +226,24 @@ pub struct FileChange {
     /// Whether the log says that the file did not exist before.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub created: bool,
+    /// Whether the part that was seen is the file's last.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_end: bool,
+    /// Whether the file was seen not to exist.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub absent: bool,
+    /// When the file was seen, if that is not the time of the event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<String>,
+    /// Whether the tool gave the new text the line endings and encoding that the file had.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_endings: bool,
+    /// Whether an edit with no new text also removed the newline after its match.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drops_newline: bool,
+    /// Whether the file may have changed in more ways than this event tells.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub uncertain: bool,
     /// Whether the text is the file's own bytes, line endings included.
     pub exact: bool,
 }

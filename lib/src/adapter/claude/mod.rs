@@ -1,5 +1,6 @@
 //! Claude Code: `projects/<folder>/<session>.jsonl` and the files beside it.
 
+mod backups;
 mod changes;
 mod history;
 mod hook;
@@ -8,6 +9,7 @@ mod reader;
 mod restore;
 mod row;
 mod sidechains;
+mod sightings;
 mod speaker;
 mod tools;
 
@@ -111,6 +113,10 @@ impl Adapter for Claude {
 
     fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         restore::path(source, file)
+    }
+
+    fn keeps_shell_folder(&self) -> bool {
+        true
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {

@@ -1,11 +1,12 @@
 //! Turns the rows of one transcript into events.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
 use super::layout;
 use super::row::{Block, Entry, Note};
 use super::sidechains::{INLINE, Sidechains};
+use super::sightings;
 use super::speaker::{self, Claim};
 use super::tools::Tools;
 use crate::adapter::{Emitter, Mark, Outline, Part, RecentSet, Row, each_row};
@@ -82,6 +83,8 @@ struct Titles {
 
 struct Reader<'a> {
     tools: Tools<'a>,
+    /// The subagents that have files of their own.
+    subagents: HashSet<String>,
     /// Rows, blocks and replies already read. Resuming can write a row again under the same uuid.
     seen: RecentSet,
     /// The reply being read. Each of its rows repeats the usage, and the last has the largest counts.
@@ -97,6 +100,7 @@ impl<'a> Reader<'a> {
     fn new(files: &'a Files) -> Self {
         Self {
             tools: Tools::new(files),
+            subagents: subagent_files(files).map(|part| part.external_id).collect(),
             seen: RecentSet::default(),
             reply: None,
             has_prompt: false,
@@ -116,6 +120,15 @@ impl<'a> Reader<'a> {
             "assistant" => self.assistant(entry, out)?,
             "attachment" if entry.attachment.kind.tag() == "queued_command" => {
                 self.typed_mid_turn(entry, out)?
+            }
+            "attachment" if !is_repeat => {
+                for change in sightings::attached(&entry.attachment, self.cwd.as_deref()) {
+                    out.emit(Data::FileChange(Box::new(change)))?;
+                }
+            }
+            "progress" if entry.data.kind.tag() == "agent_progress" => self.relayed(entry, out)?,
+            "file-history-snapshot" | "file-history-delta" => {
+                self.tools.backups.row(entry, self.outline.cwd.as_deref(), out)?
             }
             "custom-title" => {
                 self.titles.custom = entry.custom_title.string().or(self.titles.custom.take())
@@ -270,6 +283,28 @@ impl<'a> Reader<'a> {
             };
             if !text.tag().is_empty() && self.is_new(entry.uuid, text.json()) {
                 out.message("assistant", origin, text.text().unwrap_or_default())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tool calls of a subagent that has no file of its own survive in its progress rows.
+    fn relayed(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        if self.subagents.contains(entry.data.agent_id.tag()) {
+            return Ok(());
+        }
+        let row = &entry.data.message;
+        let blocks = &row.message.content.list;
+        let details = Some(&row.tool_use_result).filter(|it| it.is_object && blocks.len() == 1);
+        for block in blocks {
+            match block.kind.tag() {
+                "tool_use" if self.seen.insert(("relayed call", block.id.json())) => {
+                    self.tools.call(block, self.cwd.as_deref(), out)?
+                }
+                "tool_result" if self.seen.insert(("relayed", block.tool_use_id.json())) => {
+                    self.tools.result(block, details.map(|details| &**details), out)?
+                }
+                _ => {}
             }
         }
         Ok(())

@@ -66,6 +66,10 @@ pub struct Entry<'a> {
     pub ai_title: Field<'a>,
     pub summary: Field<'a>,
     pub leaf_uuid: Field<'a>,
+    pub snapshot: Field<'a>,
+    pub is_snapshot_update: Field<'a>,
+    pub tracking_path: Field<'a>,
+    pub backup: Field<'a>,
 }
 
 impl Entry<'_> {
@@ -122,6 +126,7 @@ pub struct Input<'a> {
     pub new_string: Field<'a>,
     pub replace_all: Field<'a>,
     pub edits: Field<'a>,
+    pub limit: Field<'a>,
 }
 
 /// `toolUseResult`: what the tool did, beyond what the model was told.
@@ -139,7 +144,10 @@ pub struct Details<'a> {
     pub structured_patch: Field<'a>,
     #[serde(rename = "updated_file")]
     pub updated_notebook: Field<'a>,
+    #[serde(rename = "original_file")]
+    pub original_notebook: Field<'a>,
     pub staged: Field<'a>,
+    pub user_modified: Field<'a>,
     pub stdout: Field<'a>,
     pub interrupted: Field<'a>,
     pub background_task_id: Field<'a>,
@@ -177,6 +185,10 @@ pub struct Attachment<'a> {
     pub command_mode: Field<'a>,
     #[serde(rename = "source_uuid")]
     pub source_uuid: Field<'a>,
+    pub filename: Field<'a>,
+    pub content: Field<'a>,
+    pub snippet: Field<'a>,
+    pub reread_entry: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -184,6 +196,16 @@ pub struct Attachment<'a> {
 pub struct Progress<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
+    pub agent_id: Field<'a>,
+    pub message: Shape<Relayed<'a>>,
+}
+
+/// A subagent's row, as a progress row repeats it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Relayed<'a> {
+    pub message: Shape<ApiMessage<'a>>,
+    pub tool_use_result: Shape<Details<'a>>,
 }
 
 /// The small objects that a row's `origin` and `forkedFrom` hold, and the files beside a transcript.

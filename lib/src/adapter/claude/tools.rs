@@ -1,12 +1,13 @@
 //! Tool calls and their results.
 
+use super::backups::Backups;
 use super::changes;
 use super::row::{Block, Details, Input};
 use super::speaker::element;
 use crate::adapter::{Emitter, RecentMap, resolve_path};
 use crate::content::Content;
 use crate::error::Result;
-use crate::event::{Data, ToolCall, ToolKind, ToolResult};
+use crate::event::{Data, FileChange, ToolCall, ToolKind, ToolResult};
 use crate::json::Field;
 use crate::source::Files;
 
@@ -20,11 +21,14 @@ pub struct Pending {
     pub path: Option<String>,
     /// The arguments of a call that changes a file. A subagent's result does not repeat them.
     pub input: Option<Content>,
+    /// Whether a read asked for a number of lines.
+    pub has_limit: bool,
     in_background: bool,
 }
 
 pub struct Tools<'a> {
     files: &'a Files,
+    pub backups: Backups<'a>,
     pending: RecentMap<Pending>,
     /// The id given to a `!` command whose output has not come yet.
     typed_command: Option<String>,
@@ -32,7 +36,7 @@ pub struct Tools<'a> {
 
 impl<'a> Tools<'a> {
     pub fn new(files: &'a Files) -> Self {
-        Self { files, pending: RecentMap::default(), typed_command: None }
+        Self { files, backups: Backups::new(files), pending: RecentMap::default(), typed_command: None }
     }
 
     pub fn call(
@@ -74,6 +78,7 @@ impl<'a> Tools<'a> {
             kind,
             path,
             input: kept.content(),
+            has_limit: input.limit.is_present(),
             in_background: input.run_in_background.is_true(),
         };
         self.pending.insert(call_id, pending, kept.json().len());
@@ -99,6 +104,8 @@ impl<'a> Tools<'a> {
             .filter(|_| is_shell && (is_error || !in_background));
         let content = self.spilled(&shown, details).unwrap_or(shown);
         let path = call.as_ref().and_then(|call| call.path.clone());
+        let change =
+            call.filter(|_| !is_error).and_then(|call| changes::of(&call, &content, details));
         out.emit(Data::ToolResult(ToolResult {
             call_id: call_id.clone(),
             content,
@@ -106,10 +113,9 @@ impl<'a> Tools<'a> {
             exit_code,
             path,
         }))?;
-        match call.filter(|_| !is_error).and_then(|call| changes::of(call_id, &call, details)) {
-            Some(change) => out.emit(Data::FileChange(Box::new(change))),
-            None => Ok(()),
-        }
+        let Some(change) = change else { return Ok(()) };
+        self.backups.note(&change);
+        out.emit(Data::FileChange(Box::new(FileChange { call_id: Some(call_id), ..change })))
     }
 
     /// The whole of an output that the transcript only previews.

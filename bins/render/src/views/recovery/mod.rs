@@ -1,8 +1,17 @@
 //! Views of a recovery and of blame.
 
-use super::View;
-use crate::options::Options;
+mod blame;
+mod report;
 
-pub fn view_of(_type_name: &str, _options: &Options) -> Option<Box<dyn View>> {
-    None
+use super::View;
+use crate::options::{Format, Options};
+
+pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
+    Some(match (type_name, options.format) {
+        ("file", Format::Text) => Box::new(report::Files::default()),
+        ("unreplayed", Format::Text) => Box::new(report::Omissions::default()),
+        ("recovery", Format::Text) => Box::new(report::Summary),
+        ("blame", Format::Text) => Box::new(blame::Blames::default()),
+        _ => return None,
+    })
 }

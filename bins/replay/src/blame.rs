@@ -1,0 +1,171 @@
+//! Which session wrote each line of a file that is on disk now.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use daybook::internal::error::ErrorExt;
+use daybook::internal::library::resume_command;
+use daybook::internal::recovery::Blame;
+use daybook::internal::redact::Redactor;
+use daybook::internal::{cli, text};
+use daybook::{Error, Result};
+use fs_err as fs;
+use similar::{DiffOp, TextDiff};
+
+use crate::files::text::{Text, visible};
+use crate::files::tree::Version;
+use crate::player::Player;
+use crate::spool::Spool;
+use crate::steps::{Remark, Session};
+
+const REMARK_LENGTH: usize = 400;
+/// After this long a diff is still right, but may not be the shortest.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// A shorter line, such as a lone brace, says nothing about who wrote it.
+const TELLING_LINE: usize = 8;
+
+/// The step that wrote each line.
+type Authors = Vec<Option<usize>>;
+
+/// What `FILE[:LINE]` names.
+pub struct Subject {
+    pub file: PathBuf,
+    line: Option<usize>,
+    /// The checkout that holds it, else the current folder, else its own.
+    pub project: PathBuf,
+}
+
+impl Subject {
+    pub fn find(operand: &str) -> Result<Self> {
+        let numbered = operand.rsplit_once(':').filter(|_| !Path::new(operand).exists());
+        let numbered = numbered.and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
+        let (name, line) = numbered.unwrap_or((operand, None));
+        let file = Path::new(name).canonicalize().ok().filter(|file| file.is_file());
+        let file = file.ok_or_else(|| Error::new(format!("{name} is not a file; 'daybook recover' rebuilds one that is gone")))?;
+        let folders = || file.ancestors().skip(1);
+        let here = std::env::current_dir()?;
+        let project = folders().find(|folder| folder.join(".git").exists());
+        let project = project.or_else(|| folders().find(|folder| *folder == here)).or(file.parent());
+        Ok(Self { project: project.unwrap_or(&file).to_owned(), file, line })
+    }
+}
+
+pub fn run(subject: &Subject, mut player: Player<'_>, out: &mut impl Write) -> Result<u8> {
+    let history = player.history;
+    for (index, step) in history.steps.iter().enumerate() {
+        player.rehearse(index, step, &player.action(step)?)?;
+    }
+    let path = player.workshop.roots.relative(&subject.file.to_string_lossy()).unwrap_or_default();
+    let now = visible(&Text::decode(&fs::read(&subject.file)?).body);
+    let versions = player.tree.files.get(&path).map_or(&[][..], |entry| &entry.versions);
+    let authors = attribute(versions, &now, player.tree.spool)?;
+    let mut lines: Vec<_> = (1..).zip(authors).zip(redacted(&now, player.workshop.redactor)).collect();
+    if let Some(wanted) = subject.line {
+        let count = lines.len();
+        lines.retain(|((number, _), _)| *number == wanted);
+        if lines.is_empty() {
+            return Err(Error::usage(format!("{path} has no line {wanted}: its last is {count}")));
+        }
+    }
+    for run in lines.chunk_by(|a, b| a.0.1 == b.0.1) {
+        let ((line, author), _) = run[0];
+        let origin = author.map(|index| origin(index, &player)).transpose()?.unwrap_or_default();
+        let lines = run.iter().map(|(_, text)| text.clone()).collect();
+        cli::write_record(out, &Blame { path: path.clone(), line, lines, ..origin })?;
+    }
+    Ok(cli::SUCCESS)
+}
+
+fn attribute(versions: &[Version], now: &str, spool: &Spool) -> Result<Authors> {
+    let (mut text, mut authors, mut replacements) = (String::new(), Authors::new(), Vec::new());
+    for version in versions {
+        match *version {
+            Version::Whole(blob, author) => {
+                let next = visible(&Text::decode(&spool.get(blob)?).body);
+                authors = carry(&text, &authors, &next, author);
+                text = next;
+                // What was edited blindly shows in the next text that is seen.
+                for (blob, author) in replacements.drain(..).rev() {
+                    claim(&text, &mut authors, &spool.load(blob)?, author);
+                }
+            }
+            Version::Replacement(blob, author) => replacements.push((blob, author)),
+        }
+    }
+    authors = carry(&text, &authors, now, None);
+    for (blob, author) in replacements.into_iter().rev() {
+        claim(now, &mut authors, &spool.load(blob)?, author);
+    }
+    Ok(authors)
+}
+
+/// The authors of a new text: a line keeps its own, and a line that is new gets `author`.
+fn carry(old: &str, authors: &Authors, new: &str, author: Option<usize>) -> Authors {
+    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let mut carried = vec![author; new.len()];
+    for op in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).ops() {
+        if let DiffOp::Equal { old_index, new_index, len } = *op {
+            carried[new_index..new_index + len].copy_from_slice(&authors[old_index..old_index + len]);
+        }
+    }
+    carried
+}
+
+/// Gives `author` the unclaimed lines that a replacement added, where they can be told apart.
+fn claim(text: &str, authors: &mut Authors, (old, new): &(String, String), author: usize) {
+    let (old, new) = (visible(old), visible(new));
+    let added = carry(&old, &vec![None; old.lines().count()], &new, Some(author));
+    let only_place = |piece: &str| text.find(piece).filter(|&at| text.rfind(piece) == Some(at));
+    let line_of = |at: usize| text[..at].matches('\n').count();
+    let start = only_place(&new).map(line_of);
+    for ((piece, offset), _) in new.lines().zip(0..).zip(added).filter(|(_, added)| added.is_some()) {
+        let alone = || only_place(piece).filter(|_| piece.trim().len() >= TELLING_LINE).map(line_of);
+        if let Some(line) = start.map(|start| start + offset).or_else(alone).and_then(|it| authors.get_mut(it)) {
+            line.get_or_insert(author);
+        }
+    }
+}
+
+/// The text is redacted whole, since a key spans lines, and then matched to its lines again.
+fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
+    let clean = redactor.text(text);
+    if clean.lines().count() == text.lines().count() {
+        return clean.lines().map(str::to_owned).collect();
+    }
+    let kept: HashSet<&str> = clean.lines().collect();
+    text.lines().map(|line| if kept.contains(line) { line } else { "[REDACTED]" }.to_owned()).collect()
+}
+
+/// The session behind a step, and what was said around it.
+fn origin(index: usize, player: &Player<'_>) -> Result<Blame> {
+    let (sessions, step) = (&player.history.sessions, &player.history.steps[index]);
+    let own = &sessions[step.session];
+    let parent = |session: &&Session| sessions.iter().find(|it| Some(&it.id) == session.header.parent.as_ref());
+    let top = std::iter::successors(Some(own), parent).take(sessions.len()).last().unwrap_or(own);
+    let (before, after) = own.remarks.split_at(step.remarks);
+    let asked = if top.id == own.id { before } else { &top.remarks[..top.remarks.partition_point(|it| it.time <= step.time)] };
+    let prompt = asked.iter().rfind(|remark| remark.is_prompt);
+    let said = [before.last(), after.first()].into_iter().flatten().find(|remark| !remark.is_prompt);
+    let quote = |remark: &Remark| -> Result<String> {
+        let whole = String::from_utf8_lossy(&player.tree.spool.get(remark.text)?).into_owned();
+        Ok(text::one_line(&player.workshop.redactor.text(&whole), REMARK_LENGTH))
+    };
+    let header = &top.header;
+    let external_id = header.source.external_id.clone();
+    let resumable = external_id.as_deref().filter(|_| header.parent.is_none());
+    Ok(Blame {
+        session_id: Some(top.id.clone()),
+        subagent_id: (top.id != own.id).then(|| own.id.clone()),
+        agent: Some(header.adapter.id.clone()),
+        title: header.title.clone(),
+        seq: Some(step.seq),
+        timestamp: step.called.map(|time| format!("{time:.3}")),
+        prompt: prompt.map(quote).transpose()?,
+        said: said.map(quote).transpose()?,
+        resume: resumable.and_then(|id| resume_command(&header.adapter.id, id, header.cwd.as_deref())),
+        external_id,
+        ..Blame::default()
+    })
+}

@@ -1,0 +1,91 @@
+//! replay: rebuilds a project's files from the events of its sessions.
+
+mod blame;
+mod decisions;
+mod files;
+mod options;
+mod paths;
+mod player;
+mod recover;
+mod repository;
+mod sandbox;
+mod shell;
+mod spool;
+mod steps;
+mod target;
+mod workshop;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use daybook::internal::cli::{self, Args};
+use daybook::internal::config::Config;
+use daybook::internal::error::ErrorExt;
+use daybook::internal::redact::Redactor;
+use daybook::{Error, Result};
+
+use blame::Subject;
+use decisions::Decisions;
+use options::Options;
+use paths::Roots;
+use player::Player;
+use recover::Recoverer;
+use spool::Spool;
+use steps::Selection;
+
+const USAGE: &str = "\
+usage: replay --target DIR --source-root DIR [FLAGS]
+       replay --blame FILE[:LINE]
+
+Rebuilds a project from the events on stdin, and prints a record for each file
+that says how sure it is. 'daybook recover --help' describes the other flags.
+
+  --plan                    print the steps for 'summarize --task recovery'; write nothing
+  --decisions FILE          run the commands that its answers approve
+  --blame FILE[:LINE]       print which session wrote each line of a file on disk
+  --project-of FILE[:LINE]  print the folder whose sessions --blame needs
+";
+
+fn main() -> ExitCode {
+    cli::run("replay", run)
+}
+
+fn run() -> Result<u8> {
+    let (started, mut args, mut out) = (Instant::now(), Args::new(USAGE), cli::stdout()?);
+    let mut options = Options::parse(&mut args)?;
+    if let Some(operand) = &options.project_of {
+        cli::write_line(&mut out, Subject::find(operand)?.project.as_os_str().as_encoded_bytes())?;
+        return Ok(out.flush().map(|()| cli::SUCCESS)?);
+    }
+    let (home, subject) = (args.home().ok(), options.blame.as_deref().map(Subject::find).transpose()?);
+    match &subject {
+        Some(subject) => options.roots = Roots::new(options::spellings(&subject.project)?),
+        None => options.check(home.as_ref())?,
+    }
+    if io::stdin().is_terminal() {
+        return Err(Error::usage("pipe in the events that extract prints"));
+    }
+    let redactor = Redactor::new(&home.as_ref().map_or(Ok(Config::default()), Config::load)?)?;
+    let spool = Spool::new()?;
+    let selection = Selection { sessions: &options.sessions, cutoff: options.cutoff, keeps_remarks: subject.is_some() };
+    let history = steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| cli::write_line(&mut out, other.line))?;
+    let player = Player::new(&history, &spool, &options.roots, &redactor);
+    let status = match &subject {
+        Some(subject) => blame::run(subject, player, &mut out)?,
+        None if history.steps.is_empty() => return Err(nothing_found(&options)),
+        None if options.plan => decisions::print_plan(&options, player, &mut out)?,
+        None => {
+            let decisions = Decisions::load(&options, &player)?;
+            Recoverer::new(&options, player, decisions)?.run(started, &mut out)?
+        }
+    };
+    out.flush()?;
+    Ok(status)
+}
+
+fn nothing_found(options: &Options) -> Error {
+    let roots = options.roots.iter().collect::<Vec<_>>().join(" or ");
+    let when = if options.cutoff.is_some() { " before the cutoff" } else { "" };
+    Error::new(format!("no session touched {roots}{when}; --source-root is the folder as the sessions knew it, which 'daybook list --json' shows"))
+}

@@ -1,0 +1,145 @@
+//! The command line, and the checks that keep a recovery from harming anything.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use daybook::internal::adapter;
+use daybook::internal::cli::Args;
+use daybook::internal::error::ErrorExt;
+use daybook::internal::home::Home;
+use daybook::internal::time::{self, DayEdge};
+use daybook::{Error, Result};
+use jiff::Timestamp;
+use regex::Regex;
+
+use crate::files::Strictness;
+use crate::paths::{self, Roots};
+use crate::target;
+
+#[derive(Default)]
+pub struct Options {
+    pub target: PathBuf,
+    pub roots: Roots,
+    pub logs: Vec<PathBuf>,
+    pub base: Option<PathBuf>,
+    pub sessions: Vec<String>,
+    pub patterns: Vec<Regex>,
+    pub cutoff: Option<Timestamp>,
+    pub start: Option<Timestamp>,
+    pub from_index: Option<usize>,
+    pub skips: HashSet<usize>,
+    /// The commands to run, each with the part of it that was named.
+    pub executes: HashMap<usize, Option<String>>,
+    pub strictness: Strictness,
+    pub commits: bool,
+    pub force: bool,
+    pub dry_run: bool,
+    pub debug: bool,
+    pub plan: bool,
+    pub decisions: Option<PathBuf>,
+    pub allows_network: bool,
+    pub no_sandbox: bool,
+    pub blame: Option<String>,
+    pub project_of: Option<String>,
+}
+
+impl Options {
+    pub fn parse(args: &mut Args) -> Result<Self> {
+        let (mut options, mut roots) = (Self::default(), Vec::new());
+        let moment = |args: &mut Args| time::typed(&args.value::<String>()?, DayEdge::Start).map(Some);
+        while let Some(flag) = args.next_flag()? {
+            match flag.as_str() {
+                "--target" => options.target = target::resolved(&args.path()?)?,
+                "--source-root" => roots.extend(spellings(&args.path()?)?),
+                "--logs-dir" => options.logs.push(args.path()?),
+                "--base" => options.base = Some(args.path()?),
+                "--session" => options.sessions.push(args.value()?),
+                "--path" => options.patterns.push(pattern(&args.value::<String>()?)?),
+                "--cutoff" => options.cutoff = moment(args)?,
+                "--start" => options.start = moment(args)?,
+                "--from-index" => options.from_index = Some(args.value()?),
+                "--override-skip" => drop(options.skips.insert(args.value()?)),
+                "--override-execute" => options.executes.extend([execution(&args.value::<String>()?)?]),
+                "--strict" => options.strictness = Strictness::Everything,
+                "--strict-reads" => options.strictness = options.strictness.max(Strictness::Reads),
+                "--commits" => options.commits = true,
+                "--force" => options.force = true,
+                "--dry-run" => options.dry_run = true,
+                "--debug" => options.debug = true,
+                "--plan" => options.plan = true,
+                "--decisions" => options.decisions = Some(args.path()?),
+                "--allow-network" => options.allows_network = true,
+                "--no-sandbox" => options.no_sandbox = true,
+                "--blame" => options.blame = Some(args.value()?),
+                "--project-of" => options.project_of = Some(args.value()?),
+                _ => return Err(args.unknown()),
+            }
+        }
+        args.no_operands()?;
+        options.roots = Roots::new(roots);
+        Ok(options)
+    }
+
+    pub fn resumes(&self) -> bool {
+        self.start.is_some() || self.from_index.is_some()
+    }
+
+    /// Refuses a recovery that lacks something, or that could write over what it reads.
+    pub fn check(&self, home: Option<&Home>) -> Result<()> {
+        if self.target.as_os_str().is_empty() {
+            return Err(Error::usage("name the folder to write with --target"));
+        }
+        if self.roots.iter().next().is_none() {
+            return Err(Error::usage("name the folder that the project was in with --source-root"));
+        }
+        if let Some(index) = self.executes.keys().find(|index| self.skips.contains(index)) {
+            return Err(Error::usage(format!("step {index} cannot be both skipped and executed")));
+        }
+        if let Some(logs) = self.logs.iter().find(|logs| !logs.exists()) {
+            return Err(Error::usage(format!("--logs-dir {} does not exist", logs.display())));
+        }
+        if let Some(base) = self.base.as_ref().filter(|base| !base.is_dir()) {
+            return Err(Error::usage(format!("--base {} is not a folder", base.display())));
+        }
+        let agents = adapter::all().iter().filter_map(|adapter| adapter.home());
+        let guarded = (self.roots.iter().map(|root| (PathBuf::from(root), "the source root")))
+            .chain(self.logs.iter().cloned().chain(agents).map(|logs| (logs, "the logs in")))
+            .chain(home.map(|home| (home.root().to_owned(), "the library")))
+            .chain(self.base.clone().map(|base| (base, "the base")));
+        for (folder, what) in guarded {
+            let real = target::resolved(&folder)?;
+            if real.starts_with(&self.target) || self.target.starts_with(&real) {
+                let (target, folder) = (self.target.display(), folder.display());
+                return Err(Error::usage(format!("the target {target} overlaps {what} {folder}; choose a folder apart from it")));
+            }
+        }
+        if paths::is_in_git(&self.target.to_string_lossy()) {
+            return Err(Error::usage("the target is inside a .git folder; choose another"));
+        }
+        if !(self.resumes() || self.force || target::is_empty(&self.target)?) {
+            let target = self.target.display();
+            return Err(Error::usage(format!("{target} is not empty; go on with --from-index or --start, or write over it with --force")));
+        }
+        Ok(())
+    }
+}
+
+/// Logs may hold a folder's path as it was typed, or with its links resolved.
+pub fn spellings(folder: &Path) -> Result<Vec<String>> {
+    if paths::is_from_windows(&folder.to_string_lossy()) {
+        return Ok(vec![folder.to_string_lossy().into_owned()]);
+    }
+    let both = [std::path::absolute(folder)?, target::resolved(folder)?];
+    Ok(both.iter().map(|path| path.to_string_lossy().into_owned()).collect())
+}
+
+fn pattern(text: &str) -> Result<Regex> {
+    let pattern = paths::glob(text.trim_start_matches("./").trim_end_matches('/'));
+    pattern.ok_or_else(|| Error::usage(format!("--path {text} is not a pattern")))
+}
+
+fn execution(text: &str) -> Result<(usize, Option<String>)> {
+    let (index, part) = text.split_once('=').map_or((text, None), |(index, it)| (index, Some(it)));
+    let index = index.parse().map_err(|_| Error::usage(format!("--override-execute {text}: write INDEX or INDEX=COMMAND")))?;
+    Ok((index, part.map(str::to_owned)))
+}

@@ -1,0 +1,234 @@
+//! Recorded git commands: what they did to files, and what they ask of the repository.
+
+use super::effects::split_flags;
+use super::expand::{self, Arg};
+use super::outcome::{Certainty, Ending};
+use super::{Printed, Shell};
+use crate::files::Flow;
+use crate::repository::{Commit, Operation};
+
+/// Subcommands that change neither the working tree nor anything that a replay keeps.
+const LOOKERS: &str = "blame cat-file check-ignore cherry count-objects describe diff diff-tree \
+    fetch for-each-ref fsck gc grep hash-object help log ls-files ls-remote ls-tree merge-base \
+    name-rev notes push range-diff reflog remote rev-list rev-parse shortlog show show-ref status \
+    version --version worktree";
+
+impl Shell<'_, '_> {
+    pub(super) fn git(&mut self, mut args: &[Arg], input: Option<Printed>) -> Flow<()> {
+        let outer = self.found.cwd.clone();
+        loop {
+            args = match (args.first().and_then(|arg| arg.text.as_deref()), args) {
+                (Some("-C"), [_, folder, rest @ ..]) => {
+                    self.found.cwd = self.absolute(folder);
+                    rest
+                }
+                (Some("-c"), [_, _, rest @ ..]) | (Some("--no-pager" | "-P"), [_, rest @ ..]) => rest,
+                _ => break,
+            };
+        }
+        let result = self.subcommand(args, input);
+        self.found.cwd = outer;
+        result
+    }
+
+    fn subcommand(&mut self, args: &[Arg], input: Option<Printed>) -> Flow<()> {
+        let [name, args @ ..] = args else { return Ok(()) };
+        let name = name.text.as_deref().unwrap_or("");
+        let texts = expand::texts(args);
+        let has = |flags: &[&str]| texts.iter().flatten().any(|text| flags.contains(text));
+        let cwd = self.found.cwd.as_deref();
+        let is_elsewhere = cwd.is_some_and(|cwd| !self.roots.overlaps(cwd)) && name != "clone" && !name.starts_with('-');
+        let is_query = matches!((name, texts.first()), ("stash", Some(Some("list" | "show"))));
+        if is_elsewhere || is_query || LOOKERS.split_whitespace().any(|looker| looker == name) {
+            self.is_dependable = false;
+            return Ok(());
+        }
+        let (flags, operands) = split_flags(args);
+        let words: Option<Vec<&str>> = operands.iter().map(|it| it.text.as_deref()).collect();
+        let operation = match (name, words.as_deref()) {
+            ("init", _) => {
+                let branch = value_of(&texts, &["-b", "--initial-branch"]).pop().flatten();
+                Some(Operation::Init { branch })
+            }
+            ("add" | "stage", _) if has(&["-n", "--dry-run", "-p", "--patch", "-N"]) => None,
+            ("add" | "stage", _) => self.pathspecs(&operands).map(|paths| Operation::Stage {
+                paths,
+                is_tracked_only: has(&["-u", "--update"]),
+                is_forced: flags.contains('f'),
+            }),
+            ("commit", _) => return self.commit(args, input),
+            ("mv" | "rm", _) if flags.contains('n') || has(&["--dry-run"]) => None,
+            ("mv", _) => {
+                self.transfer(&operands, true);
+                self.pathspecs(&operands).map(Operation::Move)
+            }
+            ("rm", _) => {
+                if !has(&["--cached"]) {
+                    self.git_remove(&operands, flags.contains('r'));
+                }
+                self.pathspecs(&operands).filter(|_| self.found.wipe.is_none()).map(Operation::Untrack)
+            }
+            ("checkout" | "switch", Some([branch] | [branch, "HEAD"])) if flags.contains(['b', 'B', 'c', 'C']) && !flags.contains('f') => {
+                Some(Operation::NewBranch { name: (*branch).to_owned(), switches: true })
+            }
+            ("branch", Some([branch])) if args.len() == 1 => {
+                Some(Operation::NewBranch { name: (*branch).to_owned(), switches: false })
+            }
+            ("branch", Some([branch])) if matches!(&*flags, "m" | "M") => Some(Operation::RenameBranch((*branch).to_owned())),
+            ("config", Some([key @ ("user.name" | "user.email"), value])) => {
+                Some(Operation::Identify { key: (*key).to_owned(), value: (*value).to_owned() })
+            }
+            ("tag", _) => tag(&texts),
+            ("branch" | "config", _) => None,
+            ("restore", _) if has(&["--staged", "-S"]) && !has(&["--worktree", "-W"]) => self.pathspecs(&operands).map(Operation::Unstage),
+            ("clean", _) if flags.contains('n') || has(&["--dry-run"]) => None,
+            ("clean", _) if operands.is_empty() && flags.contains('f') => {
+                self.wipe();
+                self.tree.doubt("", &self.because("removed it, unless it was tracked"));
+                None
+            }
+            _ => return self.unfollowed(name, args, &operands),
+        };
+        match operation.filter(|_| self.certainty >= Certainty::Probably || self.is_staging_for_commit()) {
+            Some(operation) => self.tell(&operation),
+            None => Ok(()),
+        }
+    }
+
+    /// What was staged before a commit that its hook refused stays staged.
+    fn is_staging_for_commit(&self) -> bool {
+        self.certainty == Certainty::Maybe && self.call.confirmed_commits().nth(self.commits_seen).is_some()
+    }
+
+    fn tell(&mut self, operation: &Operation) -> Flow<()> {
+        if self.found.cwd.as_deref().is_some_and(|cwd| self.roots.relative(cwd).is_some()) {
+            self.host.git(self.tree, operation)?;
+        }
+        Ok(())
+    }
+
+    /// Git matches a quoted pattern itself, across folders.
+    fn git_remove(&mut self, operands: &[Arg], is_recursive: bool) {
+        let has_pattern = operands.iter().any(|it| it.literal().is_some_and(|it| it.contains(['*', '?', ':'])));
+        match self.places(operands).filter(|_| !has_pattern) {
+            Some(paths) if paths.iter().any(String::is_empty) => self.wipe(),
+            Some(paths) => self.remove(&paths, is_recursive),
+            None => self.unknown(operands, false),
+        }
+    }
+
+    /// Operands as paths from the top of the project.
+    fn pathspecs(&self, operands: &[Arg]) -> Option<Vec<String>> {
+        let paths = self.places(operands)?.into_iter().filter(|path| !path.starts_with('/'));
+        Some(paths.collect::<Vec<_>>()).filter(|paths| operands.is_empty() || !paths.is_empty())
+    }
+
+    /// A merge, a reset, a checkout or the like, whose result is in a repository that the log lacks.
+    fn unfollowed(&mut self, name: &str, args: &[Arg], operands: &[Arg]) -> Flow<()> {
+        self.found.git.push(self.quoted());
+        let dashes = args.iter().position(|arg| arg.text.as_deref() == Some("--"));
+        let are_files = |it: &[Arg]| self.places(it).is_some_and(|it| it.iter().all(|path| self.tree.exists(path)));
+        let (certainty, count) = (self.certainty, self.found.unknown.len());
+        match (name, dashes.and_then(|at| args.get(at + 1..))) {
+            ("checkout" | "restore", Some(files)) => self.unknown_on(files),
+            ("checkout" | "restore", None) if !operands.is_empty() && are_files(operands) => self.unknown_on(operands),
+            _ => self.unknown(args, false),
+        }
+        if self.found.unknown.len() == count {
+            self.found.git.pop();
+        }
+        match (name, args) {
+            ("checkout" | "switch", [branch]) if certainty >= Certainty::Probably => {
+                branch.text.clone().map_or(Ok(()), |branch| self.tell(&Operation::Switch(branch)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn commit(&mut self, args: &[Arg], input: Option<Printed>) -> Flow<()> {
+        self.is_dependable = false;
+        let branch = self.call.confirmed_commits().nth(self.commits_seen).map(str::to_owned);
+        let is_quiet_success = self.certainty >= Certainty::Probably
+            && matches!(self.call.ending, Ending::Succeeded | Ending::Returned)
+            && (!self.call.denies_commit() || self.call.command.contains("git status"));
+        self.commits_seen += usize::from(branch.is_some());
+        if branch.is_none() && !is_quiet_success {
+            return Ok(());
+        }
+        let mut commit = Commit { branch, ..Commit::default() };
+        let (mut paragraphs, mut files, mut args) = (Vec::new(), Vec::new(), args.iter());
+        while let Some(arg) = args.next() {
+            let Some((flag, attached)) = arg.text.as_deref().and_then(|it| commit_flag(it, &mut commit)) else {
+                files.extend(Some(arg).filter(|arg| !arg.is_flag()).cloned());
+                continue;
+            };
+            let value = attached.map(Arg::plain).or_else(|| args.next().cloned()).unwrap_or_default();
+            match flag {
+                "m" | "--message" => paragraphs.push(value.text),
+                "F" | "--file" => {
+                    let from_input = value.text.as_deref() == Some("-");
+                    let text = if from_input { input.clone() } else { self.cat(&[value], None)? };
+                    paragraphs.push(text.and_then(|text| String::from_utf8(text.bytes).ok()));
+                }
+                "--author" => commit.author = value.text,
+                "--dry-run" => return Ok(()),
+                _ => {}
+            }
+        }
+        let is_kept = paragraphs.is_empty() && commit.amends;
+        let spelled = paragraphs.into_iter().collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
+        let confirmed = || {
+            let lines = self.call.output.lines().filter(|line| line.starts_with('['));
+            Some(lines.filter_map(|line| line.split_once("] ")).next_back()?.1.to_owned())
+        };
+        let message = spelled.map(|paragraphs| paragraphs.join("\n\n")).or_else(confirmed);
+        commit.message = (!is_kept).then(|| message.unwrap_or("(the log does not hold this message)".into()));
+        commit.paths = self.pathspecs(&files).unwrap_or_default();
+        self.found.has_effect = true;
+        self.tell(&Operation::Commit(commit))
+    }
+}
+
+/// Notes a flag of `git commit`. One that takes a value is given back, with the value if it is attached.
+fn commit_flag<'a>(arg: &'a str, commit: &mut Commit) -> Option<(&'a str, Option<&'a str>)> {
+    if arg.starts_with("--") {
+        let (name, value) = arg.split_once('=').map_or((arg, None), |(name, it)| (name, Some(it)));
+        commit.amends |= name == "--amend";
+        commit.takes_all |= name == "--all";
+        let valued = ["--message", "--file", "--author", "--date", "--fixup", "--squash", "--trailer", "--dry-run"];
+        return valued.contains(&name).then_some((name, value));
+    }
+    let letters = arg.strip_prefix('-')?;
+    let at = letters.find(['m', 'F', 'C', 'c', 't']).unwrap_or(letters.len());
+    let (switches, rest) = letters.split_at(at);
+    commit.takes_all |= switches.contains('a');
+    let (flag, value) = rest.split_at_checked(1)?;
+    Some((flag, Some(value).filter(|value| !value.is_empty())))
+}
+
+/// The values that follow any of `flags`.
+fn value_of(args: &[Option<&str>], flags: &[&str]) -> Vec<Option<String>> {
+    let value = |(at, arg): (usize, &Option<&str>)| match (*arg)?.split_once('=') {
+        Some((flag, value)) if flags.contains(&flag) => Some(Some(value.to_owned())),
+        _ => flags.contains(&(*arg)?).then(|| args.get(at + 1).copied().flatten().map(str::to_owned)),
+    };
+    args.iter().enumerate().filter_map(value).collect()
+}
+
+fn tag(args: &[Option<&str>]) -> Option<Operation> {
+    const MESSAGE: [&str; 3] = ["-m", "-am", "--message"];
+    let (mut names, mut words) = (Vec::new(), args.iter());
+    while let Some(word) = words.next() {
+        match (*word)? {
+            flag if MESSAGE.contains(&flag) => drop(words.next()),
+            "-a" | "-s" | "-f" | "--annotate" | "--force" | "HEAD" => {}
+            flag if flag.starts_with("--message=") => {}
+            flag if flag.starts_with('-') => return None,
+            name => names.push(name.to_owned()),
+        }
+    }
+    let paragraphs: Vec<String> = value_of(args, &MESSAGE).into_iter().flatten().collect();
+    let message = Some(paragraphs.join("\n\n")).filter(|message| !message.is_empty());
+    let mut names = names.into_iter();
+    Some(Operation::Tag { name: names.next()?, at: names.next(), message })
+}

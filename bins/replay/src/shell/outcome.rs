@@ -1,0 +1,83 @@
+//! What a call's result says about which of its commands ran.
+
+use serde::{Deserialize, Serialize};
+
+/// One recorded shell call.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Call {
+    pub command: String,
+    pub cwd: Option<String>,
+    pub ending: Ending,
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Succeeded,
+    /// It ran, and the log has no status.
+    Returned,
+    Failed,
+    /// The shell did not find its last program.
+    NotFound,
+    /// It was not allowed to start.
+    Refused,
+    /// It was cut short, or has no result.
+    #[default]
+    Unknown,
+}
+
+impl Ending {
+    pub fn of(is_error: bool, exit_code: Option<i64>, output: &str) -> Self {
+        let refusals = [
+            "blocked", "denied", "doesn't want to", "not allowed", "reject", "requested permission",
+            "requires approval", "<tool_use_error>",
+        ];
+        let start = || output.chars().take(200).collect::<String>().to_lowercase();
+        // The system's own refusal comes from a command that did start.
+        let is_refusal = |text: String| refusals.iter().any(|it| text.contains(it)) && !text.contains(": permission denied");
+        match (is_error, exit_code) {
+            (false, Some(0)) => Self::Succeeded,
+            (false, _) => Self::Returned,
+            (true, Some(127)) => Self::NotFound,
+            (true, Some(1..=126)) => Self::Failed,
+            (true, None) if is_refusal(start()) => Self::Refused,
+            (true, _) => Self::Unknown,
+        }
+    }
+}
+
+/// How far a command can be trusted to have run, and to have done its job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    No,
+    /// Its effects are left out, and the files that it names are in doubt.
+    Maybe,
+    /// Its effects are applied, and in doubt.
+    Probably,
+    Surely,
+}
+
+impl Call {
+    /// Whether the output holds a complaint of the shell, or of a program that is interpreted.
+    pub fn has_complaint(&self) -> bool {
+        let speakers = ["cat", "cd", "chmod", "cp", "fatal", "mkdir", "mv", "rm", "rmdir", "sed", "tee", "touch"];
+        self.output.lines().filter_map(|line| line.split_once(':')).any(|(speaker, _)| {
+            let name = crate::paths::base_name(speaker);
+            speakers.contains(&name) || matches!(name, "bash" | "sh" | "zsh" | "(eval)")
+        })
+    }
+
+    /// The branch in each line such as `[main 1a2b3c4] Subject`, by which git confirms a commit.
+    pub fn confirmed_commits(&self) -> impl Iterator<Item = &str> {
+        self.output.lines().filter_map(|line| {
+            let (inside, _) = line.strip_prefix('[')?.split_once("] ")?;
+            let (branch, hash) = (inside.split(' ').next()?, inside.rsplit_once(' ')?.1);
+            (hash.len() >= 7 && hash.chars().all(|c| c.is_ascii_hexdigit())).then_some(branch)
+        })
+    }
+
+    pub fn denies_commit(&self) -> bool {
+        let signs = ["nothing to commit", "nothing added to commit", "no changes added to commit", "hook failed", "Aborting commit"];
+        signs.iter().any(|sign| self.output.contains(sign))
+    }
+}

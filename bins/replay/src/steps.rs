@@ -1,0 +1,367 @@
+//! From a stream of events to the steps that touch the project, each once, in the order of time.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+
+use daybook::internal::adapter::resolve_path;
+use daybook::internal::event::{FileChange, FileOp, Header, Message, Origin, ToolCall, ToolKind, ToolResult};
+use daybook::internal::id::fingerprint;
+use daybook::internal::record::{Record, each_record};
+use daybook::internal::{cli, id, time};
+use daybook::{Data, Error, Event, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::paths::Roots;
+use crate::shell::outcome::{Call, Ending};
+use crate::spool::{Blob, Spool};
+
+/// A call id this long is random, and so names one call in every copy of a session.
+const UNIQUE_ID: usize = 16;
+/// Words in the name of a tool that daybook does not know, which say that it changes files.
+const CHANGING: [&str; 10] =
+    ["create", "delete", "edit", "insert", "move", "patch", "remove", "rename", "replace", "write"];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Action {
+    Change(Box<FileChange>),
+    Shell(Call),
+    /// A tool worked on these paths, and the log does not say to what end.
+    Untold { tool: String, paths: Vec<String>, has_succeeded: bool },
+    /// A subagent ran, and its log is not there.
+    LostSubagent,
+}
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    /// When it took effect. One with no recorded time has that of the event before it.
+    pub time: Timestamp,
+    /// When it was asked for, if the log says.
+    pub called: Option<Timestamp>,
+    pub session: usize,
+    pub seq: u64,
+    /// Holds an `Action`.
+    pub action: Blob,
+    /// Whether a subagent was at work, so that the call may have been its own.
+    pub is_delegated: bool,
+    /// How many of the session's remarks came before it.
+    pub remarks: usize,
+    /// The same for every copy of the step.
+    key: u64,
+    /// The `seq` at which it took effect.
+    order: u64,
+    proof: Proof,
+}
+
+/// How much a step says. A fork may have lost what its original still has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Proof {
+    Told,
+    /// It stands in for a change that another copy of the call may tell.
+    Untold,
+    Unanswered,
+    LostSubagent,
+}
+
+/// A prompt, or something that the agent said.
+pub struct Remark {
+    pub time: Timestamp,
+    pub is_prompt: bool,
+    pub text: Blob,
+}
+
+pub struct Session {
+    pub id: String,
+    pub header: Header,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Default)]
+pub struct History {
+    pub steps: Vec<Step>,
+    pub sessions: Vec<Session>,
+}
+
+/// Which events to take.
+#[derive(Default)]
+pub struct Selection<'a> {
+    pub sessions: &'a [String],
+    pub cutoff: Option<Timestamp>,
+    pub keeps_remarks: bool,
+}
+
+/// A call that awaits its result.
+struct Open {
+    kind: ToolKind,
+    /// Its step, if no result ever comes.
+    step: Step,
+    calls_before: usize,
+}
+
+struct Collector<'a> {
+    spool: &'a Spool,
+    roots: &'a Roots,
+    keeps_remarks: bool,
+    history: History,
+    /// The calls whose whole effect on files is known: they failed, or their changes are told.
+    settled: HashSet<u64>,
+    /// The rest is about the session being read.
+    clock: Timestamp,
+    open: HashMap<String, Open>,
+    call_keys: HashMap<String, u64>,
+    repeats: HashMap<u64, u32>,
+    calls: usize,
+    open_agents: usize,
+    is_whole: bool,
+}
+
+/// `other` gets the records that are not events.
+pub fn collect(
+    input: impl Read,
+    spool: &Spool,
+    roots: &Roots,
+    selection: &Selection<'_>,
+    mut other: impl FnMut(&Record<'_>) -> Result<()>,
+) -> Result<History> {
+    let mut collector = Collector {
+        spool,
+        roots,
+        keeps_remarks: selection.keeps_remarks,
+        history: History::default(),
+        settled: HashSet::new(),
+        clock: Timestamp::UNIX_EPOCH,
+        open: HashMap::new(),
+        call_keys: HashMap::new(),
+        repeats: HashMap::new(),
+        calls: 0,
+        open_agents: 0,
+        is_whole: true,
+    };
+    let mut is_redacted = false;
+    each_record(input, |record| match &*record.type_name {
+        "usage" | "source.event" => Ok(()),
+        "message" if !selection.keeps_remarks => Ok(()),
+        _ => match record.event()? {
+            Some(event) => {
+                is_redacted |= matches!(&event.data, Data::Imported(header) if header.redacted);
+                collector.take(event)
+            }
+            None => other(record),
+        },
+    })?;
+    if is_redacted && !selection.keeps_remarks {
+        return Err(Error::new("these events are redacted, and would give wrong files; take them from extract"));
+    }
+    collector.end_session();
+    collector.finish(selection)
+}
+
+impl Collector<'_> {
+    fn take(&mut self, mut event: Event) -> Result<()> {
+        let is_current = self.history.sessions.last().is_some_and(|it| it.id == event.session_id);
+        match std::mem::replace(&mut event.data, Data::End(Default::default())) {
+            Data::Imported(header) => {
+                self.begin_session(event.session_id, *header);
+                Ok(())
+            }
+            data => {
+                if !is_current {
+                    self.begin_session(event.session_id.clone(), Header::default());
+                }
+                // Clocks step backwards, and `seq` is the true order.
+                self.clock = recorded(&event).map_or(self.clock, |time| time.max(self.clock));
+                match data {
+                    Data::Message(message) => self.remark(&message)?,
+                    Data::ToolCall(call) => self.call(&event, call)?,
+                    Data::ToolResult(result) => self.result(event.seq, &result)?,
+                    Data::FileChange(change) => self.change(&event, change)?,
+                    Data::End(_) => self.is_whole = true,
+                    _ => {}
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn begin_session(&mut self, id: String, header: Header) {
+        self.end_session();
+        self.clock = header.started.as_deref().and_then(time::recorded).unwrap_or(self.clock);
+        self.history.sessions.push(Session { id, header, remarks: Vec::new() });
+        self.is_whole = false;
+    }
+
+    fn end_session(&mut self) {
+        if let Some(session) = self.history.sessions.last().filter(|_| !self.is_whole) {
+            cli::warn(format_args!("the events of session {} break off, so later changes are missing", id::short(&session.id)));
+        }
+        self.history.steps.extend(self.open.drain().map(|(_, open)| open.step));
+        self.call_keys.clear();
+        self.repeats.clear();
+        self.open_agents = 0;
+    }
+
+    fn remark(&mut self, message: &Message) -> Result<()> {
+        let is_said = matches!(message.origin, Origin::Human | Origin::Agent);
+        if let Some(session) = self.history.sessions.last_mut().filter(|_| is_said && self.keeps_remarks) {
+            let text = self.spool.put(message.content.plain().as_bytes())?;
+            session.remarks.push(Remark { time: self.clock, is_prompt: message.role != "assistant", text });
+        }
+        Ok(())
+    }
+
+    /// What tells this event from all others, and is the same in its copies.
+    fn key(&mut self, event: &Event, call_id: &str, subject: &str) -> u64 {
+        let at = event.at.as_ref();
+        let key = match at.and_then(|at| at.row_id.as_deref()) {
+            _ if call_id.len() >= UNIQUE_ID => fingerprint((call_id, subject)),
+            Some(row_id) => fingerprint((row_id, call_id, subject)),
+            None => fingerprint((&event.session_id, &event.timestamp, at.map(|at| at.line), call_id, subject)),
+        };
+        // Some providers use an id again, and one patch may change a file twice.
+        let count = self.repeats.entry(key).or_default();
+        *count += 1;
+        fingerprint((key, *count))
+    }
+
+    fn step(&self, event: &Event, action: &Action, key: u64, proof: Proof) -> Result<Step> {
+        Ok(Step {
+            time: self.clock,
+            called: recorded(event),
+            session: self.history.sessions.len() - 1,
+            seq: event.seq,
+            action: self.spool.save(action)?,
+            is_delegated: self.open_agents > 0,
+            remarks: self.history.sessions.last().map_or(0, |session| session.remarks.len()),
+            key,
+            order: event.seq,
+            proof,
+        })
+    }
+
+    fn call(&mut self, event: &Event, call: ToolCall) -> Result<()> {
+        let start = self.history.sessions.last().and_then(|session| session.header.cwd.clone());
+        let cwd = call.cwd.clone().or(start);
+        let is_near = cwd.as_deref().is_none_or(|cwd| self.roots.overlaps(cwd));
+        self.calls += usize::from(call.kind != ToolKind::Agent);
+        let action = match (call.kind, &call.command) {
+            (ToolKind::Shell, Some(command)) if is_near || self.roots.is_named_in(command) => {
+                Action::Shell(Call { command: command.clone(), cwd, ..Call::default() })
+            }
+            (ToolKind::Agent, _) if is_near => Action::LostSubagent,
+            _ => match self.paths_changed_by(&call, cwd.as_deref()) {
+                paths if paths.is_empty() => return Ok(()),
+                paths => Action::Untold { tool: call.name, paths, has_succeeded: false },
+            },
+        };
+        let key = self.key(event, &call.call_id, call.command.as_deref().unwrap_or(""));
+        let step = self.step(event, &action, key, Proof::Unanswered)?;
+        self.open_agents += usize::from(call.kind == ToolKind::Agent);
+        let proof = if call.kind == ToolKind::Agent { Proof::LostSubagent } else { step.proof };
+        self.call_keys.insert(call.call_id.clone(), key);
+        let open = Open { kind: call.kind, step: Step { proof, ..step }, calls_before: self.calls };
+        self.history.steps.extend(self.open.insert(call.call_id, open).map(|open| open.step));
+        Ok(())
+    }
+
+    fn paths_changed_by(&self, call: &ToolCall, cwd: Option<&str>) -> Vec<String> {
+        let name = call.name.to_lowercase();
+        match call.kind {
+            ToolKind::Write | ToolKind::Edit => call.path.iter().filter_map(|it| self.roots.file(it)).collect(),
+            ToolKind::Other if CHANGING.iter().any(|verb| name.contains(verb)) => {
+                let values = call.arguments.plain();
+                let is_path = |value: &&str| value.contains(['/', '.']) && !value.contains([' ', '\t']);
+                let paths = values.lines().filter(is_path).take(16);
+                paths.filter_map(|it| self.roots.file(&resolve_path(cwd, it))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn result(&mut self, order: u64, result: &ToolResult) -> Result<()> {
+        let Some(Open { kind, step, calls_before }) = self.open.remove(&result.call_id) else { return Ok(()) };
+        self.open_agents = self.open_agents.saturating_sub(usize::from(kind == ToolKind::Agent));
+        let (action, proof) = match self.spool.load(step.action)? {
+            Action::Shell(call) => {
+                let output = result.content.plain().into_owned();
+                let ending = Ending::of(result.is_error, result.exit_code, &output);
+                (Action::Shell(Call { ending, output, ..call }), Proof::Told)
+            }
+            Action::Untold { tool, paths, .. } if !result.is_error => {
+                (Action::Untold { tool, paths, has_succeeded: kind != ToolKind::Other }, Proof::Untold)
+            }
+            // Calls made meanwhile are the subagent's own, relayed.
+            Action::LostSubagent if !result.is_error && calls_before == self.calls => (Action::LostSubagent, Proof::LostSubagent),
+            _ => {
+                self.settled.insert(step.key);
+                return Ok(());
+            }
+        };
+        self.history.steps.push(Step { time: self.clock, action: self.spool.save(&action)?, order, proof, ..step });
+        Ok(())
+    }
+
+    fn change(&mut self, event: &Event, change: Box<FileChange>) -> Result<()> {
+        let call_id = change.call_id.clone().unwrap_or_default();
+        self.settled.extend(self.call_keys.get(&call_id).filter(|_| change.op != FileOp::Seen));
+        if change.to.iter().chain([&change.path]).all(|path| self.roots.file(path).is_none()) {
+            return Ok(());
+        }
+        let subject = format!("{:?} {}", change.op, change.path);
+        let as_of = change.as_of.as_deref().and_then(time::recorded);
+        let key = as_of.map_or_else(|| self.key(event, &call_id, &subject), |time| fingerprint((time, &subject)));
+        let step = self.step(event, &Action::Change(change), key, Proof::Told)?;
+        self.history.steps.push(Step { time: as_of.unwrap_or(step.time), called: as_of.or(step.called), ..step });
+        Ok(())
+    }
+
+    fn finish(self, selection: &Selection<'_>) -> Result<History> {
+        let History { mut steps, sessions } = self.history;
+        let chosen = choose(&sessions, selection.sessions)?;
+        let parents: HashSet<&String> = sessions.iter().filter_map(|it| it.header.parent.as_ref()).collect();
+        let has_subagents = |step: &Step| parents.contains(&sessions[step.session].id);
+        let mut settled = self.settled;
+        settled.extend(steps.iter().filter(|it| it.proof == Proof::LostSubagent && has_subagents(it)).map(|it| it.key));
+        steps.retain(|step| chosen[step.session] && (step.proof == Proof::Told || !settled.contains(&step.key)));
+        // Of the copies of a step, the original is the earliest, and in the session that is no fork.
+        steps.sort_by_cached_key(|step| {
+            let Session { id, header, .. } = &sessions[step.session];
+            let fullness = std::cmp::Reverse(step.action.length);
+            (step.key, step.proof, step.time, fullness, header.forked_from.is_some(), !has_subagents(step), &header.updated, id)
+        });
+        steps.dedup_by_key(|step| step.key);
+        steps.retain(|step| selection.cutoff.is_none_or(|cutoff| step.time < cutoff));
+        steps.sort_by_key(|step| (step.time, &sessions[step.session].id, step.order));
+        Ok(History { steps, sessions })
+    }
+}
+
+fn recorded(event: &Event) -> Option<Timestamp> {
+    event.timestamp.as_deref().and_then(time::recorded)
+}
+
+/// Whether each session is among those named, or a subagent of one. With no names, all are.
+fn choose(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
+    let mut ids: HashSet<&str> = HashSet::new();
+    for name in names {
+        let is_named = |session: &&Session| {
+            let ids = [Some(&session.id), session.header.source.external_id.as_ref()];
+            ids.into_iter().flatten().any(|id| id == name || (name.len() >= 8 && id.starts_with(name)))
+        };
+        let mut found: Vec<&str> = sessions.iter().filter(is_named).map(|it| &*it.id).collect();
+        found.sort_unstable();
+        found.dedup();
+        match found[..] {
+            [id] => ids.insert(id),
+            [] => return Err(Error::new(format!("no session '{name}' touched the project; give 8 or more characters of an id from 'daybook list'"))),
+            _ => {
+                let candidates: Vec<_> = found.into_iter().map(id::short).collect();
+                return Err(Error::new(format!("'{name}' may be any of {}", candidates.join(", "))));
+            }
+        };
+    }
+    let is_child = |it: &&Session, ids: &HashSet<&str>| !ids.contains(&*it.id) && it.header.parent.as_deref().is_some_and(|parent| ids.contains(parent));
+    while let Some(child) = sessions.iter().find(|session| is_child(session, &ids)) {
+        ids.insert(&child.id);
+    }
+    Ok(sessions.iter().map(|session| names.is_empty() || ids.contains(&*session.id)).collect())
+}
