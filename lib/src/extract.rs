@@ -170,6 +170,7 @@ impl Source {
             parent: part.map_or_else(|| self.parent.clone(), |_| Some(self.id.clone())),
             children: outline.parts.iter().map(|part| self.part_id(part)).collect(),
             forked_from: outline.forked_from.as_ref().map(|key| id::session_id(about.id, key)),
+            local_start: outline.local_start.clone(),
             started: span.first.map(|(_, text)| text),
             updated: span.last.map(|(_, text)| text),
             redacted: false,

@@ -43,11 +43,14 @@ impl Subject {
         let numbered = numbered.and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
         let (name, line) = numbered.unwrap_or((operand, None));
         let file = Path::new(name).canonicalize().ok().filter(|file| file.is_file());
-        let file = file.ok_or_else(|| Error::new(format!("{name} is not a file; 'daybook recover' rebuilds one that is gone")))?;
+        let file = file.ok_or_else(|| {
+            Error::new(format!("{name} is not a file; 'daybook recover' rebuilds one that is gone"))
+        })?;
         let folders = || file.ancestors().skip(1);
         let here = std::env::current_dir()?;
         let project = folders().find(|folder| folder.join(".git").exists());
-        let project = project.or_else(|| folders().find(|folder| *folder == here)).or(file.parent());
+        let project =
+            project.or_else(|| folders().find(|folder| *folder == here)).or(file.parent());
         Ok(Self { project: project.unwrap_or(&file).to_owned(), file, line })
     }
 }
@@ -61,7 +64,8 @@ pub fn run(subject: &Subject, mut player: Player<'_>, out: &mut impl Write) -> R
     let now = visible(&Text::decode(&fs::read(&subject.file)?).body);
     let versions = player.tree.files.get(&path).map_or(&[][..], |entry| &entry.versions);
     let authors = attribute(versions, &now, player.tree.spool)?;
-    let mut lines: Vec<_> = (1..).zip(authors).zip(redacted(&now, player.workshop.redactor)).collect();
+    let mut lines: Vec<_> =
+        (1..).zip(authors).zip(redacted(&now, player.workshop.redactor)).collect();
     if let Some(wanted) = subject.line {
         let count = lines.len();
         lines.retain(|((number, _), _)| *number == wanted);
@@ -107,7 +111,8 @@ fn carry(old: &str, authors: &Authors, new: &str, author: Option<usize>) -> Auth
     let mut carried = vec![author; new.len()];
     for op in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).ops() {
         if let DiffOp::Equal { old_index, new_index, len } = *op {
-            carried[new_index..new_index + len].copy_from_slice(&authors[old_index..old_index + len]);
+            carried[new_index..new_index + len]
+                .copy_from_slice(&authors[old_index..old_index + len]);
         }
     }
     carried
@@ -120,9 +125,13 @@ fn claim(text: &str, authors: &mut Authors, (old, new): &(String, String), autho
     let only_place = |piece: &str| text.find(piece).filter(|&at| text.rfind(piece) == Some(at));
     let line_of = |at: usize| text[..at].matches('\n').count();
     let start = only_place(&new).map(line_of);
-    for ((piece, offset), _) in new.lines().zip(0..).zip(added).filter(|(_, added)| added.is_some()) {
-        let alone = || only_place(piece).filter(|_| piece.trim().len() >= TELLING_LINE).map(line_of);
-        if let Some(line) = start.map(|start| start + offset).or_else(alone).and_then(|it| authors.get_mut(it)) {
+    for ((piece, offset), _) in new.lines().zip(0..).zip(added).filter(|(_, added)| added.is_some())
+    {
+        let alone =
+            || only_place(piece).filter(|_| piece.trim().len() >= TELLING_LINE).map(line_of);
+        if let Some(line) =
+            start.map(|start| start + offset).or_else(alone).and_then(|it| authors.get_mut(it))
+        {
             line.get_or_insert(author);
         }
     }
@@ -135,19 +144,28 @@ fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
         return clean.lines().map(str::to_owned).collect();
     }
     let kept: HashSet<&str> = clean.lines().collect();
-    text.lines().map(|line| if kept.contains(line) { line } else { "[REDACTED]" }.to_owned()).collect()
+    text.lines()
+        .map(|line| if kept.contains(line) { line } else { "[REDACTED]" }.to_owned())
+        .collect()
 }
 
 /// The session behind a step, and what was said around it.
 fn origin(index: usize, player: &Player<'_>) -> Result<Blame> {
     let (sessions, step) = (&player.history.sessions, &player.history.steps[index]);
     let own = &sessions[step.session];
-    let parent = |session: &&Session| sessions.iter().find(|it| Some(&it.id) == session.header.parent.as_ref());
+    let parent = |session: &&Session| {
+        sessions.iter().find(|it| Some(&it.id) == session.header.parent.as_ref())
+    };
     let top = std::iter::successors(Some(own), parent).take(sessions.len()).last().unwrap_or(own);
     let (before, after) = own.remarks.split_at(step.remarks);
-    let asked = if top.id == own.id { before } else { &top.remarks[..top.remarks.partition_point(|it| it.time <= step.time)] };
+    let asked = if top.id == own.id {
+        before
+    } else {
+        &top.remarks[..top.remarks.partition_point(|it| it.time <= step.time)]
+    };
     let prompt = asked.iter().rfind(|remark| remark.is_prompt);
-    let said = [before.last(), after.first()].into_iter().flatten().find(|remark| !remark.is_prompt);
+    let said =
+        [before.last(), after.first()].into_iter().flatten().find(|remark| !remark.is_prompt);
     let quote = |remark: &Remark| -> Result<String> {
         let whole = String::from_utf8_lossy(&player.tree.spool.get(remark.text)?).into_owned();
         Ok(text::one_line(&player.workshop.redactor.text(&whole), REMARK_LENGTH))
@@ -164,7 +182,8 @@ fn origin(index: usize, player: &Player<'_>) -> Result<Blame> {
         timestamp: step.called.map(|time| format!("{time:.3}")),
         prompt: prompt.map(quote).transpose()?,
         said: said.map(quote).transpose()?,
-        resume: resumable.and_then(|id| resume_command(&header.adapter.id, id, header.cwd.as_deref())),
+        resume: resumable
+            .and_then(|id| resume_command(&header.adapter.id, id, header.cwd.as_deref())),
         external_id,
         ..Blame::default()
     })

@@ -1,6 +1,6 @@
 //! The plan that goes to the classifier, and which commands are to be run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
@@ -35,12 +35,11 @@ fn digest(step: &Step, text: &str) -> String {
 /// Prints the steps that change files or were not understood.
 pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Write) -> Result<u8> {
     let (history, redactor) = (player.history, player.workshop.redactor);
-    let sessions: BTreeSet<_> = history.steps.iter().map(|step| &history.sessions[step.session].id).collect();
     let plan = Plan {
         target: options.target.to_string_lossy().into_owned(),
         source_roots: options.roots.iter().map(str::to_owned).collect(),
         from_index: first_step(options, &history.steps),
-        sessions: sessions.into_iter().cloned().collect(),
+        steps: history.steps.len(),
     };
     cli::write_record(out, &plan)?;
     // Overrides are left out of account, so that one does not make the cached answers stale.
@@ -50,13 +49,19 @@ pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Writ
         let mut found = player.rehearse(index, step, &action)?;
         found.unknown.dedup();
         let planned = match &action {
-            Action::Shell(_) if found.wipe.is_some() || !(found.has_effect || !found.unknown.is_empty()) => continue,
+            Action::Shell(_)
+                if found.wipe.is_some() || (!found.has_effect && found.unknown.is_empty()) =>
+            {
+                continue;
+            }
             Action::Shell(call) => {
                 let folder = call.cwd.as_deref().and_then(|cwd| options.roots.relative(cwd));
                 let parts = found.unknown.into_iter().filter_map(|part| call.command.get(part));
                 let text = redactor.text(&call.command).into_owned();
                 // A part is cut from the command before it is redacted, so it must be found there afterwards.
-                let safe = |part: &str| if text.contains(part) && !part.is_empty() { part } else { &text }.to_owned();
+                let safe = |part: &str| {
+                    if text.contains(part) && !part.is_empty() { part } else { &text }.to_owned()
+                };
                 PlannedStep {
                     folder,
                     unknown: parts.map(safe).collect(),
@@ -84,30 +89,57 @@ impl Decisions {
         let mut decisions = Self { end: steps.len(), ..Self::default() };
         let call_at = |index: usize| -> Result<Option<(&Step, Call)>> {
             let Some(step) = steps.get(index) else { return Ok(None) };
-            Ok(if let Action::Shell(call) = player.action(step)? { Some((step, call)) } else { None })
+            Ok(if let Action::Shell(call) = player.action(step)? {
+                Some((step, call))
+            } else {
+                None
+            })
         };
         if let Some(index) = options.skips.iter().find(|&&index| index >= steps.len()) {
-            return Err(Error::usage(format!("there is no step {index} to skip; --dry-run --debug lists the steps")));
+            return Err(Error::usage(format!(
+                "there is no step {index} to skip; --dry-run --debug lists the steps"
+            )));
         }
         for (&index, part) in &options.executes {
-            let no_command = || Error::usage(format!("step {index} is not a shell command; --dry-run --debug lists the steps"));
+            let no_command = || {
+                Error::usage(format!(
+                    "step {index} is not a shell command; --dry-run --debug lists the steps"
+                ))
+            };
             let (_, call) = call_at(index)?.ok_or_else(no_command)?;
-            let no_part = || Error::usage(format!("what --override-execute names is not a literal part of step {index}"));
+            let no_part = || {
+                Error::usage(format!(
+                    "what --override-execute names is not a literal part of step {index}"
+                ))
+            };
             let part = literal_part(&call.command, part.as_deref()).ok_or_else(no_part)?;
             decisions.by_index.insert(index, (Some(part), "by --override-execute".to_owned()));
         }
         let answers = options.decisions.as_deref().map(|path| decisions.read(path)).transpose()?;
         for (index, answer) in answers.unwrap_or_default() {
-            let call = call_at(index)?.filter(|(step, call)| digest(step, &call.command) == answer.digest);
-            let stale = || Error::new(format!("the decision on step {index} is about other events; make the plan again"));
+            let call =
+                call_at(index)?.filter(|(step, call)| digest(step, &call.command) == answer.digest);
+            let stale = || {
+                Error::new(format!(
+                    "the decision on step {index} is about other events; make the plan again"
+                ))
+            };
             let (_, call) = call.ok_or_else(stale)?;
-            let is_skipped = |need: &&usize| options.skips.contains(need) || decisions.by_index.get(need).is_some_and(|it| it.0.is_none());
+            let is_skipped = |need: &&usize| {
+                options.skips.contains(need)
+                    || decisions.by_index.get(need).is_some_and(|it| it.0.is_none())
+            };
             let reason = text::one_line(&player.workshop.redactor.text(&answer.reason), 200);
-            let decision = match (answer.needs.iter().find(is_skipped), literal_part(&call.command, answer.command.as_deref())) {
+            let decision = match (
+                answer.needs.iter().find(is_skipped),
+                literal_part(&call.command, answer.command.as_deref()),
+            ) {
                 _ if !answer.execute => (None, reason),
                 (Some(need), _) => (None, format!("it depends on step {need}, which is skipped")),
                 (None, None) => {
-                    cli::warn(format_args!("step {index} is skipped: what the classifier wanted run is not a literal part of it"));
+                    cli::warn(format_args!(
+                        "step {index} is skipped: what the classifier wanted run is not a literal part of it"
+                    ));
                     (None, "the answer is not a literal part of the command".to_owned())
                 }
                 (None, part) => (part, reason),
@@ -121,7 +153,9 @@ impl Decisions {
         let mut answers = BTreeMap::new();
         each_record(fs_err::File::open(path)?, |record| {
             match &*record.type_name {
-                "decision" => answers.extend([record.parse::<Decision>().map(|it| (it.index, it))?]),
+                "decision" => {
+                    answers.extend([record.parse::<Decision>().map(|it| (it.index, it))?])
+                }
                 "classified" => {
                     let Classified { batches, cached_batches, end } = record.parse()?;
                     (self.batches, self.cached_batches) = (batches, cached_batches);

@@ -58,7 +58,8 @@ fn run() -> Result<u8> {
         cli::write_line(&mut out, Subject::find(operand)?.project.as_os_str().as_encoded_bytes())?;
         return Ok(out.flush().map(|()| cli::SUCCESS)?);
     }
-    let (home, subject) = (args.home().ok(), options.blame.as_deref().map(Subject::find).transpose()?);
+    let (home, subject) =
+        (args.home().ok(), options.blame.as_deref().map(Subject::find).transpose()?);
     match &subject {
         Some(subject) => options.roots = Roots::new(options::spellings(&subject.project)?),
         None => options.check(home.as_ref())?,
@@ -68,8 +69,15 @@ fn run() -> Result<u8> {
     }
     let redactor = Redactor::new(&home.as_ref().map_or(Ok(Config::default()), Config::load)?)?;
     let spool = Spool::new()?;
-    let selection = Selection { sessions: &options.sessions, cutoff: options.cutoff, keeps_remarks: subject.is_some() };
-    let history = steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| cli::write_line(&mut out, other.line))?;
+    let selection = Selection {
+        sessions: &options.sessions,
+        cutoff: options.cutoff,
+        keeps_remarks: subject.is_some(),
+    };
+    let history =
+        steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| {
+            cli::write_line(&mut out, other.line)
+        })?;
     let player = Player::new(&history, &spool, &options.roots, &redactor);
     let status = match &subject {
         Some(subject) => blame::run(subject, player, &mut out)?,
@@ -87,5 +95,7 @@ fn run() -> Result<u8> {
 fn nothing_found(options: &Options) -> Error {
     let roots = options.roots.iter().collect::<Vec<_>>().join(" or ");
     let when = if options.cutoff.is_some() { " before the cutoff" } else { "" };
-    Error::new(format!("no session touched {roots}{when}; --source-root is the folder as the sessions knew it, which 'daybook list --json' shows"))
+    Error::new(format!(
+        "no session touched {roots}{when}; --source-root is the folder as the sessions knew it, which 'daybook list --json' shows"
+    ))
 }

@@ -46,7 +46,8 @@ pub struct Options {
 impl Options {
     pub fn parse(args: &mut Args) -> Result<Self> {
         let (mut options, mut roots) = (Self::default(), Vec::new());
-        let moment = |args: &mut Args| time::typed(&args.value::<String>()?, DayEdge::Start).map(Some);
+        let moment =
+            |args: &mut Args| time::typed(&args.value::<String>()?, DayEdge::Start).map(Some);
         while let Some(flag) = args.next_flag()? {
             match flag.as_str() {
                 "--target" => options.target = target::resolved(&args.path()?)?,
@@ -59,7 +60,9 @@ impl Options {
                 "--start" => options.start = moment(args)?,
                 "--from-index" => options.from_index = Some(args.value()?),
                 "--override-skip" => drop(options.skips.insert(args.value()?)),
-                "--override-execute" => options.executes.extend([execution(&args.value::<String>()?)?]),
+                "--override-execute" => {
+                    options.executes.extend([execution(&args.value::<String>()?)?])
+                }
                 "--strict" => options.strictness = Strictness::Everything,
                 "--strict-reads" => options.strictness = options.strictness.max(Strictness::Reads),
                 "--commits" => options.commits = true,
@@ -110,7 +113,9 @@ impl Options {
             let real = target::resolved(&folder)?;
             if real.starts_with(&self.target) || self.target.starts_with(&real) {
                 let (target, folder) = (self.target.display(), folder.display());
-                return Err(Error::usage(format!("the target {target} overlaps {what} {folder}; choose a folder apart from it")));
+                return Err(Error::usage(format!(
+                    "the target {target} overlaps {what} {folder}; choose a folder apart from it"
+                )));
             }
         }
         if paths::is_in_git(&self.target.to_string_lossy()) {
@@ -118,7 +123,9 @@ impl Options {
         }
         if !(self.resumes() || self.force || target::is_empty(&self.target)?) {
             let target = self.target.display();
-            return Err(Error::usage(format!("{target} is not empty; go on with --from-index or --start, or write over it with --force")));
+            return Err(Error::usage(format!(
+                "{target} is not empty; go on with --from-index or --start, or write over it with --force"
+            )));
         }
         Ok(())
     }
@@ -140,6 +147,8 @@ fn pattern(text: &str) -> Result<Regex> {
 
 fn execution(text: &str) -> Result<(usize, Option<String>)> {
     let (index, part) = text.split_once('=').map_or((text, None), |(index, it)| (index, Some(it)));
-    let index = index.parse().map_err(|_| Error::usage(format!("--override-execute {text}: write INDEX or INDEX=COMMAND")))?;
+    let index = index.parse().map_err(|_| {
+        Error::usage(format!("--override-execute {text}: write INDEX or INDEX=COMMAND"))
+    })?;
     Ok((index, part.map(str::to_owned)))
 }

@@ -118,9 +118,17 @@ pub fn glob(pattern: &str) -> Option<Regex> {
             '*' => regex.push_str("[^/]*"),
             '?' => regex.push_str("[^/]"),
             '[' if chars.clone().any(|c| c == ']') => {
-                regex.push_str(if chars.next_if(|c| "!^".contains(*c)).is_some() { "[^" } else { "[" });
+                regex.push_str(if chars.next_if(|c| "!^".contains(*c)).is_some() {
+                    "[^"
+                } else {
+                    "["
+                });
                 for c in chars.by_ref().take_while(|&c| c != ']') {
-                    regex.push_str(&if c == '-' { c.into() } else { regex::escape(&c.to_string()) });
+                    regex.push_str(&if c == '-' {
+                        c.into()
+                    } else {
+                        regex::escape(&c.to_string())
+                    });
                 }
                 regex.push(']');
             }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use daybook::Result;
 use daybook::internal::adapter;
 use daybook::internal::event::FileOp;
 use daybook::internal::redact::Redactor;
-use daybook::Result;
 use jiff::Timestamp;
 
-use crate::files::tree::{State, Tree};
+use crate::files::tree::{State, Tree, Version};
 use crate::files::{Flow, Stop, change};
 use crate::paths::{self, Roots};
 use crate::shell::outcome::{Call, Ending};
@@ -43,7 +43,12 @@ pub struct Played {
 
 impl<'a> Player<'a> {
     /// One that touches nothing, until its workshop is made live.
-    pub fn new(history: &'a History, spool: &'a Spool, roots: &'a Roots, redactor: &'a Redactor) -> Self {
+    pub fn new(
+        history: &'a History,
+        spool: &'a Spool,
+        roots: &'a Roots,
+        redactor: &'a Redactor,
+    ) -> Self {
         let workshop = Workshop {
             roots,
             redactor,
@@ -72,7 +77,13 @@ impl<'a> Player<'a> {
     }
 
     /// `approved` is the part of a shell call to run for real.
-    pub fn play(&mut self, index: usize, step: &Step, action: &Action, approved: Option<Range<usize>>) -> Flow<Played> {
+    pub fn play(
+        &mut self,
+        index: usize,
+        step: &Step,
+        action: &Action,
+        approved: Option<Range<usize>>,
+    ) -> Flow<Played> {
         self.tree.step = index;
         let mut findings = Findings::default();
         let verb = match action {
@@ -88,9 +99,16 @@ impl<'a> Player<'a> {
                 let tool = self.workshop.quote(tool);
                 for path in paths {
                     if *has_succeeded {
-                        self.tree.outdate(path, format!("{tool} changed it, and the log does not say how").into())?;
+                        self.tree.outdate(
+                            path,
+                            format!("{tool} changed it, and the log does not say how").into(),
+                        )?;
                     } else {
-                        self.tree.doubt(path, &format!("{tool} may have changed it: the log lacks the outcome").into());
+                        self.tree.doubt(
+                            path,
+                            &format!("{tool} may have changed it: the log lacks the outcome")
+                                .into(),
+                        );
                     }
                 }
                 "SKIP"
@@ -104,15 +122,22 @@ impl<'a> Player<'a> {
         Ok(Played { verb, findings })
     }
 
-    fn shell(&mut self, step: &Step, call: &Call, approved: Option<Range<usize>>) -> Flow<Findings> {
+    fn shell(
+        &mut self,
+        step: &Step,
+        call: &Call,
+        approved: Option<Range<usize>>,
+    ) -> Flow<Findings> {
         let header = &self.history.sessions[step.session].header;
         let keeps_folder = header.parent.is_none()
             && !step.is_delegated
             && adapter::named(&header.adapter.id).is_ok_and(|adapter| adapter.keeps_shell_folder());
         // The log's own folder follows a `cd`, except for a call that was made before that one ended.
-        let carried = self.carried.get(&step.session).filter(|it| keeps_folder && it.recorded == call.cwd);
+        let carried =
+            self.carried.get(&step.session).filter(|it| keeps_folder && it.recorded == call.cwd);
         let moved = carried.filter(|it| it.folder != call.cwd.as_deref().map(paths::normalize));
-        let is_folder_guessed = moved.is_some_and(|it| step.called.is_none_or(|called| called > it.time));
+        let is_folder_guessed =
+            moved.is_some_and(|it| step.called.is_none_or(|called| called > it.time));
         let moved = moved.map(|it| Call { cwd: it.folder.clone(), ..call.clone() });
 
         let part = approved.clone().and_then(|part| call.command.get(part));
@@ -122,23 +147,46 @@ impl<'a> Player<'a> {
             (repository.time, repository.first_branch) = (step.time, header.branch.clone());
         }
         let (roots, setting) = (self.workshop.roots, Setting { approved, is_folder_guessed });
-        let findings = shell::interpret(&mut self.tree, roots, &mut self.workshop, moved.as_ref().unwrap_or(call), setting)?;
+        let findings = shell::interpret(
+            &mut self.tree,
+            roots,
+            &mut self.workshop,
+            moved.as_ref().unwrap_or(call),
+            setting,
+        )?;
         // A shell that leaves the project, or fails, is put back.
         let folder = findings.cwd.clone().filter(|cwd| roots.relative(cwd).is_some());
         if keeps_folder && call.ending == Ending::Succeeded {
             match folder {
-                Some(_) => self.carried.insert(step.session, Carried { recorded: call.cwd.clone(), folder, time: step.time }),
+                Some(_) => self.carried.insert(
+                    step.session,
+                    Carried { recorded: call.cwd.clone(), folder, time: step.time },
+                ),
                 None => self.carried.remove(&step.session),
             };
         }
         Ok(findings)
     }
 
+    pub fn doubt_guessed_order(&mut self) {
+        for entry in self.tree.files.values_mut() {
+            let authors = entry.versions.iter().filter_map(|version| match *version {
+                Version::Whole(_, author) => author,
+                Version::Replacement(_, author) => Some(author),
+            });
+            if self.history.is_order_guessed(authors) {
+                entry.doubt =
+                    Some("sessions with no recorded times changed it, in an unknown order".into());
+            }
+        }
+    }
+
     /// A step in a few words.
     pub fn describe(&self, action: &Action) -> String {
         match action {
             Action::Change(change) => {
-                let path = self.workshop.roots.relative(&change.path).unwrap_or(change.path.clone());
+                let path =
+                    self.workshop.roots.relative(&change.path).unwrap_or(change.path.clone());
                 format!("{} {path}", format!("{:?}", change.op).to_lowercase())
             }
             Action::Shell(call) => format!("shell `{}`", self.workshop.quote(&call.command)),

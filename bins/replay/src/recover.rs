@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::time::Instant;
 
+use daybook::Result;
 use daybook::internal::cli;
 use daybook::internal::recovery::{FileRecord, Halt, Omission, Recovery, Status, Unreplayed};
-use daybook::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::decisions::Decisions;
-use crate::files::{Flow, Stop};
 use crate::files::tree::{Original, State};
+use crate::files::{Flow, Stop};
 use crate::options::Options;
 use crate::player::Player;
 use crate::repository::Repository;
@@ -37,7 +37,8 @@ pub fn first_step(options: &Options, steps: &[Step]) -> usize {
 
 pub fn load_base(options: &Options, player: &mut Player<'_>) -> Result<()> {
     let Some(base) = &options.base else { return Ok(()) };
-    Target::new(base.clone(), Vec::new()).adopt(&mut player.tree, &"it rests on the base, which the log cannot vouch for".into())
+    Target::new(base.clone(), Vec::new())
+        .adopt(&mut player.tree, &"it rests on the base, which the log cannot vouch for".into())
 }
 
 impl<'a> Recoverer<'a> {
@@ -54,7 +55,9 @@ impl<'a> Recoverer<'a> {
             if options.commits || options.decisions.is_some() {
                 let mut repository = Repository::new(folder.clone())?;
                 // An earlier run's commands may have left something for git to run.
-                if let Some(sandbox) = folder.join(".git").exists().then(sandbox).and_then(Result::ok) {
+                if let Some(sandbox) =
+                    folder.join(".git").exists().then(sandbox).and_then(Result::ok)
+                {
                     repository.sandbox = sandbox;
                 }
                 workshop.repository = Some(repository);
@@ -82,6 +85,7 @@ impl<'a> Recoverer<'a> {
                 }
             }
         }
+        self.player.doubt_guessed_order();
         if !options.dry_run {
             self.player.workshop.target.finish(&self.player.tree)?;
         }
@@ -121,7 +125,9 @@ impl<'a> Recoverer<'a> {
         }
         let git = options.base.as_ref().map(|base| base.join(".git"));
         let git = git.filter(|git| git.symlink_metadata().is_ok_and(|found| found.is_dir()));
-        if let Some(git) = git.filter(|_| is_fresh && !options.dry_run && options.patterns.is_empty()) {
+        if let Some(git) =
+            git.filter(|_| is_fresh && !options.dry_run && options.patterns.is_empty())
+        {
             target::copy_folder(&git, &options.target.join(".git"))?;
         }
         (player.tree.strictness, player.tree.healed) = (options.strictness, 0);
@@ -164,29 +170,50 @@ impl<'a> Recoverer<'a> {
             && change.op != daybook::internal::event::FileOp::Seen
             && let Some(path) = self.options.roots.file(&change.path)
         {
-            self.player.tree.doubt(&path, &format!("step {index} changed it, and was skipped").into());
+            self.player
+                .tree
+                .doubt(&path, &format!("step {index} changed it, and was skipped").into());
         }
     }
 
     fn note_omissions(&mut self, index: usize, step: &Step, findings: Findings) {
         let workshop = &mut self.player.workshop;
-        let refusal = workshop.refusal.take().map(|why| (Omission::Refused, workshop.quote(&workshop.approved), why));
+        let refusal = workshop
+            .refusal
+            .take()
+            .map(|why| (Omission::Refused, workshop.quote(&workshop.approved), why));
         let wipe = findings.wipe.map(|command| (Omission::Wipe, command, "it wiped the tree"));
-        let git = findings.git.into_iter().map(|command| (Omission::Git, command, "it may have changed files"));
+        let git = findings
+            .git
+            .into_iter()
+            .map(|command| (Omission::Git, command, "it may have changed files"));
         // A call may have been made, with others, before the step ahead of it ended.
         let before = index.checked_sub(1).and_then(|index| self.player.history.steps.get(index));
-        let after_that = before.and_then(|it| it.time.checked_add(SignedDuration::from_millis(1)).ok());
-        let cutoff = step.called.map(|called| called.max(after_that.unwrap_or(Timestamp::MIN)).min(step.time));
+        let after_that =
+            before.and_then(|it| it.time.checked_add(SignedDuration::from_millis(1)).ok());
+        let cutoff = step
+            .called
+            .map(|called| called.max(after_that.unwrap_or(Timestamp::MIN)).min(step.time));
         for (kind, command, reason) in wipe.into_iter().chain(git).chain(refusal) {
             let timestamp = cutoff.map(|time| format!("{time:.3}"));
-            self.omitted.push(Unreplayed { kind, index, timestamp, command, reason: reason.to_owned() });
+            self.omitted.push(Unreplayed {
+                kind,
+                index,
+                timestamp,
+                command,
+                reason: reason.to_owned(),
+            });
         }
     }
 
     fn trace(&self, index: usize, step: &Step, verb: &str, action: &Action, note: &str) {
         if self.options.debug {
             let note = if note.is_empty() { String::new() } else { format!(" ({note})") };
-            cli::say(format_args!("{verb} {index} {:.3} {}{note}", step.time, self.player.describe(action)));
+            cli::say(format_args!(
+                "{verb} {index} {:.3} {}{note}",
+                step.time,
+                self.player.describe(action)
+            ));
         }
     }
 
@@ -204,7 +231,8 @@ impl<'a> Recoverer<'a> {
             cli::write_record(out, &FileRecord { path: path.clone(), status, reason })?;
         }
         self.omitted.iter().try_for_each(|omitted| cli::write_record(out, omitted))?;
-        let sessions: std::collections::HashSet<_> = history.steps.iter().map(|step| &history.sessions[step.session].id).collect();
+        let sessions: std::collections::HashSet<_> =
+            history.steps.iter().map(|step| &history.sessions[step.session].id).collect();
         let events = history.steps.len().min(self.decisions.end);
         let summary = Recovery {
             target: self.options.target.to_string_lossy().into_owned(),
@@ -223,7 +251,10 @@ impl<'a> Recoverer<'a> {
         };
         cli::write_record(out, &summary)?;
         let Some(Halt { index, reason }) = &summary.halted else { return Ok(cli::SUCCESS) };
-        cli::say(format_args!("halted at step {index}: {reason}; mend that and go on with --from-index {index}, or pass over it with --from-index {}", index + 1));
+        cli::say(format_args!(
+            "halted at step {index}: {reason}; mend that and go on with --from-index {index}, or pass over it with --from-index {}",
+            index + 1
+        ));
         Ok(HALTED)
     }
 }

@@ -15,19 +15,35 @@ use crate::sandbox::Sandbox;
 /// Paths are from the top of the project.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Operation {
-    Init { branch: Option<String> },
-    Identify { key: String, value: String },
+    Init {
+        branch: Option<String>,
+    },
+    Identify {
+        key: String,
+        value: String,
+    },
     /// With no paths, everything.
-    Stage { paths: Vec<String>, is_tracked_only: bool, is_forced: bool },
+    Stage {
+        paths: Vec<String>,
+        is_tracked_only: bool,
+        is_forced: bool,
+    },
     Unstage(Vec<String>),
     Untrack(Vec<String>),
     /// The old paths, and the new one last.
     Move(Vec<String>),
     Commit(Commit),
-    NewBranch { name: String, switches: bool },
+    NewBranch {
+        name: String,
+        switches: bool,
+    },
     RenameBranch(String),
     Switch(String),
-    Tag { name: String, at: Option<String>, message: Option<String> },
+    Tag {
+        name: String,
+        at: Option<String>,
+        message: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -59,7 +75,9 @@ impl Repository {
     pub fn new(folder: PathBuf) -> Result<Self> {
         let setting = |key: &str, fallback: &str| -> Result<String> {
             let output = Command::new("git").args(["config", "--global", key]).output();
-            let output = output.map_err(|why| Error::new(format!("--commits needs git, which does not start: {why}")))?;
+            let output = output.map_err(|why| {
+                Error::new(format!("--commits needs git, which does not start: {why}"))
+            })?;
             let value = String::from_utf8_lossy(&output.stdout).trim().to_owned();
             Ok(if value.is_empty() { fallback.to_owned() } else { value })
         };
@@ -80,7 +98,11 @@ impl Repository {
         let date = format!("@{} +0000", self.time.as_second().max(0));
         let values = [("NAME", &self.name), ("EMAIL", &self.email), ("DATE", &date)];
         let roles = ["AUTHOR", "COMMITTER"].into_iter();
-        roles.flat_map(|role| values.map(|(key, value)| (format!("GIT_{role}_{key}"), value.clone()))).collect()
+        roles
+            .flat_map(|role| {
+                values.map(|(key, value)| (format!("GIT_{role}_{key}"), value.clone()))
+            })
+            .collect()
     }
 
     fn output(&self, args: &[&str], input: &str) -> Result<Output> {
@@ -89,8 +111,18 @@ impl Repository {
         file.rewind()?;
         let mut git = self.sandbox.command("git", &self.folder);
         // No setting of the person's, and no hook, may run a program or change a byte.
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").envs(self.environment());
-        for setting in ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "commit.gpgSign=false", "tag.gpgSign=false", "gc.auto=0", "maintenance.auto=false"] {
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .envs(self.environment());
+        for setting in [
+            "core.hooksPath=/dev/null",
+            "core.fsmonitor=false",
+            "core.autocrlf=false",
+            "commit.gpgSign=false",
+            "tag.gpgSign=false",
+            "gc.auto=0",
+            "maintenance.auto=false",
+        ] {
             git.args(["-c", setting]);
         }
         if args.first() != Some(&"init") {
@@ -106,7 +138,9 @@ impl Repository {
 
     fn insist(&self, args: &[&str], input: &str) -> Flow<()> {
         let output = self.output(args, input)?;
-        let complaint = || format!("git {} failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
+        let complaint = || {
+            format!("git {} failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim())
+        };
         if output.status.success() { Ok(()) } else { Err(Stop::Halt(complaint())) }
     }
 
@@ -121,7 +155,8 @@ impl Repository {
             Ok(_) => Err(Stop::Halt("the target's .git leads somewhere else; remove it".into())),
             Err(_) => {
                 self.insist(&["init", "--quiet", "--template="], "")?;
-                Ok(self.name_first_branch(branch.or(self.first_branch.as_deref()).unwrap_or("main"))?)
+                Ok(self
+                    .name_first_branch(branch.or(self.first_branch.as_deref()).unwrap_or("main"))?)
             }
         }
     }
@@ -140,13 +175,18 @@ impl Repository {
             value.clone_into(if key == "user.name" { &mut self.name } else { &mut self.email });
             return Ok(false);
         }
-        let branch = if let Operation::Init { branch } = operation { branch.as_deref() } else { None };
+        let branch =
+            if let Operation::Init { branch } = operation { branch.as_deref() } else { None };
         self.open(branch)?;
         match operation {
             Operation::Identify { .. } => {}
             Operation::Init { .. } => self.is_born_in_log |= self.commits == 0,
-            Operation::Stage { paths, is_tracked_only: true, .. } => self.stage_tracked(paths, tree)?,
-            Operation::Stage { paths, is_forced, .. } => self.each(&["add", if *is_forced { "-Af" } else { "-A" }], paths)?,
+            Operation::Stage { paths, is_tracked_only: true, .. } => {
+                self.stage_tracked(paths, tree)?
+            }
+            Operation::Stage { paths, is_forced, .. } => {
+                self.each(&["add", if *is_forced { "-Af" } else { "-A" }], paths)?
+            }
             Operation::Unstage(paths) => self.each(&["reset", "--quiet"], paths)?,
             Operation::Untrack(paths) if paths.is_empty() => {}
             Operation::Untrack(paths) => self.each(&["rm", "--quiet", "-rf", "--cached"], paths)?,
@@ -156,11 +196,13 @@ impl Repository {
             Operation::NewBranch { name, .. } => drop(self.attempt(&["branch", "--", name])?),
             Operation::RenameBranch(name) => drop(self.attempt(&["branch", "-M", "--", name])?),
             Operation::Switch(name) => {
-                let is_known = name == "-" || (!name.starts_with('-') && self.has(&format!("refs/heads/{name}"))?);
+                let is_known = name == "-"
+                    || (!name.starts_with('-') && self.has(&format!("refs/heads/{name}"))?);
                 return Ok(is_known && self.attempt(&["checkout", "--quiet", name, "--"])?);
             }
             Operation::Tag { name, at, message } => {
-                let flags = if message.is_some() { &["tag", "-f", "-F", "-"][..] } else { &["tag", "-f"] };
+                let flags =
+                    if message.is_some() { &["tag", "-f", "-F", "-"][..] } else { &["tag", "-f"] };
                 let args = [flags, &["--", name, at.as_deref().unwrap_or("HEAD")]].concat();
                 self.output(&args, message.as_deref().unwrap_or(""))?;
             }
@@ -182,16 +224,25 @@ impl Repository {
         for from in froms {
             let inside = crate::paths::join(to, crate::paths::base_name(from));
             let is_inside = tree.exists(&inside) || tree.is_folder(&inside);
-            self.each(&["add", "-A"], &[from.clone(), if is_inside { inside } else { to.clone() }])?;
+            self.each(
+                &["add", "-A"],
+                &[from.clone(), if is_inside { inside } else { to.clone() }],
+            )?;
         }
         Ok(())
     }
 
     fn stage_tracked(&self, paths: &[String], tree: &Tree<'_>) -> Result<()> {
         self.each(&["add", "-u"], paths)?;
-        let is_named = |file: &str| paths.is_empty() || paths.iter().any(|path| below(file, path).is_some());
-        let edited = tree.files.iter().filter(|(_, it)| it.is_inherited && it.is_changed && matches!(it.state, State::Whole(_)));
-        let edited: Vec<String> = edited.map(|(file, _)| file.clone()).filter(|it| !it.starts_with('/') && is_named(it)).collect();
+        let is_named =
+            |file: &str| paths.is_empty() || paths.iter().any(|path| below(file, path).is_some());
+        let edited = tree.files.iter().filter(|(_, it)| {
+            it.is_inherited && it.is_changed && matches!(it.state, State::Whole(_))
+        });
+        let edited: Vec<String> = edited
+            .map(|(file, _)| file.clone())
+            .filter(|it| !it.starts_with('/') && is_named(it))
+            .collect();
         if self.is_born_in_log || edited.is_empty() { Ok(()) } else { self.each(&["add"], &edited) }
     }
 
@@ -212,16 +263,26 @@ impl Repository {
         if commit.takes_all {
             self.stage_tracked(&[], tree)?;
         }
-        let mut args = vec!["commit", "--quiet", "--allow-empty", "--allow-empty-message", "--no-verify"];
+        let mut args =
+            vec!["commit", "--quiet", "--allow-empty", "--allow-empty-message", "--no-verify"];
         let amends = commit.amends && self.has("HEAD")?;
         args.extend(amends.then_some("--amend"));
-        args.extend(if commit.message.is_none() && amends { &["--no-edit"][..] } else { &["-F", "-"] });
-        let author = commit.author.as_ref().filter(|it| it.contains('<') && it.ends_with('>') && !it.starts_with('<'));
+        args.extend(if commit.message.is_none() && amends {
+            &["--no-edit"][..]
+        } else {
+            &["-F", "-"]
+        });
+        let author = commit
+            .author
+            .as_ref()
+            .filter(|it| it.contains('<') && it.ends_with('>') && !it.starts_with('<'));
         args.extend(author.into_iter().flat_map(|author| ["--author", author]));
         let mut only = Vec::new();
         for path in commit.paths.iter().map(|path| format!("./{path}")) {
             self.attempt(&["add", "-N", "--", &path])?;
-            only.extend(self.attempt(&["ls-files", "--error-unmatch", "--", &path])?.then_some(path));
+            only.extend(
+                self.attempt(&["ls-files", "--error-unmatch", "--", &path])?.then_some(path),
+            );
         }
         args.extend((!commit.paths.is_empty()).then_some("--only"));
         args.extend(["--"].into_iter().chain(only.iter().map(String::as_str)));

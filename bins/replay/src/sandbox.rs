@@ -31,12 +31,16 @@ impl Sandbox {
         let scratch = tempfile::tempdir()?;
         let trial = Self { tool, target: scratch.path().canonicalize()?, allows_network };
         let fault = match trial.command("true", &trial.target).output() {
-            Ok(output) if output.status.success() => return Ok(Self { target: target.to_owned(), ..trial }),
+            Ok(output) if output.status.success() => {
+                return Ok(Self { target: target.to_owned(), ..trial });
+            }
             Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
             Err(why) => why.to_string(),
         };
         let name = if tool == Tool::Seatbelt { "sandbox-exec" } else { "bubblewrap (bwrap)" };
-        Err(Error::new(format!("recorded commands are confined with {name}, which does not start here ({fault}); install it, or pass --no-sandbox to run them with all your rights")))
+        Err(Error::new(format!(
+            "recorded commands are confined with {name}, which does not start here ({fault}); install it, or pass --no-sandbox to run them with all your rights"
+        )))
     }
 
     /// The program gets none of the caller's environment but what it takes to find tools.
@@ -48,7 +52,12 @@ impl Sandbox {
         };
         let kept = ["HOME", "LANG", "LC_ALL", "TZ", "USER"].into_iter();
         let kept = kept.filter_map(|name| Some((name, std::env::var_os(name)?)));
-        command.env_clear().envs(kept).env("PATH", search_path()).current_dir(cwd).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(kept)
+            .env("PATH", search_path())
+            .current_dir(cwd)
+            .stdin(Stdio::null());
         command
     }
 
@@ -62,7 +71,11 @@ impl Sandbox {
         command.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
         if self.allows_network {
             command.arg("--share-net");
-            if let Some(file) = Path::new("/etc/resolv.conf").canonicalize().ok().filter(|it| it.starts_with("/run")) {
+            if let Some(file) = Path::new("/etc/resolv.conf")
+                .canonicalize()
+                .ok()
+                .filter(|it| it.starts_with("/run"))
+            {
                 command.arg("--ro-bind").args([&file, &file]);
             }
         }
@@ -89,6 +102,8 @@ impl Sandbox {
 fn search_path() -> OsString {
     let own = std::env::current_exe().ok().and_then(|exe| exe.parent()?.canonicalize().ok());
     let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    let is_kept = |folder: &PathBuf| folder.is_absolute() && (own.is_none() || folder.canonicalize().ok() != own);
+    let is_kept = |folder: &PathBuf| {
+        folder.is_absolute() && (own.is_none() || folder.canonicalize().ok() != own)
+    };
     std::env::join_paths(std::env::split_paths(&path).filter(is_kept)).unwrap_or(path)
 }

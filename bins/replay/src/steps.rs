@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
 use daybook::internal::adapter::resolve_path;
-use daybook::internal::event::{FileChange, FileOp, Header, Message, Origin, ToolCall, ToolKind, ToolResult};
+use daybook::internal::event::{
+    FileChange, FileOp, Header, Message, Origin, ToolCall, ToolKind, ToolResult,
+};
 use daybook::internal::id::fingerprint;
 use daybook::internal::record::{Record, each_record};
 use daybook::internal::{cli, id, time};
@@ -27,7 +29,11 @@ pub enum Action {
     Change(Box<FileChange>),
     Shell(Call),
     /// A tool worked on these paths, and the log does not say to what end.
-    Untold { tool: String, paths: Vec<String>, has_succeeded: bool },
+    Untold {
+        tool: String,
+        paths: Vec<String>,
+        has_succeeded: bool,
+    },
     /// A subagent ran, and its log is not there.
     LostSubagent,
 }
@@ -80,6 +86,18 @@ pub struct Session {
 pub struct History {
     pub steps: Vec<Step>,
     pub sessions: Vec<Session>,
+}
+
+impl History {
+    /// Whether the order of these steps is a guess, since their sessions have no common clock.
+    pub fn is_order_guessed(&self, indexes: impl Iterator<Item = usize>) -> bool {
+        let steps = indexes.filter_map(|index| self.steps.get(index));
+        let sessions: HashMap<_, _> =
+            steps.map(|step| &self.sessions[step.session]).map(|it| (&it.id, &it.header)).collect();
+        sessions.len() > 1
+            && !sessions.values().all(|header| header.started.is_some())
+            && !sessions.values().all(|header| header.local_start.is_some())
+    }
 }
 
 /// Which events to take.
@@ -150,7 +168,9 @@ pub fn collect(
         },
     })?;
     if is_redacted && !selection.keeps_remarks {
-        return Err(Error::new("these events are redacted, and would give wrong files; take them from extract"));
+        return Err(Error::new(
+            "these events are redacted, and would give wrong files; take them from extract",
+        ));
     }
     collector.end_session();
     collector.finish(selection)
@@ -185,14 +205,22 @@ impl Collector<'_> {
 
     fn begin_session(&mut self, id: String, header: Header) {
         self.end_session();
-        self.clock = header.started.as_deref().and_then(time::recorded).unwrap_or(self.clock);
+        self.clock = header
+            .started
+            .as_deref()
+            .or(header.local_start.as_deref())
+            .and_then(time::recorded)
+            .unwrap_or(self.clock);
         self.history.sessions.push(Session { id, header, remarks: Vec::new() });
         self.is_whole = false;
     }
 
     fn end_session(&mut self) {
         if let Some(session) = self.history.sessions.last().filter(|_| !self.is_whole) {
-            cli::warn(format_args!("the events of session {} break off, so later changes are missing", id::short(&session.id)));
+            cli::warn(format_args!(
+                "the events of session {} break off, so later changes are missing",
+                id::short(&session.id)
+            ));
         }
         self.history.steps.extend(self.open.drain().map(|(_, open)| open.step));
         self.call_keys.clear();
@@ -202,9 +230,15 @@ impl Collector<'_> {
 
     fn remark(&mut self, message: &Message) -> Result<()> {
         let is_said = matches!(message.origin, Origin::Human | Origin::Agent);
-        if let Some(session) = self.history.sessions.last_mut().filter(|_| is_said && self.keeps_remarks) {
+        if let Some(session) =
+            self.history.sessions.last_mut().filter(|_| is_said && self.keeps_remarks)
+        {
             let text = self.spool.put(message.content.plain().as_bytes())?;
-            session.remarks.push(Remark { time: self.clock, is_prompt: message.role != "assistant", text });
+            session.remarks.push(Remark {
+                time: self.clock,
+                is_prompt: message.role != "assistant",
+                text,
+            });
         }
         Ok(())
     }
@@ -215,7 +249,13 @@ impl Collector<'_> {
         let key = match at.and_then(|at| at.row_id.as_deref()) {
             _ if call_id.len() >= UNIQUE_ID => fingerprint((call_id, subject)),
             Some(row_id) => fingerprint((row_id, call_id, subject)),
-            None => fingerprint((&event.session_id, &event.timestamp, at.map(|at| at.line), call_id, subject)),
+            None => fingerprint((
+                &event.session_id,
+                &event.timestamp,
+                at.map(|at| at.line),
+                call_id,
+                subject,
+            )),
         };
         // Some providers use an id again, and one patch may change a file twice.
         let count = self.repeats.entry(key).or_default();
@@ -266,10 +306,13 @@ impl Collector<'_> {
     fn paths_changed_by(&self, call: &ToolCall, cwd: Option<&str>) -> Vec<String> {
         let name = call.name.to_lowercase();
         match call.kind {
-            ToolKind::Write | ToolKind::Edit => call.path.iter().filter_map(|it| self.roots.file(it)).collect(),
+            ToolKind::Write | ToolKind::Edit => {
+                call.path.iter().filter_map(|it| self.roots.file(it)).collect()
+            }
             ToolKind::Other if CHANGING.iter().any(|verb| name.contains(verb)) => {
                 let values = call.arguments.plain();
-                let is_path = |value: &&str| value.contains(['/', '.']) && !value.contains([' ', '\t']);
+                let is_path =
+                    |value: &&str| value.contains(['/', '.']) && !value.contains([' ', '\t']);
                 let paths = values.lines().filter(is_path).take(16);
                 paths.filter_map(|it| self.roots.file(&resolve_path(cwd, it))).collect()
             }
@@ -278,7 +321,9 @@ impl Collector<'_> {
     }
 
     fn result(&mut self, order: u64, result: &ToolResult) -> Result<()> {
-        let Some(Open { kind, step, calls_before }) = self.open.remove(&result.call_id) else { return Ok(()) };
+        let Some(Open { kind, step, calls_before }) = self.open.remove(&result.call_id) else {
+            return Ok(());
+        };
         self.open_agents = self.open_agents.saturating_sub(usize::from(kind == ToolKind::Agent));
         let (action, proof) = match self.spool.load(step.action)? {
             Action::Shell(call) => {
@@ -286,17 +331,26 @@ impl Collector<'_> {
                 let ending = Ending::of(result.is_error, result.exit_code, &output);
                 (Action::Shell(Call { ending, output, ..call }), Proof::Told)
             }
-            Action::Untold { tool, paths, .. } if !result.is_error => {
-                (Action::Untold { tool, paths, has_succeeded: kind != ToolKind::Other }, Proof::Untold)
-            }
+            Action::Untold { tool, paths, .. } if !result.is_error => (
+                Action::Untold { tool, paths, has_succeeded: kind != ToolKind::Other },
+                Proof::Untold,
+            ),
             // Calls made meanwhile are the subagent's own, relayed.
-            Action::LostSubagent if !result.is_error && calls_before == self.calls => (Action::LostSubagent, Proof::LostSubagent),
+            Action::LostSubagent if !result.is_error && calls_before == self.calls => {
+                (Action::LostSubagent, Proof::LostSubagent)
+            }
             _ => {
                 self.settled.insert(step.key);
                 return Ok(());
             }
         };
-        self.history.steps.push(Step { time: self.clock, action: self.spool.save(&action)?, order, proof, ..step });
+        self.history.steps.push(Step {
+            time: self.clock,
+            action: self.spool.save(&action)?,
+            order,
+            proof,
+            ..step
+        });
         Ok(())
     }
 
@@ -308,25 +362,49 @@ impl Collector<'_> {
         }
         let subject = format!("{:?} {}", change.op, change.path);
         let as_of = change.as_of.as_deref().and_then(time::recorded);
-        let key = as_of.map_or_else(|| self.key(event, &call_id, &subject), |time| fingerprint((time, &subject)));
+        let key = as_of.map_or_else(
+            || self.key(event, &call_id, &subject),
+            |time| fingerprint((time, &subject)),
+        );
         let step = self.step(event, &Action::Change(change), key, Proof::Told)?;
-        self.history.steps.push(Step { time: as_of.unwrap_or(step.time), called: as_of.or(step.called), ..step });
+        self.history.steps.push(Step {
+            time: as_of.unwrap_or(step.time),
+            called: as_of.or(step.called),
+            ..step
+        });
         Ok(())
     }
 
     fn finish(self, selection: &Selection<'_>) -> Result<History> {
         let History { mut steps, sessions } = self.history;
         let chosen = choose(&sessions, selection.sessions)?;
-        let parents: HashSet<&String> = sessions.iter().filter_map(|it| it.header.parent.as_ref()).collect();
+        let parents: HashSet<&String> =
+            sessions.iter().filter_map(|it| it.header.parent.as_ref()).collect();
         let has_subagents = |step: &Step| parents.contains(&sessions[step.session].id);
         let mut settled = self.settled;
-        settled.extend(steps.iter().filter(|it| it.proof == Proof::LostSubagent && has_subagents(it)).map(|it| it.key));
-        steps.retain(|step| chosen[step.session] && (step.proof == Proof::Told || !settled.contains(&step.key)));
+        settled.extend(
+            steps
+                .iter()
+                .filter(|it| it.proof == Proof::LostSubagent && has_subagents(it))
+                .map(|it| it.key),
+        );
+        steps.retain(|step| {
+            chosen[step.session] && (step.proof == Proof::Told || !settled.contains(&step.key))
+        });
         // Of the copies of a step, the original is the earliest, and in the session that is no fork.
         steps.sort_by_cached_key(|step| {
             let Session { id, header, .. } = &sessions[step.session];
             let fullness = std::cmp::Reverse(step.action.length);
-            (step.key, step.proof, step.time, fullness, header.forked_from.is_some(), !has_subagents(step), &header.updated, id)
+            (
+                step.key,
+                step.proof,
+                step.time,
+                fullness,
+                header.forked_from.is_some(),
+                !has_subagents(step),
+                &header.updated,
+                id,
+            )
         });
         steps.dedup_by_key(|step| step.key);
         steps.retain(|step| selection.cutoff.is_none_or(|cutoff| step.time < cutoff));
@@ -345,21 +423,33 @@ fn choose(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
     for name in names {
         let is_named = |session: &&Session| {
             let ids = [Some(&session.id), session.header.source.external_id.as_ref()];
-            ids.into_iter().flatten().any(|id| id == name || (name.len() >= 8 && id.starts_with(name)))
+            ids.into_iter()
+                .flatten()
+                .any(|id| id == name || (name.len() >= 8 && id.starts_with(name)))
         };
         let mut found: Vec<&str> = sessions.iter().filter(is_named).map(|it| &*it.id).collect();
         found.sort_unstable();
         found.dedup();
         match found[..] {
             [id] => ids.insert(id),
-            [] => return Err(Error::new(format!("no session '{name}' touched the project; give 8 or more characters of an id from 'daybook list'"))),
+            [] => {
+                return Err(Error::new(format!(
+                    "no session '{name}' touched the project; give 8 or more characters of an id from 'daybook list'"
+                )));
+            }
             _ => {
                 let candidates: Vec<_> = found.into_iter().map(id::short).collect();
-                return Err(Error::new(format!("'{name}' may be any of {}", candidates.join(", "))));
+                return Err(Error::new(format!(
+                    "'{name}' may be any of {}",
+                    candidates.join(", ")
+                )));
             }
         };
     }
-    let is_child = |it: &&Session, ids: &HashSet<&str>| !ids.contains(&*it.id) && it.header.parent.as_deref().is_some_and(|parent| ids.contains(parent));
+    let is_child = |it: &&Session, ids: &HashSet<&str>| {
+        !ids.contains(&*it.id)
+            && it.header.parent.as_deref().is_some_and(|parent| ids.contains(parent))
+    };
     while let Some(child) = sessions.iter().find(|session| is_child(session, &ids)) {
         ids.insert(&child.id);
     }

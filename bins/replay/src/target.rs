@@ -42,8 +42,12 @@ impl Target {
 
     /// A pattern may match the path, its name, or a folder above it.
     pub fn wants(&self, path: &str) -> bool {
-        let matches = |pattern: &Regex| parents(path).chain([path, paths::base_name(path)]).any(|it| pattern.is_match(it));
-        !path.starts_with('/') && !path.is_empty() && (self.patterns.is_empty() || self.patterns.iter().any(matches))
+        let matches = |pattern: &Regex| {
+            parents(path).chain([path, paths::base_name(path)]).any(|it| pattern.is_match(it))
+        };
+        !path.starts_with('/')
+            && !path.is_empty()
+            && (self.patterns.is_empty() || self.patterns.iter().any(matches))
     }
 
     /// Makes the folder match the tree. A file whose text is no longer known keeps its last one.
@@ -54,8 +58,14 @@ impl Target {
             self.attempt(&path, |target| target.remove(&path, tree))?;
         }
         for (path, entry) in &tree.files {
-            let is_current = self.on_disk.get(path).is_some_and(|it| it.state == entry.state && it.mode == entry.mode);
-            if matches!(entry.state, State::Whole(_) | State::Link(_)) && !is_current && self.wants(path) {
+            let is_current = self
+                .on_disk
+                .get(path)
+                .is_some_and(|it| it.state == entry.state && it.mode == entry.mode);
+            if matches!(entry.state, State::Whole(_) | State::Link(_))
+                && !is_current
+                && self.wants(path)
+            {
                 self.attempt(path, |target| target.write(path, &entry.state, entry.mode, tree))?;
             }
         }
@@ -70,12 +80,16 @@ impl Target {
     pub fn finish(&mut self, tree: &Tree<'_>) -> Result<()> {
         self.flush(tree)?;
         for (path, entry) in &tree.files {
-            if matches!(entry.state, State::Partial(_) | State::Missing) && self.on_disk.contains_key(path) {
+            if matches!(entry.state, State::Partial(_) | State::Missing)
+                && self.on_disk.contains_key(path)
+            {
                 self.attempt(path, |target| target.remove(path, tree))?;
             }
             if matches!(entry.state, State::Partial(_)) && self.wants(path) {
                 let state = State::Whole(tree.spool.put(tree.pieces(path)?.marked().as_bytes())?);
-                self.attempt(path, |target| target.write(&partial_name(path, tree), &state, None, tree))?;
+                self.attempt(path, |target| {
+                    target.write(&partial_name(path, tree), &state, None, tree)
+                })?;
             }
         }
         Ok(())
@@ -100,7 +114,9 @@ impl Target {
             let folder = self.root.join(name);
             match if_exists(fs::symlink_metadata(&folder))? {
                 Some(found) if found.is_dir() => {}
-                Some(_) => return Err(Error::new(format!("{name} is a link or a file, not a folder"))),
+                Some(_) => {
+                    return Err(Error::new(format!("{name} is a link or a file, not a folder")));
+                }
                 None if creates => fs::create_dir(folder)?,
                 None => break,
             }
@@ -108,7 +124,13 @@ impl Target {
         Ok(self.root.join(path))
     }
 
-    fn write(&mut self, path: &str, state: &State, mode: Option<u32>, tree: &Tree<'_>) -> Result<()> {
+    fn write(
+        &mut self,
+        path: &str,
+        state: &State,
+        mode: Option<u32>,
+        tree: &Tree<'_>,
+    ) -> Result<()> {
         let place = self.reach(path, true)?;
         // A new file is made, since the old one may be a link to somewhere else.
         match if_exists(fs::symlink_metadata(&place))? {
@@ -145,7 +167,8 @@ impl Target {
     pub fn adopt(&mut self, tree: &mut Tree<'_>, source: &Reason) -> Result<()> {
         let mut earlier = std::mem::take(&mut self.on_disk);
         for (path, found) in self.walk()? {
-            if let Some(known) = earlier.remove(&path).filter(|known| known.stamp == stamp(&found)) {
+            if let Some(known) = earlier.remove(&path).filter(|known| known.stamp == stamp(&found))
+            {
                 self.on_disk.insert(path, known);
                 continue;
             }
@@ -165,7 +188,8 @@ impl Target {
             }
             if let Some(entry) = tree.files.get_mut(&path) {
                 entry.mode = Some(found.mode() & 0o777);
-                let known = OnDisk { state: entry.state.clone(), mode: entry.mode, stamp: stamp(&found) };
+                let known =
+                    OnDisk { state: entry.state.clone(), mode: entry.mode, stamp: stamp(&found) };
                 self.on_disk.insert(path, known);
             }
         }
@@ -178,7 +202,12 @@ impl Target {
     /// Takes the folder for what the steps so far have made, in place of what the tree made of them.
     pub fn resume(&mut self, tree: &mut Tree<'_>) -> Result<()> {
         let is_partial = |path: &&String| matches!(tree.state(path), Some(State::Partial(_)));
-        let partials: Vec<_> = tree.files.keys().filter(is_partial).map(|it| (it.clone(), partial_name(it, tree))).collect();
+        let partials: Vec<_> = tree
+            .files
+            .keys()
+            .filter(is_partial)
+            .map(|it| (it.clone(), partial_name(it, tree)))
+            .collect();
         self.adopt(tree, &"it was in the target already".into())?;
         let mut kept = Vec::new();
         for (path, name) in partials {
@@ -202,7 +231,10 @@ impl Target {
             for entry in if_exists(fs::read_dir(self.root.join(&folder)))?.into_iter().flatten() {
                 let entry = entry?;
                 let Ok(name) = entry.file_name().into_string() else {
-                    daybook::internal::cli::warn(format_args!("{} is left out: its name is not UTF-8", entry.path().display()));
+                    daybook::internal::cli::warn(format_args!(
+                        "{} is left out: its name is not UTF-8",
+                        entry.path().display()
+                    ));
                     continue;
                 };
                 let (path, found) = (paths::join(&folder, &name), entry.metadata()?);

@@ -40,7 +40,9 @@ impl Host for Workshop<'_> {
     }
 
     fn git(&mut self, tree: &mut Tree<'_>, operation: &Operation) -> Flow<()> {
-        let Some(repository) = self.repository.as_mut().filter(|_| self.is_live) else { return Ok(()) };
+        let Some(repository) = self.repository.as_mut().filter(|_| self.is_live) else {
+            return Ok(());
+        };
         self.target.flush(tree)?;
         if repository.apply(operation, tree)? {
             self.target.adopt(tree, &"checked out from the history that was recreated".into())?;
@@ -54,10 +56,13 @@ impl Host for Workshop<'_> {
             return Ok(false);
         };
         let Some(command) = mapped(&self.approved, self.roots, &self.target.root) else {
-            self.refusal = Some("it names the source root, and the target's path would need quoting");
+            self.refusal =
+                Some("it names the source root, and the target's path would need quoting");
             return Ok(false);
         };
-        let Some(sandbox) = self.sandbox.as_ref().filter(|_| self.is_live) else { return Ok(false) };
+        let Some(sandbox) = self.sandbox.as_ref().filter(|_| self.is_live) else {
+            return Ok(false);
+        };
         tree.folders.insert(folder.clone());
         self.target.flush(tree)?;
         let cwd = self.target.root.join(folder).canonicalize().ok();
@@ -78,7 +83,8 @@ impl Host for Workshop<'_> {
         bash.env("GIT_CEILING_DIRECTORIES", self.target.root.parent().unwrap_or(Path::new("/")));
         let failure = run(bash.env("GIT_EDITOR", "true").args(["--norc", "-c", "--", &command]))?;
         let quoted = self.quote(&self.approved);
-        let reason: Reason = format!("`{quoted}` was run again, and may have done otherwise the first time").into();
+        let reason: Reason =
+            format!("`{quoted}` was run again, and may have done otherwise the first time").into();
         self.target.adopt(tree, &reason)?;
         tree.doubt("", &reason);
         if let Some(output) = failure {
@@ -113,7 +119,10 @@ fn mapped(command: &str, roots: &Roots, target: &Path) -> Option<String> {
     let (mut mapped, mut rest) = (String::new(), command);
     while let Some(next) = rest.chars().next() {
         let starts_path = !mapped.ends_with(is_in_name);
-        let after = roots.iter().filter_map(|root| rest.strip_prefix(root)).find(|it| !it.starts_with(is_in_name));
+        let after = roots
+            .iter()
+            .filter_map(|root| rest.strip_prefix(root))
+            .find(|it| !it.starts_with(is_in_name));
         match after.filter(|_| starts_path) {
             Some(after) => {
                 mapped.push_str(target?);

@@ -14,7 +14,7 @@ usage: summarize [--task NAME] [FLAGS] < RECORDS
 Asks a model about the records on stdin, and prints its checked answers as records.
 With no --task it reads redacted events, and prints a summary of each session.
 
-  --task NAME         summary, story, recap, insight or scribe
+  --task NAME         summary, story, recap, insight, scribe or recovery
   --dry-run           call nothing, write nothing, and estimate calls and tokens
   --workers N         summarize N sessions at once (default: concurrency, 5)
   --limit N           summarize only the first N sessions
@@ -24,6 +24,8 @@ With no --task it reads redacted events, and prints a summary of each session.
   --force             ask again, although an answer is cached
   --part-size N       give one call at most N characters of material (default 300000)
   --from-line N       with --task scribe, start at that line of the transcript
+  --intent TEXT       with --task recovery, what the replay is to achieve; repeatable
+  --skip-new          with --task recovery, leave out the steps added since the last run
   --quiet             show no progress or counts, and keep to the daily caps
   --unattended        keep to the daily caps, back off after trouble, and never ask
   --allow-unredacted  take events that have not been through redact
@@ -46,6 +48,8 @@ pub struct Options {
     pub force: bool,
     pub part_size: usize,
     pub from_line: Option<u64>,
+    pub intents: Vec<String>,
+    pub skips_new: bool,
     pub quiet: bool,
     pub unattended: bool,
     pub allow_unredacted: bool,
@@ -67,6 +71,8 @@ impl Options {
                 "--force" => options.force = true,
                 "--part-size" => options.part_size = args.value()?,
                 "--from-line" => options.from_line = Some(args.value()?),
+                "--intent" => options.intents.push(args.value()?),
+                "--skip-new" => options.skips_new = true,
                 "--quiet" => options.quiet = true,
                 "--unattended" => options.unattended = true,
                 "--allow-unredacted" => options.allow_unredacted = true,
@@ -99,6 +105,8 @@ impl Options {
             force: false,
             part_size: PART_SIZE,
             from_line: None,
+            intents: Vec::new(),
+            skips_new: false,
             quiet: false,
             unattended: false,
             allow_unredacted: false,

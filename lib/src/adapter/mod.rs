@@ -150,6 +150,8 @@ pub struct Outline {
     /// The folder that it began in.
     pub cwd: Option<String>,
     pub branch: Option<String>,
+    /// As in `Header::local_start`.
+    pub local_start: Option<String>,
     /// Whether the agent could not resume from these bytes, although it has a command for that.
     pub is_not_resumable: bool,
     /// The key of the session that it was forked from.

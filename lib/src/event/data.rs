@@ -67,6 +67,9 @@ pub struct Header {
     pub forked_from: Option<String>,
     /// The earliest recorded time.
     pub started: Option<String>,
+    /// For a source with no true times: when it began, by a clock in an unknown zone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub local_start: Option<String>,
     /// The latest recorded time.
     pub updated: Option<String>,
     /// Whether the stream has been through `redact`.

@@ -150,8 +150,8 @@ pub struct Plan {
     pub source_roots: Vec<String>,
     /// The first step that needs an answer.
     pub from_index: usize,
-    /// The sessions that it quotes. Forgetting one of them forgets the answers.
-    pub sessions: Vec<String>,
+    /// How many steps there are, with those that the plan leaves out.
+    pub steps: usize,
 }
 
 /// The classifier's answer about one step.

@@ -93,7 +93,8 @@ pub fn part(tree: &mut Tree<'_>, path: &str, part: &Part<'_>) -> Flow<()> {
     if let Some(known) = tree.text(path)? {
         let body = visible(&known.body);
         let (lines, seen): (Vec<_>, Vec<_>) = (body.lines().collect(), seen.lines().collect());
-        let is_there = seen.iter().zip(part.at..).all(|(it, at)| *it == *lines.get(at).unwrap_or(&""));
+        let is_there =
+            seen.iter().zip(part.at..).all(|(it, at)| *it == *lines.get(at).unwrap_or(&""));
         if is_there && part.allows(lines.len()) {
             return Ok(());
         }

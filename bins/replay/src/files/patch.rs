@@ -54,7 +54,8 @@ fn header(line: &str) -> Option<[(usize, usize); 2]> {
     let (old, new) = line.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
     let range = |text: &str| {
         let (start, size) = text.split_once(',').unwrap_or((text, "1"));
-        let (start, size) = (start.parse::<u32>().ok()? as usize, size.parse::<u32>().ok()? as usize);
+        let (start, size) =
+            (start.parse::<u32>().ok()? as usize, size.parse::<u32>().ok()? as usize);
         // An empty side names the line before it.
         Some((if size == 0 { start } else { start.saturating_sub(1) }, size))
     };
@@ -96,10 +97,11 @@ fn apply_hunks(body: &str, hunks: &[Hunk]) -> Option<Changed> {
     let lines: Vec<&str> = body.split_inclusive('\n').collect();
     let (mut changed, mut done) = (Changed { body: String::new(), is_sure: true }, 0);
     for hunk in hunks {
-        let fits = |at: &usize| lines.get(*at..at + hunk.old.len()).is_some_and(|it| it == hunk.old);
-        let at = Some(hunk.old_at)
-            .filter(|at| *at >= done && fits(at))
-            .or_else(|| (done..=lines.len()).filter(fits).min_by_key(|at| at.abs_diff(hunk.old_at)))?;
+        let fits =
+            |at: &usize| lines.get(*at..at + hunk.old.len()).is_some_and(|it| it == hunk.old);
+        let at = Some(hunk.old_at).filter(|at| *at >= done && fits(at)).or_else(|| {
+            (done..=lines.len()).filter(fits).min_by_key(|at| at.abs_diff(hunk.old_at))
+        })?;
         changed.is_sure &= at == hunk.old_at;
         changed.body.extend(lines[done..at].iter().copied());
         changed.body.extend(hunk.new.iter().map(String::as_str));

@@ -134,7 +134,10 @@ impl Pieces {
         for (at, lines) in self.runs() {
             match at - next {
                 0 => section("the start of the file", &joined(&lines)),
-                _ => section(&format!("gap: lines {} to {at} are unknown", next + 1), &joined(&lines)),
+                _ => section(
+                    &format!("gap: lines {} to {at} are unknown", next + 1),
+                    &joined(&lines),
+                ),
             }
             next = at + lines.len();
         }

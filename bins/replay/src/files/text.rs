@@ -122,7 +122,11 @@ pub fn edit(body: &str, change: &FileChange) -> Option<Changed> {
             }
         }
         let whole_line = format!("{old}{newline}");
-        if change.drops_newline && new.is_empty() && !old.ends_with('\n') && body.contains(&whole_line) {
+        if change.drops_newline
+            && new.is_empty()
+            && !old.ends_with('\n')
+            && body.contains(&whole_line)
+        {
             old = whole_line;
         }
         if old.is_empty() && !body.is_empty() {

@@ -152,7 +152,8 @@ impl<'a> Tree<'a> {
         (entry.source, entry.doubt) = (source, doubt);
         entry.is_inherited |= is_first;
         if let (&State::Whole(blob), false) = (&entry.state, entry.is_changed) {
-            let original = self.originals.entry(path.to_owned()).or_insert(Original { since, blob });
+            let original =
+                self.originals.entry(path.to_owned()).or_insert(Original { since, blob });
             // A backup may show the bytes that a read hid.
             if self.files.get(path).is_some_and(|entry| entry.doubt.is_none()) {
                 original.blob = blob;
@@ -220,7 +221,9 @@ impl<'a> Tree<'a> {
     pub fn copy(&mut self, from: &str, to: &str, doubt: Option<&Reason>) {
         let sources = self.under(from).into_iter();
         let copies: Vec<(String, Entry)> = sources
-            .filter_map(|name| Some((join(to, below(&name, from)?), self.files.get(&name)?.clone())))
+            .filter_map(|name| {
+                Some((join(to, below(&name, from)?), self.files.get(&name)?.clone()))
+            })
             .collect();
         for (name, mut entry) in copies {
             self.make_way(&name);
@@ -251,7 +254,11 @@ impl<'a> Tree<'a> {
     }
 
     pub fn partial(&self, pieces: &Pieces) -> Result<State> {
-        Ok(if pieces.is_empty() { State::Missing } else { State::Partial(self.spool.save(pieces)?) })
+        Ok(if pieces.is_empty() {
+            State::Missing
+        } else {
+            State::Partial(self.spool.save(pieces)?)
+        })
     }
 
     /// Remembers an old and a new text whose place in the file is not known.

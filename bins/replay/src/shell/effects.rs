@@ -35,14 +35,16 @@ pub fn split_flags(args: &[Arg]) -> (String, Vec<Arg>) {
 impl Shell<'_, '_> {
     /// Why the effects of the current command are not to be relied on.
     fn hesitation(&self) -> Option<Reason> {
-        (self.certainty < Certainty::Surely).then(|| self.because("may or may not have taken effect"))
+        (self.certainty < Certainty::Surely)
+            .then(|| self.because("may or may not have taken effect"))
     }
 
     /// Whether to apply the current command. If it may have run but is left out, `paths` are in doubt.
     fn proceeds(&mut self, paths: &[String]) -> bool {
         let is_inside = paths.iter().any(|path| !path.starts_with('/'));
         // A command that failed on one of several files may have dealt with the others.
-        let is_moot = self.certainty == Certainty::Maybe || (self.certainty == Certainty::No && paths.len() > 2);
+        let is_moot = self.certainty == Certainty::Maybe
+            || (self.certainty == Certainty::No && paths.len() > 2);
         if let Some(reason) = self.hesitation().filter(|_| is_moot) {
             paths.iter().for_each(|path| self.tree.doubt(path, &reason));
             self.found.unknown.extend(is_inside.then(|| self.current.clone()));
@@ -53,12 +55,20 @@ impl Shell<'_, '_> {
     }
 
     /// Sends a command's output where its redirections say, and gives what is left of it.
-    pub(super) fn redirect(&mut self, redirects: &[Redirect], mut printed: Option<Printed>) -> Flow<Option<Printed>> {
-        let mut outputs = redirects.iter().filter(|it| matches!(it, Redirect::Output { .. } | Redirect::Diverted));
+    pub(super) fn redirect(
+        &mut self,
+        redirects: &[Redirect],
+        mut printed: Option<Printed>,
+    ) -> Flow<Option<Printed>> {
+        let mut outputs = redirects
+            .iter()
+            .filter(|it| matches!(it, Redirect::Output { .. } | Redirect::Diverted));
         let is_simple = outputs.nth(1).is_none();
         for redirect in redirects {
             let (word, appends, content) = match redirect {
-                Redirect::Output { to, appends } => (to, *appends, printed.take().filter(|_| is_simple)),
+                Redirect::Output { to, appends } => {
+                    (to, *appends, printed.take().filter(|_| is_simple))
+                }
                 Redirect::Errors(to) => (to, true, None),
                 Redirect::Diverted => {
                     printed = None;
@@ -84,7 +94,11 @@ impl Shell<'_, '_> {
         if self.certainty == Certainty::No && !self.has_complaint {
             self.certainty = Certainty::Maybe;
         }
-        let is_offered = self.certainty == Certainty::Maybe && !appends && !self.tree.exists(&path) && self.call.ending == super::Ending::Succeeded && !self.has_complaint;
+        let is_offered = self.certainty == Certainty::Maybe
+            && !appends
+            && !self.tree.exists(&path)
+            && self.call.ending == super::Ending::Succeeded
+            && !self.has_complaint;
         if !self.proceeds(std::slice::from_ref(&path)) && !is_offered {
             return Ok(());
         }
@@ -102,8 +116,13 @@ impl Shell<'_, '_> {
             }
             return Ok(());
         };
-        let doubt = self.hesitation().or(doubt).or(file.doubt.clone().filter(|_| !path.starts_with('/')));
-        if appends { self.append(&path, bytes, doubt) } else { Ok(self.tree.write(&path, &bytes, source, doubt)?) }
+        let doubt =
+            self.hesitation().or(doubt).or(file.doubt.clone().filter(|_| !path.starts_with('/')));
+        if appends {
+            self.append(&path, bytes, doubt)
+        } else {
+            Ok(self.tree.write(&path, &bytes, source, doubt)?)
+        }
     }
 
     fn append(&mut self, path: &str, bytes: Vec<u8>, doubt: Option<Reason>) -> Flow<()> {
@@ -121,7 +140,12 @@ impl Shell<'_, '_> {
                 let added = String::from_utf8_lossy(&bytes).into_owned();
                 pieces.add_loose(added.clone());
                 let state = self.tree.partial(&pieces)?;
-                self.tree.change(path, state, self.because("added to it, and what it held is unknown"), None);
+                self.tree.change(
+                    path,
+                    state,
+                    self.because("added to it, and what it held is unknown"),
+                    None,
+                );
                 return Ok(self.tree.note_replacement(path, &(String::new(), added))?);
             }
         };
@@ -137,7 +161,9 @@ impl Shell<'_, '_> {
             let path = self.place(arg).filter(|_| arg.pattern.is_none() && !arg.is_flag());
             let known = path.as_ref().and_then(|path| Some((path, self.tree.files.get(path)?)));
             match known.map(|(path, entry)| (path, &entry.state, &entry.doubt)) {
-                Some((path, &State::Whole(blob), doubt)) if printed.bytes.len() as u64 + blob.length < LARGEST_OUTPUT => {
+                Some((path, &State::Whole(blob), doubt))
+                    if printed.bytes.len() as u64 + blob.length < LARGEST_OUTPUT =>
+                {
                     printed.doubt = printed.doubt.or(doubt.clone()).or(self.outsider(path));
                     printed.bytes.extend(self.tree.spool.get(blob)?);
                 }
@@ -159,7 +185,11 @@ impl Shell<'_, '_> {
     pub(super) fn tee(&mut self, args: &[Arg], input: Option<Printed>) -> Flow<Option<Printed>> {
         let (flags, files) = split_flags(args);
         for file in &files {
-            self.write(file, input.clone().filter(|_| !flags.contains('-')), flags.contains(['a', '-']))?;
+            self.write(
+                file,
+                input.clone().filter(|_| !flags.contains('-')),
+                flags.contains(['a', '-']),
+            )?;
         }
         Ok(input)
     }
@@ -169,7 +199,9 @@ impl Shell<'_, '_> {
         let sed = Invocation::of(&texts).with_script(&texts);
         let files: Vec<Arg> = sed.files.iter().filter_map(|&at| args.get(at).cloned()).collect();
         let Some(suffix) = &sed.in_place else { return Ok(()) };
-        let program = sed.program().filter(|_| !suffix.contains(['/', '*']) && args.iter().all(|arg| arg.doubt.is_none()));
+        let program = sed
+            .program()
+            .filter(|_| !suffix.contains(['/', '*']) && args.iter().all(|arg| arg.doubt.is_none()));
         let (Some(program), Some(paths)) = (program, self.places(&files)) else {
             self.unknown_on(&files);
             return Ok(());
@@ -189,13 +221,21 @@ impl Shell<'_, '_> {
     }
 
     fn run_sed(&mut self, program: &Program, path: &str) -> Flow<()> {
-        let Some(text) = self.tree.bytes(path)?.and_then(|bytes| String::from_utf8(bytes).ok()) else {
-            return Ok(self.tree.outdate(path, self.because("changed a text that is not known"))?);
+        let Some(text) = self.tree.bytes(path)?.and_then(|bytes| String::from_utf8(bytes).ok())
+        else {
+            return Ok(self
+                .tree
+                .outdate(path, self.because("changed a text that is not known"))?);
         };
         let is_moot = !program.is_sure_of(&text);
         let doubt = self.hesitation().or(self.tree.doubt_of(path));
         let doubt = doubt.or(is_moot.then(|| self.because("does not do the same everywhere")));
-        Ok(self.tree.write(path, program.run(&text).as_bytes(), self.because("edited it"), doubt)?)
+        Ok(self.tree.write(
+            path,
+            program.run(&text).as_bytes(),
+            self.because("edited it"),
+            doubt,
+        )?)
     }
 
     pub(super) fn file_command(&mut self, name: &str, args: &[Arg]) -> Flow<()> {
@@ -212,7 +252,12 @@ impl Shell<'_, '_> {
         };
         let is_plain = flags.chars().all(|flag| allowed.contains(flag));
         match (name, self.places(&operands).filter(|_| is_plain)) {
-            ("rm", _) if flags.contains(['r', 'R']) && operands.iter().any(|it| self.is_everything(it)) => self.wipe(),
+            ("rm", _)
+                if flags.contains(['r', 'R'])
+                    && operands.iter().any(|it| self.is_everything(it)) =>
+            {
+                self.wipe()
+            }
             ("mkdir", Some(paths)) if self.certainty >= Certainty::Probably => {
                 self.proceeds(&paths);
                 let folders = paths.into_iter().filter(|path| !self.tree.exists(path));
@@ -238,7 +283,8 @@ impl Shell<'_, '_> {
             for path in &new {
                 // In a folder that the log itself made, a file that it does not name was not there.
                 let is_fresh = self.tree.state(path).is_some() && self.tree.calm_since == 0;
-                let doubt = (!is_fresh).then(|| self.because("made it, unless it was there before"));
+                let doubt =
+                    (!is_fresh).then(|| self.because("made it, unless it was there before"));
                 self.tree.write(path, b"", self.because("made it"), self.hesitation().or(doubt))?;
             }
         }
@@ -271,7 +317,8 @@ impl Shell<'_, '_> {
         let goes = |path: &&String| is_recursive || !self.tree.is_folder(path);
         let paths: Vec<String> = paths.iter().filter(goes).cloned().collect();
         let files = self.tree.under("");
-        let is_removed = |file: &String| paths.iter().any(|path| paths::below(file, path).is_some());
+        let is_removed =
+            |file: &String| paths.iter().any(|path| paths::below(file, path).is_some());
         let is_sweeping = is_recursive || self.quoted().contains('*');
         if is_sweeping && files.len() >= FILES_IN_A_TREE && files.iter().all(is_removed) {
             return self.wipe();
@@ -296,30 +343,43 @@ impl Shell<'_, '_> {
     /// `mv` and `cp`.
     pub(super) fn transfer(&mut self, operands: &[Arg], removes: bool) {
         let [sources @ .., last] = operands else { return };
-        let (Some(froms), Some(to), None) = (self.places(sources), self.place(last), &last.pattern) else {
+        let (Some(froms), Some(to), None) = (self.places(sources), self.place(last), &last.pattern)
+        else {
             return self.unknown_on(operands);
         };
-        if removes && sources.iter().any(|source| self.is_everything(source)) && to.starts_with('/') {
+        if removes && sources.iter().any(|source| self.is_everything(source)) && to.starts_with('/')
+        {
             return self.wipe();
         }
-        let ends_with = |arg: &Arg, end: &str| arg.text.as_deref().is_some_and(|it| it.ends_with(end));
+        let ends_with =
+            |arg: &Arg, end: &str| arg.text.as_deref().is_some_and(|it| it.ends_with(end));
         let has_pattern = sources.iter().any(|source| source.pattern.is_some());
         let is_folder = self.tree.is_folder(&to) || to == "/tmp";
         let is_one_folder = matches!(&froms[..], [from] if self.tree.is_folder(from));
-        let goes_inside = is_folder || has_pattern || froms.len() > 1 || (ends_with(last, "/") && !is_one_folder);
+        let goes_inside =
+            is_folder || has_pattern || froms.len() > 1 || (ends_with(last, "/") && !is_one_folder);
         // Whether `cp -r folder/ …` copies the folder or what is in it depends on the system.
-        let is_merge = sources.iter().any(|it| ends_with(it, "/.") || it.text.as_deref() == Some(".") || (ends_with(it, "/") && is_folder && !removes));
+        let is_merge = sources.iter().any(|it| {
+            ends_with(it, "/.")
+                || it.text.as_deref() == Some(".")
+                || (ends_with(it, "/") && is_folder && !removes)
+        });
         if is_merge || froms.iter().any(|from| from.is_empty()) {
             return self.unknown_on(if removes { operands } else { std::slice::from_ref(last) });
         }
-        if has_pattern && sources.iter().any(|it| self.place(it).is_some_and(|it| it.starts_with('/'))) {
+        if has_pattern
+            && sources.iter().any(|it| self.place(it).is_some_and(|it| it.starts_with('/')))
+        {
             self.unknown_on(std::slice::from_ref(last));
         }
         self.tree.note_upheaval();
         for from in &froms {
             let to = if goes_inside { join(&to, base_name(from)) } else { to.clone() };
             let touched = [to.clone(), from.clone()];
-            if paths::below(&to, from).is_none() && !paths::is_in_git(&to) && self.proceeds(&touched[..1 + usize::from(removes)]) {
+            if paths::below(&to, from).is_none()
+                && !paths::is_in_git(&to)
+                && self.proceeds(&touched[..1 + usize::from(removes)])
+            {
                 self.transfer_one(from, &to, removes, goes_inside);
             }
         }
@@ -328,7 +388,8 @@ impl Shell<'_, '_> {
     fn transfer_one(&mut self, from: &str, to: &str, removes: bool, is_settled: bool) {
         // A destination that the log never showed may be a folder, unless it is named like a file.
         let has_dot = |path: &str| base_name(path).contains('.');
-        let may_be_folder = !is_settled && self.tree.state(to).is_none() && has_dot(from) && !has_dot(to);
+        let may_be_folder =
+            !is_settled && self.tree.state(to).is_none() && has_dot(from) && !has_dot(to);
         let doubt = may_be_folder.then(|| self.because("may have put it in a folder of this name"));
         let doubt = self.hesitation().or(doubt).or(self.outsider(from));
         let is_file = self.tree.exists(from);
@@ -359,11 +420,19 @@ impl Shell<'_, '_> {
             path = join(&path, base_name(name));
         }
         // A symbolic link is read from its own folder, and a hard one from the current folder.
-        let beside = Arg { text: link.text.as_ref().map(|it| format!("{it}/../{name}")), ..Arg::default() };
-        self.tree.linked.extend([self.place(original), self.place(&beside), Some(path.clone())].into_iter().flatten());
+        let beside =
+            Arg { text: link.text.as_ref().map(|it| format!("{it}/../{name}")), ..Arg::default() };
+        self.tree.linked.extend(
+            [self.place(original), self.place(&beside), Some(path.clone())].into_iter().flatten(),
+        );
         self.found.unknown.push(self.current.clone());
         if self.proceeds(std::slice::from_ref(&path)) {
-            self.tree.change(&path, State::Missing, self.because("made it, and links are not replayed"), None);
+            self.tree.change(
+                &path,
+                State::Missing,
+                self.because("made it, and links are not replayed"),
+                None,
+            );
         }
     }
 

@@ -53,7 +53,8 @@ pub fn is_constant(word: &Word) -> bool {
 
 fn assigned_name(text: &str) -> Option<&str> {
     let (name, _) = text.split_once('=')?;
-    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).then_some(name)
+    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        .then_some(name)
 }
 
 impl Shell<'_, '_> {
@@ -67,9 +68,12 @@ impl Shell<'_, '_> {
         let mut args = words.iter().map(|word| self.argument(word)).collect::<Flow<Vec<_>>>()?;
         let command = args.split_off(names.len());
         for (name, arg) in names.into_iter().zip(args).filter(|_| command.is_empty()) {
-            let value = arg.text.as_deref().and_then(|text| text.strip_prefix(&name)?.strip_prefix('='));
-            let is_sure = self.nesting == 0 && (arg.doubt.is_none() || value.is_some_and(|it| it.starts_with("/.mktemp/")));
-            match value.filter(|it| is_sure && it.len() < LONGEST_VARIABLE && !it.starts_with('~')) {
+            let value =
+                arg.text.as_deref().and_then(|text| text.strip_prefix(&name)?.strip_prefix('='));
+            let is_sure = self.nesting == 0
+                && (arg.doubt.is_none() || value.is_some_and(|it| it.starts_with("/.mktemp/")));
+            match value.filter(|it| is_sure && it.len() < LONGEST_VARIABLE && !it.starts_with('~'))
+            {
                 Some(value) => self.variables.insert(name, value.to_owned()),
                 None => self.variables.remove(&name),
             };
@@ -84,18 +88,29 @@ impl Shell<'_, '_> {
             let (value, is_quoted) = match part {
                 Part::Bare(bare) => {
                     let bare = if at == 0 { self.with_home(bare) } else { Some(bare.clone()) };
-                    let bare = bare.filter(|it| !it.replace("{}", "").contains('{') || it.contains("@{"));
+                    let bare =
+                        bare.filter(|it| !it.replace("{}", "").contains('{') || it.contains("@{"));
                     is_known &= bare.is_some();
-                    has_wildcard |= bare.as_ref().is_some_and(|it| it.contains(['*', '?', '[']) && !matches!(&**it, "[" | "[["));
+                    has_wildcard |= bare.as_ref().is_some_and(|it| {
+                        it.contains(['*', '?', '[']) && !matches!(&**it, "[" | "[[")
+                    });
                     text.extend(bare.clone());
                     pattern.extend(bare);
                     continue;
                 }
                 Part::Quoted(quoted) => (Some(quoted.clone()), true),
-                Part::Variable { name, is_quoted } if name == "PWD" => (self.found.cwd.clone(), *is_quoted),
-                Part::Variable { name, is_quoted } => (self.variables.get(name).cloned(), *is_quoted),
+                Part::Variable { name, is_quoted } if name == "PWD" => {
+                    (self.found.cwd.clone(), *is_quoted)
+                }
+                Part::Variable { name, is_quoted } => {
+                    (self.variables.get(name).cloned(), *is_quoted)
+                }
                 Part::Output { script, is_quoted } => {
-                    let printed = self.isolated(script, Ending::Returned, self.certainty.max(Certainty::Maybe))?;
+                    let printed = self.isolated(
+                        script,
+                        Ending::Returned,
+                        self.certainty.max(Certainty::Maybe),
+                    )?;
                     doubt = doubt.or(printed.as_ref().and_then(|it| it.doubt.clone()));
                     let output = printed.and_then(|it| String::from_utf8(it.bytes).ok());
                     (output.map(|it| it.trim_end_matches('\n').to_owned()), *is_quoted)
@@ -103,7 +118,8 @@ impl Shell<'_, '_> {
                 Part::Unknown => (None, true),
             };
             // Outside quotes, a value may be split, dropped or taken for a pattern.
-            let is_one_word = |it: &String| !it.is_empty() && !it.contains([' ', '\t', '\n', '*', '?', '[']);
+            let is_one_word =
+                |it: &String| !it.is_empty() && !it.contains([' ', '\t', '\n', '*', '?', '[']);
             let value = value.filter(|value| is_quoted || is_one_word(value));
             is_known &= value.is_some();
             for c in value.iter().flat_map(|value| value.chars()) {
@@ -120,16 +136,24 @@ impl Shell<'_, '_> {
 
     fn with_home(&self, text: &str) -> Option<String> {
         match text.strip_prefix('~') {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => Some(self.variables.get("HOME")?.clone() + rest),
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                Some(self.variables.get("HOME")?.clone() + rest)
+            }
             Some(_) => None,
             None => Some(text.to_owned()),
         }
     }
 
     /// What a command reads on its standard input.
-    pub(super) fn input(&mut self, redirects: &[Redirect], piped: Option<Printed>) -> Flow<Option<Printed>> {
+    pub(super) fn input(
+        &mut self,
+        redirects: &[Redirect],
+        piped: Option<Printed>,
+    ) -> Flow<Option<Printed>> {
         let mut input = piped;
-        let printed = |arg: Arg, end: &str| Some(Printed { bytes: (arg.text? + end).into_bytes(), doubt: arg.doubt });
+        let printed = |arg: Arg, end: &str| {
+            Some(Printed { bytes: (arg.text? + end).into_bytes(), doubt: arg.doubt })
+        };
         for redirect in redirects {
             input = match redirect {
                 Redirect::Line(word) => printed(self.argument(word)?, "\n"),
@@ -177,7 +201,8 @@ impl Shell<'_, '_> {
             };
             let files = self.tree.under(if pattern.starts_with('/') { "/" } else { "" });
             let names = files.iter().flat_map(|file| paths::parents(file).chain([file.as_str()]));
-            let mut matches: Vec<_> = names.filter(|name| regex.is_match(name) && !is_hidden(name)).collect();
+            let mut matches: Vec<_> =
+                names.filter(|name| regex.is_match(name) && !is_hidden(name)).collect();
             matches.sort_unstable();
             matches.dedup();
             places.extend(matches.into_iter().map(str::to_owned));

@@ -22,7 +22,9 @@ impl Shell<'_, '_> {
                     self.found.cwd = self.absolute(folder);
                     rest
                 }
-                (Some("-c"), [_, _, rest @ ..]) | (Some("--no-pager" | "-P"), [_, rest @ ..]) => rest,
+                (Some("-c"), [_, _, rest @ ..]) | (Some("--no-pager" | "-P"), [_, rest @ ..]) => {
+                    rest
+                }
                 _ => break,
             };
         }
@@ -37,7 +39,9 @@ impl Shell<'_, '_> {
         let texts = expand::texts(args);
         let has = |flags: &[&str]| texts.iter().flatten().any(|text| flags.contains(text));
         let cwd = self.found.cwd.as_deref();
-        let is_elsewhere = cwd.is_some_and(|cwd| !self.roots.overlaps(cwd)) && name != "clone" && !name.starts_with('-');
+        let is_elsewhere = cwd.is_some_and(|cwd| !self.roots.overlaps(cwd))
+            && name != "clone"
+            && !name.starts_with('-');
         let is_query = matches!((name, texts.first()), ("stash", Some(Some("list" | "show"))));
         if is_elsewhere || is_query || LOOKERS.split_whitespace().any(|looker| looker == name) {
             self.is_dependable = false;
@@ -66,21 +70,29 @@ impl Shell<'_, '_> {
                 if !has(&["--cached"]) {
                     self.git_remove(&operands, flags.contains('r'));
                 }
-                self.pathspecs(&operands).filter(|_| self.found.wipe.is_none()).map(Operation::Untrack)
+                self.pathspecs(&operands)
+                    .filter(|_| self.found.wipe.is_none())
+                    .map(Operation::Untrack)
             }
-            ("checkout" | "switch", Some([branch] | [branch, "HEAD"])) if flags.contains(['b', 'B', 'c', 'C']) && !flags.contains('f') => {
+            ("checkout" | "switch", Some([branch] | [branch, "HEAD"]))
+                if flags.contains(['b', 'B', 'c', 'C']) && !flags.contains('f') =>
+            {
                 Some(Operation::NewBranch { name: (*branch).to_owned(), switches: true })
             }
             ("branch", Some([branch])) if args.len() == 1 => {
                 Some(Operation::NewBranch { name: (*branch).to_owned(), switches: false })
             }
-            ("branch", Some([branch])) if matches!(&*flags, "m" | "M") => Some(Operation::RenameBranch((*branch).to_owned())),
+            ("branch", Some([branch])) if matches!(&*flags, "m" | "M") => {
+                Some(Operation::RenameBranch((*branch).to_owned()))
+            }
             ("config", Some([key @ ("user.name" | "user.email"), value])) => {
                 Some(Operation::Identify { key: (*key).to_owned(), value: (*value).to_owned() })
             }
             ("tag", _) => tag(&texts),
             ("branch" | "config", _) => None,
-            ("restore", _) if has(&["--staged", "-S"]) && !has(&["--worktree", "-W"]) => self.pathspecs(&operands).map(Operation::Unstage),
+            ("restore", _) if has(&["--staged", "-S"]) && !has(&["--worktree", "-W"]) => {
+                self.pathspecs(&operands).map(Operation::Unstage)
+            }
             ("clean", _) if flags.contains('n') || has(&["--dry-run"]) => None,
             ("clean", _) if operands.is_empty() && flags.contains('f') => {
                 self.wipe();
@@ -89,7 +101,9 @@ impl Shell<'_, '_> {
             }
             _ => return self.unfollowed(name, args, &operands),
         };
-        match operation.filter(|_| self.certainty >= Certainty::Probably || self.is_staging_for_commit()) {
+        match operation
+            .filter(|_| self.certainty >= Certainty::Probably || self.is_staging_for_commit())
+        {
             Some(operation) => self.tell(&operation),
             None => Ok(()),
         }
@@ -97,7 +111,8 @@ impl Shell<'_, '_> {
 
     /// What was staged before a commit that its hook refused stays staged.
     fn is_staging_for_commit(&self) -> bool {
-        self.certainty == Certainty::Maybe && self.call.confirmed_commits().nth(self.commits_seen).is_some()
+        self.certainty == Certainty::Maybe
+            && self.call.confirmed_commits().nth(self.commits_seen).is_some()
     }
 
     fn tell(&mut self, operation: &Operation) -> Flow<()> {
@@ -109,7 +124,8 @@ impl Shell<'_, '_> {
 
     /// Git matches a quoted pattern itself, across folders.
     fn git_remove(&mut self, operands: &[Arg], is_recursive: bool) {
-        let has_pattern = operands.iter().any(|it| it.literal().is_some_and(|it| it.contains(['*', '?', ':'])));
+        let has_pattern =
+            operands.iter().any(|it| it.literal().is_some_and(|it| it.contains(['*', '?', ':'])));
         match self.places(operands).filter(|_| !has_pattern) {
             Some(paths) if paths.iter().any(String::is_empty) => self.wipe(),
             Some(paths) => self.remove(&paths, is_recursive),
@@ -127,11 +143,15 @@ impl Shell<'_, '_> {
     fn unfollowed(&mut self, name: &str, args: &[Arg], operands: &[Arg]) -> Flow<()> {
         self.found.git.push(self.quoted());
         let dashes = args.iter().position(|arg| arg.text.as_deref() == Some("--"));
-        let are_files = |it: &[Arg]| self.places(it).is_some_and(|it| it.iter().all(|path| self.tree.exists(path)));
+        let are_files = |it: &[Arg]| {
+            self.places(it).is_some_and(|it| it.iter().all(|path| self.tree.exists(path)))
+        };
         let (certainty, count) = (self.certainty, self.found.unknown.len());
         match (name, dashes.and_then(|at| args.get(at + 1..))) {
             ("checkout" | "restore", Some(files)) => self.unknown_on(files),
-            ("checkout" | "restore", None) if !operands.is_empty() && are_files(operands) => self.unknown_on(operands),
+            ("checkout" | "restore", None) if !operands.is_empty() && are_files(operands) => {
+                self.unknown_on(operands)
+            }
             _ => self.unknown(args, false),
         }
         if self.found.unknown.len() == count {
@@ -158,11 +178,14 @@ impl Shell<'_, '_> {
         let mut commit = Commit { branch, ..Commit::default() };
         let (mut paragraphs, mut files, mut args) = (Vec::new(), Vec::new(), args.iter());
         while let Some(arg) = args.next() {
-            let Some((flag, attached)) = arg.text.as_deref().and_then(|it| commit_flag(it, &mut commit)) else {
+            let Some((flag, attached)) =
+                arg.text.as_deref().and_then(|it| commit_flag(it, &mut commit))
+            else {
                 files.extend(Some(arg).filter(|arg| !arg.is_flag()).cloned());
                 continue;
             };
-            let value = attached.map(Arg::plain).or_else(|| args.next().cloned()).unwrap_or_default();
+            let value =
+                attached.map(Arg::plain).or_else(|| args.next().cloned()).unwrap_or_default();
             match flag {
                 "m" | "--message" => paragraphs.push(value.text),
                 "F" | "--file" => {
@@ -176,13 +199,15 @@ impl Shell<'_, '_> {
             }
         }
         let is_kept = paragraphs.is_empty() && commit.amends;
-        let spelled = paragraphs.into_iter().collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
+        let spelled =
+            paragraphs.into_iter().collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
         let confirmed = || {
             let lines = self.call.output.lines().filter(|line| line.starts_with('['));
             Some(lines.filter_map(|line| line.split_once("] ")).next_back()?.1.to_owned())
         };
         let message = spelled.map(|paragraphs| paragraphs.join("\n\n")).or_else(confirmed);
-        commit.message = (!is_kept).then(|| message.unwrap_or("(the log does not hold this message)".into()));
+        commit.message =
+            (!is_kept).then(|| message.unwrap_or("(the log does not hold this message)".into()));
         commit.paths = self.pathspecs(&files).unwrap_or_default();
         self.found.has_effect = true;
         self.tell(&Operation::Commit(commit))
@@ -195,7 +220,16 @@ fn commit_flag<'a>(arg: &'a str, commit: &mut Commit) -> Option<(&'a str, Option
         let (name, value) = arg.split_once('=').map_or((arg, None), |(name, it)| (name, Some(it)));
         commit.amends |= name == "--amend";
         commit.takes_all |= name == "--all";
-        let valued = ["--message", "--file", "--author", "--date", "--fixup", "--squash", "--trailer", "--dry-run"];
+        let valued = [
+            "--message",
+            "--file",
+            "--author",
+            "--date",
+            "--fixup",
+            "--squash",
+            "--trailer",
+            "--dry-run",
+        ];
         return valued.contains(&name).then_some((name, value));
     }
     let letters = arg.strip_prefix('-')?;
@@ -210,7 +244,9 @@ fn commit_flag<'a>(arg: &'a str, commit: &mut Commit) -> Option<(&'a str, Option
 fn value_of(args: &[Option<&str>], flags: &[&str]) -> Vec<Option<String>> {
     let value = |(at, arg): (usize, &Option<&str>)| match (*arg)?.split_once('=') {
         Some((flag, value)) if flags.contains(&flag) => Some(Some(value.to_owned())),
-        _ => flags.contains(&(*arg)?).then(|| args.get(at + 1).copied().flatten().map(str::to_owned)),
+        _ => {
+            flags.contains(&(*arg)?).then(|| args.get(at + 1).copied().flatten().map(str::to_owned))
+        }
     };
     args.iter().enumerate().filter_map(value).collect()
 }

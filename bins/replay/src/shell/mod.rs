@@ -130,7 +130,12 @@ pub fn interpret(
 
 impl Shell<'_, '_> {
     /// Gives what the script printed, if that is known.
-    fn script(&mut self, script: &Script, ending: Ending, most: Certainty) -> Flow<Option<Printed>> {
+    fn script(
+        &mut self,
+        script: &Script,
+        ending: Ending,
+        most: Certainty,
+    ) -> Flow<Option<Printed>> {
         let mut printed = Some(Printed::default());
         // After `set -e` or an `exit`, a failure may have ended the script anywhere.
         let may_stop = self.call.command.contains("set -e") || self.call.command.contains("exit");
@@ -171,10 +176,21 @@ impl Shell<'_, '_> {
                 () if has_failed || self.hides_errors(pipeline) => Certainty::Probably,
                 () => Certainty::Surely,
             };
-            if ran == Certainty::No || (ending == Ending::NotFound && is_last && pipeline.len() == 1 && self.is_not_found(pipeline)) {
+            if ran == Certainty::No
+                || (ending == Ending::NotFound
+                    && is_last
+                    && pipeline.len() == 1
+                    && self.is_not_found(pipeline))
+            {
                 continue;
             }
-            let own_ending = if is_proven { Ending::Succeeded } else if is_last { ending } else { Ending::Returned };
+            let own_ending = if is_proven {
+                Ending::Succeeded
+            } else if is_last {
+                ending
+            } else {
+                Ending::Returned
+            };
             printed = None;
             let cwd = self.found.cwd.clone();
             for command in pipeline {
@@ -214,12 +230,22 @@ impl Shell<'_, '_> {
     fn is_not_found(&self, pipeline: &[Command]) -> bool {
         let name = pipeline.first().filter(|it| it.redirects.is_empty()).map(|it| self.text_of(it));
         name.and_then(|text| text.split(' ').next()).is_some_and(|name| {
-            let signs = [format!("{name}: command not found"), format!("{name}: not found"), format!("not found: {name}")];
+            let signs = [
+                format!("{name}: command not found"),
+                format!("{name}: not found"),
+                format!("not found: {name}"),
+            ];
             signs.iter().any(|sign| self.call.output.contains(sign))
         })
     }
 
-    fn subshell(&mut self, command: &Command, script: &Script, ending: Ending, most: Certainty) -> Flow<Option<Printed>> {
+    fn subshell(
+        &mut self,
+        command: &Command,
+        script: &Script,
+        ending: Ending,
+        most: Certainty,
+    ) -> Flow<Option<Printed>> {
         let printed = self.isolated(script, ending, most)?;
         (self.current, self.is_dependable) = (command.span.clone(), false);
         self.certainty = most.min(self.ceiling).min(Certainty::Probably);
@@ -227,17 +253,29 @@ impl Shell<'_, '_> {
     }
 
     /// Interprets a script whose `cd` and variables do not last.
-    fn isolated(&mut self, script: &Script, ending: Ending, most: Certainty) -> Flow<Option<Printed>> {
-        let outer = (self.found.cwd.clone(), self.variables.clone(), self.current.clone(), self.certainty);
+    fn isolated(
+        &mut self,
+        script: &Script,
+        ending: Ending,
+        most: Certainty,
+    ) -> Flow<Option<Printed>> {
+        let outer =
+            (self.found.cwd.clone(), self.variables.clone(), self.current.clone(), self.certainty);
         let printed = self.script(script, ending, most)?;
         (self.found.cwd, self.variables, self.current, self.certainty) = outer;
         Ok(printed)
     }
 
-    fn command(&mut self, command: &Command, piped: Option<Printed>, certainty: Certainty) -> Flow<Option<Printed>> {
+    fn command(
+        &mut self,
+        command: &Command,
+        piped: Option<Printed>,
+        certainty: Certainty,
+    ) -> Flow<Option<Printed>> {
         let (words, is_header) = self.past_keywords(&command.words);
         let is_nested = self.nesting > 0 || words.len() < command.words.len();
-        self.certainty = certainty.min(self.ceiling).min(if is_nested { Certainty::Maybe } else { certainty });
+        self.certainty =
+            certainty.min(self.ceiling).min(if is_nested { Certainty::Maybe } else { certainty });
         self.current = command.span.clone();
         let mut args = self.arguments(words)?;
         let input = self.input(&command.redirects, piped)?;
@@ -282,12 +320,14 @@ impl Shell<'_, '_> {
 
     /// Whether the current command is in the part that is run for real. The first such runs it.
     fn is_executed(&mut self) -> Flow<bool> {
-        let overlaps = |part: &Range<usize>| part.start < self.current.end && self.current.start < part.end;
+        let overlaps =
+            |part: &Range<usize>| part.start < self.current.end && self.current.start < part.end;
         let Some(part) = self.approved.clone().filter(overlaps) else { return Ok(false) };
         if self.has_executed.is_none() {
             // A `cd` in the part is run with it, so it starts where the call did.
             let before = self.call.command.get(part.start..self.current.start).unwrap_or("");
-            let has_moved = before.split_whitespace().any(|word| word.trim_start_matches('(') == "cd");
+            let has_moved =
+                before.split_whitespace().any(|word| word.trim_start_matches('(') == "cd");
             let cwd = if has_moved { self.call.cwd.clone() } else { self.found.cwd.clone() };
             self.has_executed = Some(self.host.execute(self.tree, cwd.as_deref())?);
         }
@@ -308,13 +348,20 @@ impl Shell<'_, '_> {
         Some(Printed::default())
     }
 
-    fn program(&mut self, name: &str, args: &[Arg], input: Option<Printed>) -> Flow<Option<Printed>> {
-        let texts: Option<Vec<String>> = args.iter().map(|arg| arg.literal().map(str::to_owned)).collect();
+    fn program(
+        &mut self,
+        name: &str,
+        args: &[Arg],
+        input: Option<Printed>,
+    ) -> Flow<Option<Printed>> {
+        let texts: Option<Vec<String>> =
+            args.iter().map(|arg| arg.literal().map(str::to_owned)).collect();
         let plain = |text: String| Printed { bytes: text.into_bytes(), doubt: None };
         match name {
             "echo" => {
                 let is_moot = texts.as_deref().is_some_and(printing::echo_depends_on_shell);
-                let doubt = is_moot.then(|| self.because("prints its backslashes differently in each shell"));
+                let doubt = is_moot
+                    .then(|| self.because("prints its backslashes differently in each shell"));
                 let printed = texts.as_deref().and_then(printing::echo).map(plain);
                 return Ok(printed.map(|printed| Printed { doubt, ..printed }));
             }
@@ -324,13 +371,18 @@ impl Shell<'_, '_> {
             // Its folder is one that no project is in.
             "mktemp" if args.iter().all(|arg| arg.text.as_deref() == Some("-d")) => {
                 let path = format!("/.mktemp/{}-{}\n", self.tree.step, self.current.start);
-                return Ok(Some(Printed { doubt: Some(self.because("makes up a name")), ..plain(path) }));
+                return Ok(Some(Printed {
+                    doubt: Some(self.because("makes up a name")),
+                    ..plain(path)
+                }));
             }
             "cat" => return self.cat(args, input),
             "tee" => return self.tee(args, input),
             "git" => self.git(args, input)?,
             "sed" => self.sed(args)?,
-            "mkdir" | "touch" | "rm" | "rmdir" | "unlink" | "mv" | "cp" | "chmod" | "ln" => self.file_command(name, args)?,
+            "mkdir" | "touch" | "rm" | "rmdir" | "unlink" | "mv" | "cp" | "chmod" | "ln" => {
+                self.file_command(name, args)?
+            }
             "pushd" | "popd" => self.found.cwd = None,
             _ => self.foreign(name, args),
         }
@@ -353,7 +405,8 @@ impl Shell<'_, '_> {
         match programs::reach(name, &expand::texts(args)) {
             Reach::Nothing => {}
             Reach::LockFiles => {
-                let is_lock = |path: &&String| programs::LOCK_FILES.contains(&paths::base_name(path));
+                let is_lock =
+                    |path: &&String| programs::LOCK_FILES.contains(&paths::base_name(path));
                 for path in self.tree.files.keys().filter(is_lock).cloned().collect::<Vec<_>>() {
                     self.tree.doubt(&path, &self.because("may have changed it"));
                 }
@@ -379,7 +432,8 @@ impl Shell<'_, '_> {
         self.is_dependable = false;
         let is_near = |folder: Option<String>| folder.is_none_or(|it| self.roots.overlaps(&it));
         let reaches = |arg: &Arg| {
-            is_near(self.absolute(arg)) || arg.text.as_deref().is_some_and(|it| self.roots.is_named_in(it))
+            is_near(self.absolute(arg))
+                || arg.text.as_deref().is_some_and(|it| self.roots.is_named_in(it))
         };
         let is_fed = self.call.command.contains("<<") && self.roots.is_named_in(&self.call.command);
         if names_root || is_fed || is_near(self.found.cwd.clone()) || args.iter().any(reaches) {
@@ -409,11 +463,18 @@ impl Shell<'_, '_> {
             _ => false,
         };
         let Some((last, before)) = chain.links.split_last() else { return Ok(()) };
-        if !is("cat", last) || !before.iter().all(|link| is("cd", link)) || self.ceiling < Certainty::Surely {
+        if !is("cat", last)
+            || !before.iter().all(|link| is("cd", link))
+            || self.ceiling < Certainty::Surely
+        {
             return Ok(());
         }
         let words = last.1.iter().filter_map(|command| command.words.last());
-        let file = words.filter(|word| expand::is_constant(word)).map(|word| self.argument(word)).next().transpose()?;
+        let file = words
+            .filter(|word| expand::is_constant(word))
+            .map(|word| self.argument(word))
+            .next()
+            .transpose()?;
         let file = file.filter(|file| file.literal().is_some() && !file.is_flag());
         if let Some(path) = file.and_then(|file| self.roots.file(&self.absolute(&file)?)) {
             checkpoint::printed(self.tree, &path, &self.call.output)?;

@@ -29,12 +29,20 @@ pub enum Ending {
 impl Ending {
     pub fn of(is_error: bool, exit_code: Option<i64>, output: &str) -> Self {
         let refusals = [
-            "blocked", "denied", "doesn't want to", "not allowed", "reject", "requested permission",
-            "requires approval", "<tool_use_error>",
+            "blocked",
+            "denied",
+            "doesn't want to",
+            "not allowed",
+            "reject",
+            "requested permission",
+            "requires approval",
+            "<tool_use_error>",
         ];
         let start = || output.chars().take(200).collect::<String>().to_lowercase();
         // The system's own refusal comes from a command that did start.
-        let is_refusal = |text: String| refusals.iter().any(|it| text.contains(it)) && !text.contains(": permission denied");
+        let is_refusal = |text: String| {
+            refusals.iter().any(|it| text.contains(it)) && !text.contains(": permission denied")
+        };
         match (is_error, exit_code) {
             (false, Some(0)) => Self::Succeeded,
             (false, _) => Self::Returned,
@@ -60,7 +68,10 @@ pub enum Certainty {
 impl Call {
     /// Whether the output holds a complaint of the shell, or of a program that is interpreted.
     pub fn has_complaint(&self) -> bool {
-        let speakers = ["cat", "cd", "chmod", "cp", "fatal", "mkdir", "mv", "rm", "rmdir", "sed", "tee", "touch"];
+        let speakers = [
+            "cat", "cd", "chmod", "cp", "fatal", "mkdir", "mv", "rm", "rmdir", "sed", "tee",
+            "touch",
+        ];
         self.output.lines().filter_map(|line| line.split_once(':')).any(|(speaker, _)| {
             let name = crate::paths::base_name(speaker);
             speakers.contains(&name) || matches!(name, "bash" | "sh" | "zsh" | "(eval)")
@@ -77,7 +88,13 @@ impl Call {
     }
 
     pub fn denies_commit(&self) -> bool {
-        let signs = ["nothing to commit", "nothing added to commit", "no changes added to commit", "hook failed", "Aborting commit"];
+        let signs = [
+            "nothing to commit",
+            "nothing added to commit",
+            "no changes added to commit",
+            "hook failed",
+            "Aborting commit",
+        ];
         signs.iter().any(|sign| self.output.contains(sign))
     }
 }

@@ -2,7 +2,8 @@
 
 pub fn echo(args: &[String]) -> Option<String> {
     let is_flag = |arg: &&String| {
-        arg.strip_prefix('-').is_some_and(|it| !it.is_empty() && it.chars().all(|c| "neE".contains(c)))
+        arg.strip_prefix('-')
+            .is_some_and(|it| !it.is_empty() && it.chars().all(|c| "neE".contains(c)))
     };
     let (flags, words) = args.split_at(args.iter().take_while(is_flag).count());
     let (flags, text) = (flags.concat(), words.join(" "));
@@ -12,8 +13,13 @@ pub fn echo(args: &[String]) -> Option<String> {
 
 /// Whether zsh and sh, which always read escapes, print something else than bash.
 pub fn echo_depends_on_shell(args: &[String]) -> bool {
-    let has_escape = |arg: &String| arg.split('\\').skip(1).any(|it| it.is_empty() || it.starts_with(|c| "abcefnrtuvxU0".contains(c)));
-    !args.first().is_some_and(|arg| matches!(&**arg, "-e" | "-ne" | "-en")) && args.iter().any(has_escape)
+    let has_escape = |arg: &String| {
+        arg.split('\\')
+            .skip(1)
+            .any(|it| it.is_empty() || it.starts_with(|c| "abcefnrtuvxU0".contains(c)))
+    };
+    !args.first().is_some_and(|arg| matches!(&**arg, "-e" | "-ne" | "-en"))
+        && args.iter().any(has_escape)
 }
 
 pub fn printf(args: &[String]) -> Option<String> {
@@ -34,7 +40,8 @@ pub fn printf(args: &[String]) -> Option<String> {
                 "s" => text.push_str(next()),
                 "b" => text.push_str(&unescape(next())?),
                 "d" => {
-                    let is_plain = |it: &&str| it.parse::<i64>().is_ok_and(|n| n.to_string() == *it);
+                    let is_plain =
+                        |it: &&str| it.parse::<i64>().is_ok_and(|n| n.to_string() == *it);
                     text.push_str(Some(next()).filter(is_plain)?)
                 }
                 _ => return None,

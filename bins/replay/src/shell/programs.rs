@@ -9,11 +9,33 @@ const READERS: &str = ": [ [[ ag basename bat cal cmp column comm cut date df di
 
 /// Tests, builds and checks, which are taken to leave the sources alone.
 const CHECKERS: [&str; 27] = [
-    "cargo build", "cargo check", "cargo clippy", "cargo doc", "cargo test", "cargo tree",
-    "eslint", "flake8", "go build", "go doc", "go env", "go list", "go test", "go version",
-    "go vet", "golangci-lint run", "jest", "mypy", "pytest", "python -m pytest",
-    "python -m unittest", "python3 -m pytest", "python3 -m unittest", "ruff check", "shellcheck",
-    "tsc --noEmit", "vitest",
+    "cargo build",
+    "cargo check",
+    "cargo clippy",
+    "cargo doc",
+    "cargo test",
+    "cargo tree",
+    "eslint",
+    "flake8",
+    "go build",
+    "go doc",
+    "go env",
+    "go list",
+    "go test",
+    "go version",
+    "go vet",
+    "golangci-lint run",
+    "jest",
+    "mypy",
+    "pytest",
+    "python -m pytest",
+    "python -m unittest",
+    "python3 -m pytest",
+    "python3 -m unittest",
+    "ruff check",
+    "shellcheck",
+    "tsc --noEmit",
+    "vitest",
 ];
 
 /// What a build may rewrite all the same.
@@ -36,26 +58,42 @@ pub fn reach(name: &str, args: &[Option<&str>]) -> Reach {
     let known: Vec<&str> = args.iter().flatten().copied().collect();
     let has = |starts: &[&str]| known.iter().any(|arg| starts.iter().any(|it| arg.starts_with(it)));
     let has_letter = |letters: &[char]| {
-        known.iter().any(|arg| arg.starts_with('-') && !arg.starts_with("--") && arg.contains(letters))
+        known
+            .iter()
+            .any(|arg| arg.starts_with('-') && !arg.starts_with("--") && arg.contains(letters))
     };
     let is_checker = |checker: &&str| {
         let mut words = checker.split(' ');
-        words.next() == Some(name) && words.zip(0..).all(|(word, at)| args.get(at) == Some(&Some(word)))
+        words.next() == Some(name)
+            && words.zip(0..).all(|(word, at)| args.get(at) == Some(&Some(word)))
     };
     let only_reads = match name {
         _ if matches!(args, [Some("--version" | "--help")]) => true,
         "find" => !has(&["-delete", "-exec", "-ok", "-fprint", "-fls"]),
         "sort" => !has_letter(&['o']) && !has(&["--output"]),
         "uniq" | "xxd" => known.iter().filter(|arg| !arg.starts_with('-')).count() < 2,
-        "awk" => !known.iter().any(|it| ["inplace", ">", "system", "|"].iter().any(|sign| it.contains(sign))) && !has(&["-f"]),
-        "curl" => !has_letter(&['o', 'O', 'D', 'c']) && !has(&["--output", "--remote-name", "--dump", "--cookie-jar"]),
-        "gh" => !known.iter().take(2).any(|it| ["checkout", "clone", "co", "download", "merge", "sync"].contains(it)),
+        "awk" => {
+            !known
+                .iter()
+                .any(|it| ["inplace", ">", "system", "|"].iter().any(|sign| it.contains(sign)))
+                && !has(&["-f"])
+        }
+        "curl" => {
+            !has_letter(&['o', 'O', 'D', 'c'])
+                && !has(&["--output", "--remote-name", "--dump", "--cookie-jar"])
+        }
+        "gh" => !known
+            .iter()
+            .take(2)
+            .any(|it| ["checkout", "clone", "co", "download", "merge", "sync"].contains(it)),
         "gofmt" => !has_letter(&['w']),
         _ => READERS.split_whitespace().any(|reader| reader == name),
     };
-    let updates = known.contains(&"-u") || known.iter().any(|arg| {
-        arg.starts_with('-') && ["fix", "update", "write", "bless"].iter().any(|it| arg.contains(it))
-    });
+    let updates = known.contains(&"-u")
+        || known.iter().any(|arg| {
+            arg.starts_with('-')
+                && ["fix", "update", "write", "bless"].iter().any(|it| arg.contains(it))
+        });
     match () {
         () if only_reads => Reach::Nothing,
         () if CHECKERS.iter().any(is_checker) && !updates => Reach::LockFiles,

@@ -98,8 +98,11 @@ impl Invocation {
         let (pattern, replacement) = (field(rest, mark)?, field(rest, mark)?);
         let (is_global, ignores_case) = (take(rest, 'g'), take(rest, 'I') || take(rest, 'i'));
         let is_global = is_global || take(rest, 'g');
-        let substitution =
-            Substitution { regex: regex(&pattern, ignores_case)?, pieces: self.pieces(&replacement)?, is_global };
+        let substitution = Substitution {
+            regex: regex(&pattern, ignores_case)?,
+            pieces: self.pieces(&replacement)?,
+            is_global,
+        };
         Some(Command { addresses, substitution: Some(substitution) })
     }
 
@@ -109,7 +112,10 @@ impl Invocation {
         while let Some(c) = chars.next() {
             let is_escaped = c == '\\';
             let c = if is_escaped { chars.next()? } else { c };
-            let at_start = regex.is_empty() || regex.ends_with(['(', '|']) && !regex.ends_with("\\(") && !regex.ends_with("\\|");
+            let at_start = regex.is_empty()
+                || regex.ends_with(['(', '|'])
+                    && !regex.ends_with("\\(")
+                    && !regex.ends_with("\\|");
             match (c, is_escaped) {
                 ('+' | '?' | '|', true) if self.is_bsd && !self.is_extended => return None,
                 ('(' | ')' | '{' | '}' | '+' | '?' | '|', _) if is_escaped != self.is_extended => {
@@ -224,8 +230,10 @@ pub struct Program {
 impl Program {
     /// Whether every sed, in every locale, would make of this text what `run` does.
     pub fn is_sure_of(&self, text: &str) -> bool {
-        let mut regexes = self.commands.iter().filter_map(|it| Some(it.substitution.as_ref()?.regex.as_str()));
-        let counts_letters = regexes.any(|it| ["(?s:", "[", "\\w", "\\W", "\\b"].iter().any(|class| it.contains(class)));
+        let mut regexes =
+            self.commands.iter().filter_map(|it| Some(it.substitution.as_ref()?.regex.as_str()));
+        let counts_letters = regexes
+            .any(|it| ["(?s:", "[", "\\w", "\\W", "\\b"].iter().any(|class| it.contains(class)));
         let lacks_newline = self.is_bsd && !text.ends_with('\n');
         !(self.has_choice || lacks_newline || (counts_letters && !text.is_ascii()))
     }

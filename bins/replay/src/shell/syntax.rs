@@ -38,7 +38,10 @@ pub struct Command {
 
 pub enum Redirect {
     /// Standard output, alone, into a file.
-    Output { to: Word, appends: bool },
+    Output {
+        to: Word,
+        appends: bool,
+    },
     /// Some other stream into a file.
     Errors(Word),
     /// Standard output into another stream.

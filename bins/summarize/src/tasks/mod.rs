@@ -1,6 +1,7 @@
 //! What a model can be asked. A task reads stdin, puts its questions to the engine, and prints.
 
 mod prose;
+mod recovery;
 mod scribe;
 mod summary;
 
@@ -21,6 +22,7 @@ const TASKS: &[(&str, Task)] = &[
     ("recap", prose::recap),
     ("insight", prose::insight),
     ("scribe", scribe::run),
+    ("recovery", recovery::run),
 ];
 
 pub fn named(name: &str) -> Result<Task> {

@@ -93,7 +93,12 @@ impl<'a> Backups<'a> {
         let file = self.files.get(&format!("{BACKUPS}/{name}"));
         let bytes = file.and_then(|file| file.read(LARGEST as u64 + 1).ok());
         match bytes.filter(|bytes| bytes.len() <= LARGEST).map(String::from_utf8) {
-            Some(Ok(text)) => Some(FileChange { content: Some(text.into()), exact: true, ..seen }),
+            Some(Ok(text)) => {
+                // Old versions copied a file as UTF-8, whatever it was.
+                let exact = !text.contains(char::REPLACEMENT_CHARACTER);
+                let content = (exact || !text.contains('\0')).then(|| text.into());
+                Some(FileChange { content, exact, ..seen })
+            }
             Some(Err(binary)) => {
                 Some(FileChange { hex: Some(id::hex(binary.as_bytes())), exact: true, ..seen })
             }

@@ -36,7 +36,12 @@ pub struct Tools<'a> {
 
 impl<'a> Tools<'a> {
     pub fn new(files: &'a Files) -> Self {
-        Self { files, backups: Backups::new(files), pending: RecentMap::default(), typed_command: None }
+        Self {
+            files,
+            backups: Backups::new(files),
+            pending: RecentMap::default(),
+            typed_command: None,
+        }
     }
 
     pub fn call(

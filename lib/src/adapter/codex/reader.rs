@@ -18,6 +18,7 @@ pub struct Reader<'a> {
     /// The thread that the file is named after.
     named: Option<&'a str>,
     has_header: bool,
+    local_start: Option<String>,
     thread: Thread,
     title: Option<String>,
     folders: Vec<String>,
@@ -45,6 +46,9 @@ impl<'a> Reader<'a> {
         self.talk.settle(is_news.then_some(node), out)?;
         // A bare header's time is local, though it ends in Z.
         let timestamp = row.timestamp.string().filter(|_| row.kind.is_present());
+        if timestamp.is_none() && self.local_start.is_none() && row.is_header() {
+            self.local_start = row.timestamp.str().map(|it| it.trim_end_matches('Z').to_owned());
+        }
         out.begin_row(line, row.row_id(), timestamp);
         if is_news {
             self.note_settings(&row, line.line);
@@ -162,6 +166,7 @@ impl<'a> Reader<'a> {
             cwd: self.thread.cwd,
             branch: self.thread.branch,
             forked_from: self.thread.forked_from,
+            local_start: self.local_start,
             ..Outline::default()
         })
     }

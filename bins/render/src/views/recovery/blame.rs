@@ -42,9 +42,19 @@ impl View for Blames {
             let agent = words::line(origin.agent.as_deref().unwrap_or(""));
             let title = style.paint(Ink::Bold, words::title(origin.title.as_deref()));
             out.gap()?;
-            writeln!(out, "{}  {}  {agent}  {title}", style.paint(Ink::Id, format!("[{number}] {id}")), style.paint(Ink::Dim, time))?;
-            for (name, ink, said) in [("prompt", Ink::Person, origin.prompt), ("agent ", Ink::Agent, origin.said)] {
-                said.map(|said| writeln!(out, "  {}  {}", style.paint(ink, name), words::line(&said))).transpose()?;
+            writeln!(
+                out,
+                "{}  {}  {agent}  {title}",
+                style.paint(Ink::Id, format!("[{number}] {id}")),
+                style.paint(Ink::Dim, time)
+            )?;
+            for (name, ink, said) in
+                [("prompt", Ink::Person, origin.prompt), ("agent ", Ink::Agent, origin.said)]
+            {
+                said.map(|said| {
+                    writeln!(out, "  {}  {}", style.paint(ink, name), words::line(&said))
+                })
+                .transpose()?;
             }
             let shown = origin.subagent_id.as_deref().map_or(id, words::short_id);
             let show = origin.seq.map(|seq| format!("daybook show {shown} --at {seq}"));
@@ -60,7 +70,10 @@ impl View for Blames {
 impl Blames {
     /// The footnote of an origin, from 1. Edits with the same words around them share one.
     fn number(&mut self, blame: Blame) -> usize {
-        let is_same = |it: &Blame| (&it.session_id, &it.subagent_id, &it.prompt, &it.said) == (&blame.session_id, &blame.subagent_id, &blame.prompt, &blame.said);
+        let is_same = |it: &Blame| {
+            (&it.session_id, &it.subagent_id, &it.prompt, &it.said)
+                == (&blame.session_id, &blame.subagent_id, &blame.prompt, &blame.said)
+        };
         let known = self.origins.iter().position(is_same);
         if known.is_none() {
             self.origins.push(blame);

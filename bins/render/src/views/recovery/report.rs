@@ -39,13 +39,21 @@ impl View for Files {
             return Ok(writeln!(out, "{status}  {path}")?);
         }
         let gap = " ".repeat(PATH_COLUMN.saturating_sub(words::width(&path)));
-        Ok(writeln!(out, "{status}  {path}{gap}  {}", out.style.paint(Ink::Dim, words::line(&file.reason)))?)
+        Ok(writeln!(
+            out,
+            "{status}  {path}{gap}  {}",
+            out.style.paint(Ink::Dim, words::line(&file.reason))
+        )?)
     }
 
     fn pause(&mut self, out: &mut Screen) -> Result<()> {
         let counts = Status::ALL.into_iter().zip(std::mem::take(&mut self.counts));
         let counts = counts.filter(|(_, count)| *count > 0);
-        let painted: Vec<_> = counts.map(|(status, count)| out.style.paint(ink(status), format!("{count} {}", status.name())).to_string()).collect();
+        let painted: Vec<_> = counts
+            .map(|(status, count)| {
+                out.style.paint(ink(status), format!("{count} {}", status.name())).to_string()
+            })
+            .collect();
         if !painted.is_empty() {
             out.gap()?;
             writeln!(out, "{}", painted.join(", "))?;
@@ -88,20 +96,43 @@ impl View for Summary {
         let count = |count: usize| unless_none(count, count.to_string());
         let live = it.batches.saturating_sub(it.cached_batches);
         let halted = it.halted.map_or("no".to_owned(), |halt| {
-            format!("at step {0}: {1}; go on with --from-index {0}", halt.index, words::line(&halt.reason))
+            format!(
+                "at step {0}: {1}; go on with --from-index {0}",
+                halt.index,
+                words::line(&halt.reason)
+            )
         });
-        let target = if it.dry_run { "none: this was a dry run".to_owned() } else { words::line(&it.target) };
+        let target = if it.dry_run {
+            "none: this was a dry run".to_owned()
+        } else {
+            words::line(&it.target)
+        };
         let rows = [
             ("sessions:", Some(it.sessions.to_string())),
             ("events total:", Some(it.events.to_string())),
             ("  replayed:", Some(it.replayed.to_string())),
             ("  skipped:", Some(it.skipped.to_string())),
-            ("not understood:", unless_none(it.not_understood, words::count(it.not_understood as u64, "command"))),
+            (
+                "not understood:",
+                unless_none(it.not_understood, words::count(it.not_understood as u64, "command")),
+            ),
             ("healed:", count(it.healed)),
             ("overrides:", count(it.overrides)),
             ("commits:", count(it.commits)),
-            ("bash executed:", unless_none(it.approved + it.batches, format!("{} of {}", it.executed, it.approved))),
-            ("classifier batches:", unless_none(it.batches, format!("{} ({} cached, {live} live)", it.batches, it.cached_batches))),
+            (
+                "bash executed:",
+                unless_none(
+                    it.approved + it.batches,
+                    format!("{} of {}", it.executed, it.approved),
+                ),
+            ),
+            (
+                "classifier batches:",
+                unless_none(
+                    it.batches,
+                    format!("{} ({} cached, {live} live)", it.batches, it.cached_batches),
+                ),
+            ),
             ("halted:", Some(halted)),
             ("elapsed:", Some(format!("{:.2}s", it.elapsed_seconds))),
             ("target:", Some(target)),
