@@ -35,11 +35,8 @@ class Pipeline:
 
     def run(self, stdout: Path = NOWHERE) -> float:
         """Returns the seconds from the first stage's start until all have ended."""
-        with (
-            tempfile.TemporaryFile() as errors,
-            self.stdin.open("rb") as source,
-            stdout.open("wb") as sink,
-        ):
+        source, sink = self.stdin.open("rb"), stdout.open("wb")
+        with source, sink, tempfile.TemporaryFile() as errors:
             started = time.perf_counter()
             children = self._start(source.fileno(), sink.fileno(), errors.fileno())
             statuses = [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children]
