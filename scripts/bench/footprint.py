@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shutil
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -11,7 +15,7 @@ from process import Failure, Pipeline
 from transcript import Transcript
 from trial import Trial
 from usage import allowance, measure
-from world import blocks_under, bytes_under, lines_of
+from world import World, blocks_under, bytes_under, lines_of
 
 
 def disk(trial: Trial) -> None:
@@ -59,6 +63,12 @@ def add_prompt(path: Path, random: Random) -> None:
         file.writelines(transcript.rows)
 
 
+def busiest_folder(world: World) -> str:
+    records = world.daybook("store", "list").output().split("\n")
+    folders = Counter(json.loads(record)["cwd"] or "/" for record in records if record)
+    return str(folders.most_common(1)[0][0])
+
+
 def memory(trial: Trial) -> None:
     world = trial.history
     longest = max(len(line) for path in world.transcripts() for line in lines_of(path))
@@ -73,8 +83,21 @@ def memory(trial: Trial) -> None:
     show(daybook("store", "add"), "store add")
     show(daybook("store", "verify"), "store verify")
     show(daybook("search", trial.words[0]), "search")
-    timeline = daybook("store", "list") | daybook("extract") | daybook("redact") | daybook("render")
-    show(timeline, "store list", "extract", "redact", "render")
+    sessions = daybook("store", "list")
+    events = sessions | daybook("extract")
+    show(
+        events | daybook("redact") | daybook("render"), "store list", "extract", "redact", "render"
+    )
+    if (world.programs / "summarize").is_file():
+        pending = sessions | daybook("mark", "pending")
+        show(pending, "", "mark")
+        estimate = events | daybook("redact") | daybook("summarize", "--dry-run")
+        show(estimate, "", "", "", "summarize")
+    if (world.programs / "replay").is_file():
+        root, target = busiest_folder(world), trial.scratch / "replayed"
+        replay = events | daybook("replay", "--source-root", root, "--target", target)
+        show(replace(replay, statuses=(0, 1, 10)), "", "", "replay")
+        shutil.rmtree(target, ignore_errors=True)
     with trial.world("hooked") as hooked:
         prompt = hook.later_prompt(hooked)
         prompt.prepare()

@@ -11,6 +11,7 @@ from pathlib import Path
 import offline
 import ranking
 from history import Query
+from peer_recovery import claude_file_recovery
 from process import Failure, Pipeline
 from timing import Case, interleave
 from trial import Trial
@@ -86,6 +87,7 @@ def agentsview(trial: Trial) -> None:
 PEERS = {
     "fast-resume": fast_resume,
     "agentsview": agentsview,
+    "claude-file-recovery": claude_file_recovery,
 }
 
 
