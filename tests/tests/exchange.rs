@@ -51,8 +51,8 @@ fn an_export_with_more_in_it_is_kept() {
     let transcript = rich_session(&world);
     transcript.prompt("later, about lemmings").save(&world);
     world.ok("daybook --library other import && rm -r .claude");
-    world.ok("daybook --library other export 00000001 | store add -");
-    assert!(world.ok("daybook show 00000001").contains("lemmings"));
+    world.ok("daybook --library other export 00000001-0 | store add -");
+    assert!(world.ok("daybook show 00000001-0").contains("lemmings"));
     assert_eq!(world.records("store list --adapter claude")[0]["versions"], 2);
 }
 
