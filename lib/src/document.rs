@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::adapter::RecentMap;
-use crate::event::{Data, Event, Origin, ToolCall};
+use crate::event::{Data, Event, Origin, ToolCall, ToolKind};
 use crate::redact::{is_secret_file, touches_secret_file};
 
 /// What sort of text a document is. The cache stores these numbers.
@@ -107,6 +107,7 @@ enum Caution {
     Secret,
     /// daybook's own output quotes other sessions, and would be found in their place.
     OwnCall,
+    Read,
 }
 
 impl Documents {
@@ -133,11 +134,16 @@ impl Documents {
                 let is_secret = touches_secret_file(call);
                 if is_secret {
                     self.calls.insert(call.call_id.clone(), Caution::Secret, 0);
+                } else if call.kind == ToolKind::Read {
+                    self.calls.insert(call.call_id.clone(), Caution::Read, 0);
                 }
                 (Kind::Call, call_text(call), is_secret)
             }
-            Data::ToolResult(result) => match self.calls.get(&result.call_id) {
+            Data::ToolResult(result) => match self.calls.remove(&result.call_id) {
                 Some(Caution::OwnCall) => return None,
+                Some(Caution::Read) => {
+                    (Kind::Output, without_line_numbers(result.content.plain()), false)
+                }
                 caution => (
                     Kind::Output,
                     result.content.plain(),
@@ -153,6 +159,28 @@ impl Documents {
         let timestamp = event.timestamp.as_deref();
         (!text.is_empty()).then_some(Document { kind, seq: event.seq, timestamp, text, is_secret })
     }
+}
+
+/// A file as a reading tool shows it, without the margin. Numbers there are false hits, and they keep
+/// one reading of a file from compressing against the next.
+fn without_line_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
+    let margin = |line: &[u8]| {
+        let spaces = line.iter().take_while(|&&byte| byte == b' ').count();
+        let number =
+            spaces + line[spaces..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let mark = ["\t", "→"].into_iter().find(|mark| line[number..].starts_with(mark.as_bytes()));
+        mark.filter(|_| number > spaces).map_or(0, |mark| number + mark.len())
+    };
+    if margin(text.as_bytes()) == 0 {
+        return text;
+    }
+    let (mut bare, mut start) = (String::with_capacity(text.len()), 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
+        let line = &text[start..end];
+        bare.push_str(&line[margin(line.as_bytes())..]);
+        start = end;
+    }
+    bare.into()
 }
 
 /// A call's arguments, with the command or path if they do not spell it out.

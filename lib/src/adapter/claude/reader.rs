@@ -35,7 +35,7 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         if inline.is_some() && !row.text.contains("\"isSidechain\"") {
             return Ok(());
         }
-        let entry: Entry<'_> = serde_json::from_str(row.text)?;
+        let entry: Entry<'_> = crate::json::parse(row.text)?;
         let is_sidechain = entry.is_sidechain.is_true();
         if entry.uuid.is_present() {
             is_subagent_file

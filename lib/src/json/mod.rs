@@ -3,6 +3,10 @@
 //! A field of an unexpected type reads as absent, so one surprise does not cost the whole row.
 //! Give the struct `#[derive(Default, Deserialize)]` and `#[serde(default, bound = "'de: 'a")]`.
 
+mod skim;
+
+pub use skim::parse;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,0 +1,331 @@
+//! A deserializer for rows that are mostly long strings, nearly all of which are only skipped.
+//!
+//! serde_json stops at each escape, and source code has one on every line: that was a third of an
+//! extraction. This checks a row's escapes in one vectorised pass, and then jumps from quote to quote.
+//! Whatever it does not accept goes to serde_json, so it only has to be sure of what it does accept.
+
+use std::borrow::Cow;
+
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
+use serde_json::{Error, Result};
+
+const MAX_DEPTH: u8 = 100;
+const CHUNK: usize = 64;
+
+/// As `serde_json::from_str`.
+pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    skim(text).map_or_else(|| serde_json::from_str(text), Ok)
+}
+
+fn skim<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {
+    let mut skimmer =
+        has_sound_strings(text.as_bytes()).then_some(Skimmer { text, at: 0, depth: 0 })?;
+    T::deserialize(&mut skimmer).ok().filter(|_| skimmer.peek().is_none())
+}
+
+/// Whether there is no control character, and every backslash starts a valid escape or ends one.
+fn has_sound_strings(bytes: &[u8]) -> bool {
+    let is_odd = |before: u8, byte: u8| {
+        let is_usual = (byte == b'n') | (byte == b't') | (byte == b'"') | (byte == b'\\');
+        (byte < b' ') | ((before == b'\\') & !is_usual)
+    };
+    let is_sound = |at: usize| match &bytes[at..] {
+        [..b' ', ..] => false,
+        _ if !is_escaped(bytes, at) => true,
+        [b'u', digits @ ..] => {
+            digits.get(..4).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+        }
+        rest => matches!(rest, [b'r' | b'b' | b'f' | b'/', ..]),
+    };
+    let Some((&first, rest)) = bytes.split_first() else { return false };
+    let check = |from: usize, to: usize| {
+        (from..to).all(|at| !is_odd(bytes[at - 1], bytes[at]) || is_sound(at))
+    };
+    let chunks = bytes.as_chunks::<CHUNK>().0.iter().zip(rest.as_chunks::<CHUNK>().0);
+    let body = chunks.enumerate().all(|(index, (befores, chunk))| {
+        let has_odd = befores
+            .iter()
+            .zip(chunk)
+            .fold(false, |any, (&before, &byte)| any | is_odd(before, byte));
+        !has_odd || check(index * CHUNK + 1, (index + 1) * CHUNK + 1)
+    });
+    first >= b' ' && body && check(rest.len() / CHUNK * CHUNK + 1, bytes.len())
+}
+
+fn is_escaped(bytes: &[u8], at: usize) -> bool {
+    bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+}
+
+/// The next quote. Most are a few bytes away, where a call of memchr costs more than it saves.
+#[inline]
+fn next_quote(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let Some((near, far)) = bytes.split_first_chunk::<16>() else {
+        return memchr::memchr(b'"', bytes);
+    };
+    let word = u128::from_le_bytes(*near) ^ (ONES * u128::from(b'"'));
+    match word.wrapping_sub(ONES) & !word & (ONES << 7) {
+        0 => memchr::memchr(b'"', far).map(|at| at + near.len()),
+        zeros => Some(zeros.trailing_zeros() as usize / 8),
+    }
+}
+
+#[cold]
+fn unsure() -> Error {
+    de::Error::custom("")
+}
+
+struct Skimmer<'a> {
+    text: &'a str,
+    at: usize,
+    depth: u8,
+}
+
+impl<'a> Skimmer<'a> {
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match self.text.as_bytes().get(self.at) {
+                Some(b' ') => self.at += 1,
+                next => return next.copied(),
+            }
+        }
+    }
+
+    #[inline]
+    fn eat(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == Some(byte);
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    /// Moves past a string, and gives it with its quotes.
+    fn string(&mut self) -> Option<&'a str> {
+        let bytes = self.text.as_bytes();
+        let start = self.eat(b'"').then(|| self.at - 1)?;
+        loop {
+            self.at += next_quote(&bytes[self.at..])? + 1;
+            if !is_escaped(bytes, self.at - 1) {
+                return self.text.get(start..self.at);
+            }
+        }
+    }
+
+    /// Moves past any value, and gives its text.
+    fn value(&mut self) -> Option<&'a str> {
+        let (first, start) = (self.peek()?, self.at);
+        match first {
+            b'"' => return self.string(),
+            b'{' | b'[' => {
+                let mut items = Items::open(self)?;
+                while items.advance()? {
+                    if first == b'{' {
+                        items.key()?;
+                    }
+                    items.skimmer.value()?;
+                }
+            }
+            _ => {
+                let rest = &self.text.as_bytes()[start..];
+                self.at += rest
+                    .iter()
+                    .position(|byte| matches!(byte, b',' | b'}' | b']' | b' '))
+                    .unwrap_or(rest.len());
+                match &rest[..self.at - start] {
+                    b"true" | b"false" | b"null" | b"0" => {}
+                    [b'1'..=b'9', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {}
+                    other => drop(serde_json::from_slice::<IgnoredAny>(other).ok()?),
+                }
+            }
+        }
+        self.text.get(start..self.at)
+    }
+}
+
+/// The inside of an object or a list.
+struct Items<'s, 'a> {
+    skimmer: &'s mut Skimmer<'a>,
+    close: u8,
+    is_first: bool,
+    is_closed: bool,
+}
+
+impl<'s, 'a> Items<'s, 'a> {
+    fn open(skimmer: &'s mut Skimmer<'a>) -> Option<Self> {
+        let close = if skimmer.peek()? == b'{' { b'}' } else { b']' };
+        (skimmer.at, skimmer.depth) = (skimmer.at + 1, skimmer.depth + 1);
+        (skimmer.depth < MAX_DEPTH).then_some(Self {
+            skimmer,
+            close,
+            is_first: true,
+            is_closed: false,
+        })
+    }
+
+    /// Whether another item follows.
+    #[inline]
+    fn advance(&mut self) -> Option<bool> {
+        if self.is_closed || self.skimmer.eat(self.close) {
+            self.skimmer.depth -= u8::from(!std::mem::replace(&mut self.is_closed, true));
+            return Some(false);
+        }
+        (std::mem::take(&mut self.is_first) || self.skimmer.eat(b',')).then_some(true)
+    }
+
+    fn key(&mut self) -> Option<&'a str> {
+        self.skimmer.string().filter(|_| self.skimmer.eat(b':'))
+    }
+
+    /// The next key, unless it has an escape, which is too rare to handle here.
+    fn next_key(&mut self) -> Result<Option<&'a str>> {
+        if !self.advance().ok_or_else(unsure)? {
+            return Ok(None);
+        }
+        let key = self.key().and_then(|key| key.get(1..key.len() - 1));
+        key.filter(|key| key.bytes().all(|byte| byte != b'\\')).map(Some).ok_or_else(unsure)
+    }
+}
+
+impl<'a> de::MapAccess<'a> for &mut Items<'_, 'a> {
+    type Error = Error;
+
+    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>> {
+        Items::next_key(self)?
+            .map(|key| seed.deserialize(BorrowedStrDeserializer::new(key)))
+            .transpose()
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value> {
+        seed.deserialize(&mut *self.skimmer)
+    }
+}
+
+impl<'a> de::SeqAccess<'a> for &mut Items<'_, 'a> {
+    type Error = Error;
+
+    fn next_element_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Result<Option<T::Value>> {
+        self.advance().ok_or_else(unsure)?.then(|| seed.deserialize(&mut *self.skimmer)).transpose()
+    }
+}
+
+impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        if let Some(first @ (b'{' | b'[')) = self.peek() {
+            let mut items = Items::open(self).ok_or_else(unsure)?;
+            let value = if first == b'{' {
+                visitor.visit_map(&mut items)
+            } else {
+                visitor.visit_seq(&mut items)
+            }?;
+            return if items.advance() == Some(false) { Ok(value) } else { Err(unsure()) };
+        }
+        match self.value().ok_or_else(unsure)? {
+            "null" => visitor.visit_unit(),
+            "true" => visitor.visit_bool(true),
+            "false" => visitor.visit_bool(false),
+            scalar => match super::string(scalar) {
+                Some(Cow::Borrowed(text)) => visitor.visit_borrowed_str(text),
+                Some(Cow::Owned(text)) => visitor.visit_str(&text),
+                None => scalar.parse::<serde_json::Number>()?.deserialize_any(visitor),
+            },
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        if self.peek() != Some(b'n') {
+            return visitor.visit_some(self);
+        }
+        self.value().ok_or_else(unsure)?;
+        visitor.visit_none()
+    }
+
+    /// A `RawValue` asks for its text as the one entry of a map, under a name of serde_json's.
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        if !name.starts_with('$') {
+            return visitor.visit_newtype_struct(self);
+        }
+        let text = Borrowed(self.value().ok_or_else(unsure)?);
+        visitor.visit_map(MapDeserializer::new(std::iter::once((name, text))))
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        self.value().ok_or_else(unsure)?;
+        visitor.visit_unit()
+    }
+
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        let name = self.string().and_then(super::string).ok_or_else(unsure)?;
+        visitor.visit_enum(de::value::CowStrDeserializer::new(name))
+    }
+
+    serde::forward_to_deserialize_any! {
+        <V: Visitor<'a>>
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        unit_struct seq tuple tuple_struct map struct identifier
+    }
+}
+
+struct Borrowed<'a>(&'a str);
+
+impl<'a> de::IntoDeserializer<'a, Error> for Borrowed<'a> {
+    type Deserializer = BorrowedStrDeserializer<'a, Error>;
+
+    fn into_deserializer(self) -> Self::Deserializer {
+        BorrowedStrDeserializer::new(self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+    use serde_json::value::RawValue;
+
+    use super::*;
+
+    const ROW: &str = r#"{"a": [1, -2.5e3, 0, true, null, {}, []],"text":"line\n\t\"quoted\" C:\\dir\\ \u00e9 é \/\r and a tail that fills the chunk\\","o":{"k":"v"}}"#;
+
+    #[test]
+    fn it_takes_an_ordinary_row_itself() {
+        assert_eq!(skim::<Value>(ROW), Some(serde_json::from_str(ROW).unwrap()));
+        assert_eq!(skim::<&RawValue>(ROW).map(RawValue::get), Some(ROW));
+    }
+
+    #[test]
+    fn it_accepts_nothing_that_serde_json_refuses() {
+        for at in (0..ROW.len()).filter(|&at| ROW.is_char_boundary(at)) {
+            let after = ROW[at..].chars().skip(1).collect::<String>();
+            for patch in
+                ["", "\"", "\\", ",", ":", "{", "}", "[", "]", "0", "u", "x", " ", "\t", "\0"]
+            {
+                for text in [
+                    format!("{}{patch}{after}", &ROW[..at]),
+                    format!("{}{patch}{}", &ROW[..at], &ROW[at..]),
+                    format!("{}{patch}", &ROW[..at]),
+                ] {
+                    assert!(
+                        skim::<&RawValue>(&text).is_none()
+                            || serde_json::from_str::<IgnoredAny>(&text).is_ok(),
+                        "{text}"
+                    );
+                    assert_eq!(
+                        parse::<Value>(&text).ok(),
+                        serde_json::from_str(&text).ok(),
+                        "{text}"
+                    );
+                }
+            }
+        }
+    }
+}
