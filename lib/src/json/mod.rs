@@ -5,7 +5,7 @@
 
 mod skim;
 
-pub use skim::parse;
+pub use skim::{parse, parse_checked};
 
 use std::borrow::Cow;
 use std::fmt;
@@ -110,7 +110,7 @@ impl<'a> Field<'a> {
 
     /// Parses the value in a second pass. For a large one, `Shape` saves that pass.
     pub fn parse<T: Deserialize<'a>>(self) -> Option<T> {
-        serde_json::from_str(self.0?.get()).ok()
+        skim::parse_checked(self.0?.get()).ok()
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! serde_json stops at each escape, and source code has one on every line: that was a third of an
 //! extraction. This checks a row's escapes in one vectorised pass, and then jumps from quote to quote.
-//! Whatever it does not accept goes to serde_json, so it only has to be sure of what it does accept.
+//! serde_json has the last word on anything unusual.
 
 use std::borrow::Cow;
 
@@ -13,15 +13,19 @@ use serde_json::{Error, Result};
 const MAX_DEPTH: u8 = 100;
 const CHUNK: usize = 64;
 
-/// As `serde_json::from_str`.
+/// As `serde_json::from_str`, for the types that rows are made of. Its errors give no detail.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    skim(text).map_or_else(|| serde_json::from_str(text), Ok)
+    if !has_sound_strings(text.as_bytes()) {
+        serde_json::from_str::<IgnoredAny>(text)?;
+    }
+    parse_checked(text)
 }
 
-fn skim<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {
-    let mut skimmer =
-        has_sound_strings(text.as_bytes()).then_some(Skimmer { text, at: 0, depth: 0 })?;
-    T::deserialize(&mut skimmer).ok().filter(|_| skimmer.peek().is_none())
+/// For text whose strings are known to be sound, such as part of a row that was parsed.
+pub fn parse_checked<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    let mut skimmer = Skimmer { text, at: 0, depth: 0 };
+    let value = T::deserialize(&mut skimmer)?;
+    skimmer.peek().map_or(Ok(value), |_| Err(invalid()))
 }
 
 /// Whether there is no control character, and every backslash starts a valid escape or ends one.
@@ -72,8 +76,8 @@ fn next_quote(bytes: &[u8]) -> Option<usize> {
 }
 
 #[cold]
-fn unsure() -> Error {
-    de::Error::custom("")
+fn invalid() -> Error {
+    de::Error::custom("not valid JSON")
 }
 
 struct Skimmer<'a> {
@@ -87,7 +91,7 @@ impl<'a> Skimmer<'a> {
     fn peek(&mut self) -> Option<u8> {
         loop {
             match self.text.as_bytes().get(self.at) {
-                Some(b' ') => self.at += 1,
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
                 next => return next.copied(),
             }
         }
@@ -117,6 +121,10 @@ impl<'a> Skimmer<'a> {
         let (first, start) = (self.peek()?, self.at);
         match first {
             b'"' => return self.string(),
+            // serde_json skips without recursion.
+            b'{' | b'[' if self.depth + 1 >= MAX_DEPTH => {
+                self.at += super::value_length(self.text.get(start..)?).ok()?
+            }
             b'{' | b'[' => {
                 let mut items = Items::open(self)?;
                 while items.advance()? {
@@ -130,7 +138,7 @@ impl<'a> Skimmer<'a> {
                 let rest = &self.text.as_bytes()[start..];
                 self.at += rest
                     .iter()
-                    .position(|byte| matches!(byte, b',' | b'}' | b']' | b' '))
+                    .position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '))
                     .unwrap_or(rest.len());
                 match &rest[..self.at - start] {
                     b"true" | b"false" | b"null" | b"0" => {}
@@ -176,24 +184,23 @@ impl<'s, 'a> Items<'s, 'a> {
     fn key(&mut self) -> Option<&'a str> {
         self.skimmer.string().filter(|_| self.skimmer.eat(b':'))
     }
-
-    /// The next key, unless it has an escape, which is too rare to handle here.
-    fn next_key(&mut self) -> Result<Option<&'a str>> {
-        if !self.advance().ok_or_else(unsure)? {
-            return Ok(None);
-        }
-        let key = self.key().and_then(|key| key.get(1..key.len() - 1));
-        key.filter(|key| key.bytes().all(|byte| byte != b'\\')).map(Some).ok_or_else(unsure)
-    }
 }
 
 impl<'a> de::MapAccess<'a> for &mut Items<'_, 'a> {
     type Error = Error;
 
     fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        Items::next_key(self)?
-            .map(|key| seed.deserialize(BorrowedStrDeserializer::new(key)))
-            .transpose()
+        if !self.advance().ok_or_else(invalid)? {
+            return Ok(None);
+        }
+        let key = self.key().ok_or_else(invalid)?;
+        let name = &key[1..key.len() - 1];
+        let name = if name.bytes().all(|byte| byte != b'\\') {
+            name.into()
+        } else {
+            super::string(key).ok_or_else(invalid)?
+        };
+        seed.deserialize(de::value::CowStrDeserializer::new(name)).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value> {
@@ -205,7 +212,10 @@ impl<'a> de::SeqAccess<'a> for &mut Items<'_, 'a> {
     type Error = Error;
 
     fn next_element_seed<T: DeserializeSeed<'a>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        self.advance().ok_or_else(unsure)?.then(|| seed.deserialize(&mut *self.skimmer)).transpose()
+        self.advance()
+            .ok_or_else(invalid)?
+            .then(|| seed.deserialize(&mut *self.skimmer))
+            .transpose()
     }
 }
 
@@ -214,15 +224,15 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         if let Some(first @ (b'{' | b'[')) = self.peek() {
-            let mut items = Items::open(self).ok_or_else(unsure)?;
+            let mut items = Items::open(self).ok_or_else(invalid)?;
             let value = if first == b'{' {
                 visitor.visit_map(&mut items)
             } else {
                 visitor.visit_seq(&mut items)
             }?;
-            return if items.advance() == Some(false) { Ok(value) } else { Err(unsure()) };
+            return if items.advance() == Some(false) { Ok(value) } else { Err(invalid()) };
         }
-        match self.value().ok_or_else(unsure)? {
+        match self.value().ok_or_else(invalid)? {
             "null" => visitor.visit_unit(),
             "true" => visitor.visit_bool(true),
             "false" => visitor.visit_bool(false),
@@ -238,7 +248,7 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
         if self.peek() != Some(b'n') {
             return visitor.visit_some(self);
         }
-        self.value().ok_or_else(unsure)?;
+        self.value().ok_or_else(invalid)?;
         visitor.visit_none()
     }
 
@@ -251,12 +261,12 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
         if !name.starts_with('$') {
             return visitor.visit_newtype_struct(self);
         }
-        let text = Borrowed(self.value().ok_or_else(unsure)?);
+        let text = Borrowed(self.value().ok_or_else(invalid)?);
         visitor.visit_map(MapDeserializer::new(std::iter::once((name, text))))
     }
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        self.value().ok_or_else(unsure)?;
+        self.value().ok_or_else(invalid)?;
         visitor.visit_unit()
     }
 
@@ -266,7 +276,7 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        let name = self.string().and_then(super::string).ok_or_else(unsure)?;
+        let name = self.string().and_then(super::string).ok_or_else(invalid)?;
         visitor.visit_enum(de::value::CowStrDeserializer::new(name))
     }
 
@@ -297,13 +307,7 @@ mod tests {
     const ROW: &str = r#"{"a": [1, -2.5e3, 0, true, null, {}, []],"text":"line\n\t\"quoted\" C:\\dir\\ \u00e9 é \/\r and a tail that fills the chunk\\","o":{"k":"v"}}"#;
 
     #[test]
-    fn it_takes_an_ordinary_row_itself() {
-        assert_eq!(skim::<Value>(ROW), Some(serde_json::from_str(ROW).unwrap()));
-        assert_eq!(skim::<&RawValue>(ROW).map(RawValue::get), Some(ROW));
-    }
-
-    #[test]
-    fn it_accepts_nothing_that_serde_json_refuses() {
+    fn it_agrees_with_serde_json_on_a_row_and_on_every_slip_in_it() {
         for at in (0..ROW.len()).filter(|&at| ROW.is_char_boundary(at)) {
             let after = ROW[at..].chars().skip(1).collect::<String>();
             for patch in
@@ -314,9 +318,10 @@ mod tests {
                     format!("{}{patch}{}", &ROW[..at], &ROW[at..]),
                     format!("{}{patch}", &ROW[..at]),
                 ] {
-                    assert!(
-                        skim::<&RawValue>(&text).is_none()
-                            || serde_json::from_str::<IgnoredAny>(&text).is_ok(),
+                    let raw = serde_json::from_str::<&RawValue>(&text).ok();
+                    assert_eq!(
+                        parse::<&RawValue>(&text).ok().map(RawValue::get),
+                        raw.map(RawValue::get),
                         "{text}"
                     );
                     assert_eq!(
