@@ -36,35 +36,39 @@ pub fn run(mut args: Args) -> Result<u8> {
     }
     let name = if is_scribe { "scribe" } else { "process" };
     let path = marks::processing_lock(&args.home()?).with_file_name(format!("{name}.lock"));
-    let lock = match Lock::attempt(&path)? {
-        None if is_scribe => wait_briefly(&path, scribe::lock_wait()?)?,
-        None if !unattended => {
-            if io::stderr().is_terminal() {
-                cli::say("waiting for another run to finish");
-            }
-            Some(Lock::wait(&path)?)
-        }
-        attempted => attempted,
+    let lock = if is_scribe {
+        // The scribe may be a hook, to which status 2 is an order.
+        let Some(lock) = cli::keep_going(wait_briefly(&path))? else { return Ok(cli::FAILURE) };
+        lock
+    } else {
+        Lock::attempt(&path)?
     };
-    let Some(_lock) = lock else {
-        if is_scribe && !quiet {
-            cli::say("another scribe is at work; the job is queued for 'daybook scribe --pending'");
-        }
-        return Ok(cli::SUCCESS);
+    let news = match (is_scribe, unattended) {
+        (true, _) => "another scribe is at work; the job is queued for 'daybook scribe --pending'",
+        (false, true) => "another run is at work, so this one does nothing",
+        (false, false) => "waiting for another run to finish",
+    };
+    if lock.is_none() && !quiet {
+        cli::say(news);
+    }
+    let _lock = match lock {
+        Some(lock) => lock,
+        None if is_scribe || unattended => return Ok(cli::SUCCESS),
+        None => Lock::wait(&path)?,
     };
     let mut command = Command::new(program);
     supervise(command.args(arguments).env("DAYBOOK_LOCK", name), &path.with_extension("lifeline"))
 }
 
-fn wait_briefly(path: &Path, patience: Duration) -> Result<Option<Lock>> {
-    let start = Instant::now();
-    while start.elapsed() < patience {
-        thread::sleep(Duration::from_millis(20));
-        if let Some(lock) = Lock::attempt(path)? {
-            return Ok(Some(lock));
+fn wait_briefly(path: &Path) -> Result<Option<Lock>> {
+    let (start, patience) = (Instant::now(), scribe::lock_wait()?);
+    loop {
+        let lock = Lock::attempt(path)?;
+        if lock.is_some() || start.elapsed() >= patience {
+            return Ok(lock);
         }
+        thread::sleep(Duration::from_millis(20));
     }
-    Ok(None)
 }
 
 /// The command stays in this process group, so that it keeps the terminal. A signal is passed to it,

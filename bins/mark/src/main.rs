@@ -32,7 +32,7 @@ Remembers which sessions are summarized, which failed, and how far the scribe ha
   lock     run COMMAND with the processing lock held, and pass signals on to it
              --unattended    if the lock is taken, do nothing
              --scribe        take the scribe's lock, and wait only briefly for it
-             --quiet         do not say so when that wait is in vain
+             --quiet         do not say that the lock is taken
   target   print the transcript or id that a hook payload on stdin names
   queue    queue a session for the scribe
              --from-line N   have it read from that line

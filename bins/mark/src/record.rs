@@ -63,6 +63,8 @@ fn fail(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> 
         return Ok(None);
     }
     let earlier = Mark::load(home, checked(&failure.session_id)?);
+    // A session that was given up on is here by `--retry-failed`, and starts afresh.
+    let earlier = earlier.filter(|mark| mark.state != State::Terminal);
     let attempts = earlier.map_or(0, |mark| mark.attempts).saturating_add(1);
     let gives_up = failure.kind.is_terminal() || config.max_retries.is_some_and(|n| attempts >= n);
     let mark = Mark {

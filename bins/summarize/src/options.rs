@@ -22,7 +22,7 @@ With no --task it reads redacted events, and prints a summary of each session.
   --max-cost USD      make no call that is likely to take the run past this
   --yes               do not ask before more than 25 sessions
   --force             ask again, although an answer is cached
-  --part-size N       give one call at most N characters of material (default 300000)
+  --part-size N       give one call at most N bytes of material (default 300000)
   --from-line N       with --task scribe, start at that line of the transcript
   --intent TEXT       with --task recovery, what the replay is to achieve; repeatable
   --skip-new          with --task recovery, leave out the steps added since the last run

@@ -42,26 +42,31 @@ pub fn is_own_call(folder: &str) -> bool {
     text::project_name(folder).starts_with(SCRATCH_PREFIX)
 }
 
-/// `$DAYBOOK_CLAUDE`, else `model_command`, else `claude`. Nothing is started.
+/// `model_command`, else `claude`; but no other program than `$DAYBOOK_CLAUDE`. Nothing is started.
 pub fn model_program(config: &Config) -> Result<ModelProgram> {
-    if let Some(named) = env_path("DAYBOOK_CLAUDE") {
-        let missing = format!(
-            "DAYBOOK_CLAUDE names {}, which is not a program; correct it or unset it",
-            named.display()
-        );
-        return locate(&named).map(ModelProgram::Claude).ok_or_else(|| Error::new(missing));
-    }
-    let words = match &config.model_command {
-        Some(CommandLine::Words(words)) => words.clone(),
-        Some(CommandLine::Line(line)) => shlex::split(line).unwrap_or_default(),
-        None => {
-            return locate(Path::new("claude")).map(ModelProgram::Claude).ok_or_else(|| {
-                Error::new(
-                    "claude was not found on PATH or in its usual folders; install Claude Code, \
-                     or set model_command in config.json",
-                )
-            });
-        }
+    let command = config.model_command.as_ref().map(model_command);
+    let Some(named) = env_path("DAYBOOK_CLAUDE") else { return command.unwrap_or_else(claude) };
+    let path = locate(&named).ok_or_else(|| {
+        let named = named.display();
+        Error::new(format!("DAYBOOK_CLAUDE names {named}, which is not a program; correct it"))
+    })?;
+    let command = command.and_then(Result::ok).filter(|command| command.path() == path);
+    Ok(command.unwrap_or(ModelProgram::Claude(path)))
+}
+
+fn claude() -> Result<ModelProgram> {
+    locate(Path::new("claude")).map(ModelProgram::Claude).ok_or_else(|| {
+        Error::new(
+            "claude was not found on PATH or in its usual folders; install Claude Code, or set \
+             model_command in config.json",
+        )
+    })
+}
+
+fn model_command(line: &CommandLine) -> Result<ModelProgram> {
+    let words = match line {
+        CommandLine::Words(words) => words.clone(),
+        CommandLine::Line(line) => shlex::split(line).unwrap_or_default(),
     };
     let bad = |why: &str| Error::new(format!("model_command in config.json: {why}; correct it"));
     let (name, arguments) =

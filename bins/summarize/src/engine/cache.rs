@@ -1,5 +1,6 @@
 //! Answers that have been paid for, by the digest of their question.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -12,6 +13,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Question, Reply};
+
+const SHARED_KEPT: usize = 100;
 
 pub struct Cache {
     home: Home,
@@ -36,14 +39,18 @@ impl Cache {
         Slot(path)
     }
 
-    pub fn tidy(&self, session_id: &str) {
+    /// Removes the answers that this run did not use, except for the latest few shared ones.
+    pub fn tidy(&self, session_id: Option<&str>) {
         let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
-        let files = fs_err::read_dir(self.folder(Some(session_id))).into_iter().flatten().flatten();
-        for path in files.map(|file| file.path()) {
-            if path.extension().is_some_and(|end| end == "json") && !used.contains(&path) {
-                // An answer that stays behind does no harm.
-                let _ = fs_err::remove_file(path);
-            }
+        let folder = self.folder(session_id);
+        let files = fs_err::read_dir(&folder).into_iter().flatten().flatten();
+        let mut unused: Vec<PathBuf> = files.map(|file| file.path()).collect();
+        unused.retain(|path| path.extension() == Some("json".as_ref()) && !used.contains(path));
+        unused.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|m| m.modified()).ok()));
+        let spared = if folder == marks::shared_answers(&self.home) { SHARED_KEPT } else { 0 };
+        for path in unused.iter().skip(spared) {
+            // An answer that stays behind does no harm.
+            let _ = fs_err::remove_file(path);
         }
     }
 

@@ -73,7 +73,9 @@ fn for_claude(
     command
         .args(["--safe-mode", "-p", "--tools", "", "--output-format", "json"])
         .args(["--no-session-persistence", "--json-schema", &question.schema.to_string()])
-        .arg("--strict-mcp-config");
+        .args(question.scribe_cap.map(|_| "--strict-mcp-config"))
+        // Some versions refuse to start inside another session, as from a hook.
+        .env_remove("CLAUDECODE");
     let choices = [
         ("--model", config.model.as_deref()),
         ("--effort", question.effort.or(config.effort.as_deref())),

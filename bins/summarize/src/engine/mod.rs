@@ -232,8 +232,8 @@ impl Engine {
         }
     }
 
-    /// Drops what is cached about a session and was of no use to this run.
-    pub fn tidy(&self, session_id: &str) {
+    /// Drops what is cached about a session, or about several, and is of no more use.
+    pub fn tidy(&self, session_id: Option<&str>) {
         self.cache.tidy(session_id);
     }
 

@@ -101,6 +101,7 @@ fn write<R: Serialize>(
         }
         Err(NoAnswer::Stopped) => return Ok(()),
     };
+    engine.tidy(None);
     let cwd = told.first().and_then(|first| first.session.cwd.clone());
     let prose = Prose {
         session_ids: told.iter().map(|one| one.session.id.clone()).collect(),

@@ -35,7 +35,7 @@ pub fn summarize(engine: &Engine, job: &Job, spool: &Spool) -> Asked<Summary> {
     }
     let answer = work.merge(answers)?;
     let Facts { files_changed, commands_run } = spool.get(&job.facts)?;
-    engine.tidy(&job.session_id);
+    engine.tidy(Some(&job.session_id));
     let has_claims = !answer.decisions.is_empty() || !answer.problems.is_empty();
     Ok(Summary {
         session_id: job.session_id.clone(),
