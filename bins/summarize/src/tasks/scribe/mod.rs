@@ -75,7 +75,7 @@ impl Job {
         let start = match (from_line, notes.receipt()?) {
             (Some(line), _) => Start::Line(line),
             (None, Some(receipt)) => receipt.to.map_or(Start::Unknown, Start::After),
-            (None, None) => Start::Line(1),
+            (None, None) => Start::Line(0),
         };
         let mut stretch = Stretch::new(start, brief.room());
         stretch.is_own_call = cwd.is_some_and(marks::is_own_call);
