@@ -39,6 +39,7 @@ pub fn install(mut args: Args) -> Result<u8> {
     let mut report = Report::default();
     // Counted before the daemon can begin on it.
     let backlog = sessions::count(&library, &library.catalog()?).pending;
+    report.note(format!("The backlog is {}. {}", count(backlog, "session"), caps(config)));
 
     let changed = set_mode(home, ProcessingMode::Background)?;
     let started = match wants_service {
@@ -59,7 +60,6 @@ pub fn install(mut args: Args) -> Result<u8> {
         return Ok(cli::FAILURE);
     }
     report.step(MODE, if changed { Outcome::Added } else { Outcome::Unchanged }, &home.config());
-    report.note(format!("The backlog is {}. {}", count(backlog, "session"), caps(config)));
     let has_key =
         ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"].iter().any(|it| env_path(it).is_some());
     if wants_service && config.keep_api_env && has_key {
@@ -169,7 +169,7 @@ fn caps(config: &Config) -> String {
         limits if limits.is_empty() => {
             "Nothing caps the spending: set max_calls_per_day.".to_owned()
         }
-        limits => format!("The daemon stops at {limits} a day."),
+        limits => format!("Unattended work stops at {limits} a day."),
     }
 }
 

@@ -59,7 +59,7 @@ impl Tree {
         }
         report.step("command", Outcome::Removed, &self.prefix.join("bin/daybook"));
         report.step("programs", Outcome::Removed, &self.programs());
-        report.step("manual, completions", Outcome::Removed, &self.prefix.join("share"));
+        report.step("daybook's files in", Outcome::Removed, &self.prefix.join("share"));
         Ok(())
     }
 

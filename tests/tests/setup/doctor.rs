@@ -113,7 +113,7 @@ fn old_sessions_are_at_risk_until_all_of_them_is_archived() {
     Transcript::new(3).prompt("recent").save(&world);
     world.write(CONFIG, r#"{"skip_projects": ["private"]}"#);
     assert_eq!(at_risk(), 1);
-    world.ok(&fix(&examine(&world, 0), "not archived"));
+    world.ok(&fix(&examine(&world, 0), "1 unarchived session"));
     assert_eq!(at_risk(), 0);
     save_old(&old.reply("and more"));
     assert_eq!(at_risk(), 1);

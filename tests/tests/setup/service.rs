@@ -117,6 +117,18 @@ fn a_manager_that_fails_or_is_absent_leaves_a_cron_line_that_works() {
 }
 
 #[test]
+fn a_manager_that_has_broken_since_does_not_keep_the_mode_on() {
+    let world = machine();
+    world.ok("daybook install-daemon; cd .config/systemd/user; mkdir default.target.wants; ln -s ../daybook.service *.wants");
+    eventually(&world, "daybook daemon --status");
+    world.program("systemctl", "#!/bin/sh\nexit 1\n");
+    assert!(world.run("daybook uninstall-daemon").expect(0).stderr.contains("warning"));
+    world.run("daybook daemon --status").expect(1);
+    assert_eq!(world.ok("find .config ! -type d"), "");
+    assert_eq!(mode(&world), "foreground");
+}
+
+#[test]
 fn background_mode_works_without_a_manager() {
     let world = machine();
     world.ok("daybook install-daemon --no-service && daybook daemon --status && daybook doctor");

@@ -72,14 +72,11 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
 
     let at_risk = at_risk(library, &catalog)?;
     doctor.checkup.at_risk = Some(at_risk);
-    let soon = format!("Claude Code will delete within {SOON_DAYS} days");
+    let unarchived = report::count(at_risk, "unarchived session");
+    let message = format!("{unarchived} due for deletion within {SOON_DAYS} days");
     match at_risk {
-        0 => doctor.ok("at risk", format!("nothing that {soon} is unarchived")),
-        _ => {
-            let message =
-                format!("{} that {soon}, not archived", report::count(at_risk, "session"));
-            doctor.found(Warning, "at risk", message, "daybook import");
-        }
+        0 => doctor.ok("at risk", message),
+        _ => doctor.found(Warning, "at risk", message, "daybook import"),
     }
     Ok(())
 }

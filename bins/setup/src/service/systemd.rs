@@ -71,7 +71,12 @@ WantedBy=default.target
     }
 
     fn disable(&self, name: &str) -> Result<()> {
-        self.stop(name).and(systemctl("disable", name))
+        let result = self.stop(name).and(systemctl("disable", name));
+        // A manager that cannot be reached would leave its link pointing at nothing.
+        let _ = std::fs::remove_file(
+            self.folder()?.join(format!("default.target.wants/{name}.service")),
+        );
+        result
     }
 
     fn start(&self, name: &str, _file: &Path) -> Result<()> {

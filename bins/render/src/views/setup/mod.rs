@@ -24,6 +24,14 @@ impl View for Stateless {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         self.0(record, out)
     }
+
+    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+        Ok(out.gap()?)
+    }
+
+    fn finish(&mut self, _out: &mut Screen) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
