@@ -1,5 +1,6 @@
 //! A session's page: its summary, an index of its turns, and its whole log.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ use crate::words;
 const TITLE_IN_NAME: usize = 60;
 const GLIMPSE: usize = 80;
 const TOOLS_INDEXED: usize = 12;
+const LARGE_EVENT: usize = 1 << 20;
 
 /// `taken` holds the paths of other sessions' pages.
 pub fn write(
@@ -51,7 +53,7 @@ pub fn write(
         let how = Streaming { redactor: &library.redactor, raw: false, notify: &notify };
         let mut redactor = StreamRedactor::new(&library.redactor);
         library.stream(catalog, entry, &how, &mut |event| {
-            let event = redactor.event(event)?;
+            let event = redacted(&mut redactor, event)?;
             if let Data::Imported(header) = &event.data
                 && event.session_id == entry.session.id
             {
@@ -65,6 +67,19 @@ pub fn write(
         io::copy(&mut spool, out)?;
         Ok(writeln!(out, "</details>")?)
     })
+}
+
+/// As `StreamRedactor::event`, but each copy of a large event is freed before the next is made.
+fn redacted(redactor: &mut StreamRedactor<'_>, event: Event) -> Result<Event> {
+    let mut line = serde_json::to_string(&event)?;
+    let small = (line.len() < LARGE_EVENT).then_some(event);
+    match (redactor.line(&line)?, small) {
+        (Cow::Borrowed(_), Some(event)) => return Ok(event),
+        (Cow::Borrowed(_), None) => {}
+        (Cow::Owned(clean), _) => line = clean,
+    }
+    Event::parse(line.as_bytes())?
+        .ok_or_else(|| Error::new("redaction left no event; check redact_patterns in config.json"))
 }
 
 /// `2026-04-01_0611_abc12345_fix-the-login.md`
