@@ -120,7 +120,7 @@ impl Library {
         catalog.stamp = if faults.is_empty() { inventory.stamp } else { INCOMPLETE };
         self.note_summaries(catalog, inventory);
         catalog.settle(&self.redactor);
-        if super::import::drop_outranked_stand_ins(&mut catalog.entries) {
+        if drop_outranked_stand_ins(&mut catalog.entries) {
             catalog.settle(&self.redactor);
         }
         faults
@@ -220,4 +220,14 @@ impl Library {
     fn catalog_path(&self) -> PathBuf {
         self.home.cache().join("catalog")
     }
+}
+
+/// Leaves out the prompts that stood in for a transcript which has since turned up. True if any were.
+fn drop_outranked_stand_ins(entries: &mut Vec<Entry>) -> bool {
+    let is_whole = |entry: &&Entry| entry.session.versions > 1 && !entry.session.is_stand_in();
+    let whole: HashSet<String> =
+        entries.iter().filter(is_whole).map(|entry| entry.session.id.clone()).collect();
+    let count = entries.len();
+    entries.retain(|entry| !(whole.contains(&entry.session.id) && entry.session.is_stand_in()));
+    entries.len() < count
 }

@@ -63,6 +63,8 @@ struct Kept {
     staged: Vec<Staged>,
     /// `None` if the catalog's entries still hold.
     indexed: Option<Indexed>,
+    /// Whether all its manifests could be read. If not, its other entries are in doubt too.
+    was_whole: bool,
     failures: Vec<Error>,
 }
 
@@ -129,16 +131,6 @@ fn sift<'a>(jobs: &[Job<'a>], stamps: &Stamps) -> (Vec<Job<'a>>, ImportReport) {
         }
     }
     (changed, report)
-}
-
-/// Leaves out the prompts that stood in for a transcript which has since turned up. True if any were.
-pub(super) fn drop_outranked_stand_ins(entries: &mut Vec<Entry>) -> bool {
-    let is_whole = |entry: &&Entry| entry.session.versions > 1 && !entry.session.is_stand_in();
-    let whole: HashSet<String> =
-        entries.iter().filter(is_whole).map(|entry| entry.session.id.clone()).collect();
-    let count = entries.len();
-    entries.retain(|entry| !(whole.contains(&entry.session.id) && entry.session.is_stand_in()));
-    entries.len() < count
 }
 
 fn batch_length(waiting: &[Job<'_>]) -> usize {
@@ -285,7 +277,12 @@ impl Run<'_> {
             return Ok(Outcome::Passed(Fate::Stored(fingerprint(&origin.head))));
         }
         let digests = self.inventory.manifests.get(&source.id).map_or(&[][..], Vec::as_slice);
-        let (versions, faults) = library.versions(&source.id, digests);
+        let (mut versions, mut faults) = library.versions(&source.id, digests);
+        let was_whole = faults.is_empty();
+        if !was_whole {
+            self.staging.mend_manifests(&source.id, digests)?;
+            (versions, faults) = library.versions(&source.id, digests);
+        }
         faults.iter().for_each(|fault| (self.observe)(Progress::Warning(fault.to_string())));
         let Archived { change, version, files, staged, failures } =
             archive(&self.staging, &source, &versions, buffers)?;
@@ -299,13 +296,14 @@ impl Run<'_> {
             change,
             staged,
             indexed,
+            was_whole,
             failures,
         })))
     }
 
     /// Counts a source that is published, and enters it in the catalog.
     fn account(&mut self, stamp: Option<Stamp>, source: Kept) -> Result<()> {
-        let Kept { id, version, head, change, indexed, mut failures, .. } = source;
+        let Kept { id, version, head, change, indexed, was_whole, mut failures, .. } = source;
         let Indexed { entries, warnings, failures: unread } = indexed.unwrap_or_default();
         if let Some(fatal) = unread.iter().find(|error| error.is_fatal()) {
             return Err(fatal.clone());
@@ -324,9 +322,15 @@ impl Run<'_> {
         failures.extend(unread);
         self.fail(failures);
         self.catalog.entries.extend(entries);
-        if let Some(digests) = self.inventory.manifests.get(&id) {
-            self.catalog.made_from.insert(fingerprint(&id), fingerprint(digests));
-        }
+        // A session that was damaged is left to `reconcile`, which reads all its versions again.
+        let was_reflected =
+            change == Change::New || self.catalog.made_from.contains_key(&fingerprint(&id));
+        match self.inventory.manifests.get(&id) {
+            Some(digests) if was_whole && was_reflected => {
+                self.catalog.made_from.insert(fingerprint(&id), fingerprint(digests))
+            }
+            _ => self.catalog.made_from.remove(&fingerprint(&id)),
+        };
         if change != Change::Unchanged {
             self.stored.push((id, version));
         }
@@ -342,9 +346,6 @@ impl Run<'_> {
         let library = self.staging.library;
         self.inventory = library.inventory()?;
         library.reconcile(&mut self.catalog, &self.inventory);
-        if drop_outranked_stand_ins(&mut self.catalog.entries) {
-            self.catalog.settle(&library.redactor);
-        }
         library.save_catalog(&self.catalog)?;
         self.stamps.save(library, self.inventory.stamp)?;
         // A slow reader of the records must not hold up other writers.

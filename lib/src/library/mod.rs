@@ -12,6 +12,7 @@ mod import;
 mod index;
 mod leftovers;
 mod manifest;
+mod mend;
 mod overlap;
 mod pieces;
 mod recent;

@@ -176,7 +176,7 @@ pub fn read_checked(path: &Path, digest: &str) -> Result<Vec<u8>> {
     }
 }
 
-fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
+pub fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
     match zstd::zstd_safe::get_frame_content_size(packed).ok()? {
         Some(size) => zstd::bulk::decompress(packed, size.min(LARGEST) as usize).ok(),
         // Somebody has compressed it again, with a tool that does not record the size.

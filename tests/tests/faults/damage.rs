@@ -1,6 +1,6 @@
 //! Files that are damaged, missing or late, and histories that went apart.
 
-use daybook_tests::{Transcript, World};
+use daybook_tests::{Random, Transcript, World};
 use serde_json::json;
 
 use crate::{holds, session_with_companions, state};
@@ -47,6 +47,41 @@ fn a_damaged_manifest_is_told_of_until_a_backup_is_copied_over_it() {
         let outcome = world.run(&format!("cat backup >{manifest}; store cat 00000001"));
         assert_eq!((outcome.stdout, outcome.stderr), (transcript.text(), String::new()));
     }
+}
+
+#[test]
+fn a_flipped_bit_anywhere_in_a_grown_session_is_repaired_from_its_source() {
+    let (world, mut random) = (World::new(), Random::new(8));
+    let (_, manifests) = grown(&world, &["one", "two", "three"]);
+    let whole = state(&world, ".daybook");
+    for (index, file) in manifests.into_iter().chain(shelf(&world, "pieces")).enumerate() {
+        let mut bytes = std::fs::read(world.path(&file)).unwrap();
+        // Past the frame's header, which has a bit that means nothing.
+        let at = 10 + random.below(bytes.len() - 10);
+        bytes[at] ^= 1 << random.below(8);
+        world.write(&file, bytes);
+        if index % 2 == 1 {
+            world.ok("rm -r .daybook/cache && store list");
+        }
+        assert!(world.run("store verify").expect(1).stderr.contains(&file));
+        assert_eq!(
+            world.records("store verify --repair")[0]["repaired"],
+            json!([world.path(&file)])
+        );
+        assert_eq!(state(&world, ".daybook"), whole, "{file}");
+    }
+}
+
+#[test]
+fn an_import_goes_on_past_a_manifest_that_cannot_be_mended() {
+    let world = World::new();
+    let (transcript, manifests) = grown(&world, &["one", "two", "three"]);
+    world.write(&manifests[1], "");
+    let transcript = transcript.prompt("four");
+    transcript.save(&world);
+    let outcome = world.run("store add >&2 && store cat 00000001").expect(0);
+    assert_eq!(outcome.stdout, transcript.text());
+    assert!(world.run("store list").stderr.contains(&manifests[1]));
 }
 
 #[test]
