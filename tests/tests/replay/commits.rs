@@ -1,0 +1,59 @@
+//! `--commits`
+
+use daybook_tests::Transcript;
+
+use crate::{Tools, recover, text, world_with};
+
+const LOG: &str = "git -C out log --format='%s%d' --name-status | grep . | tr '\\t\\n' ' |'";
+
+#[test]
+fn commits_have_their_message_time_and_staged_files() {
+    let session = Transcript::new(1)
+        .write("a", "1\n")
+        .write("b", "1\n")
+        .write(".gitignore", "*.log\n")
+        .ran("git init -b trunk && git add a && git commit -m \"$(cat <<'EOF'\nFirst \"one\"\n\nIt's why.\nEOF\n)\"")
+        .shell("git commit -m Nothing", "nothing to commit", 1)
+        .ran("echo x > x.log; git checkout -b topic; git add . && git commit -qm Typo")
+        .ran("git mv b c && git commit --amend -m Second && git tag -a v1 -m Release")
+        .edit("a", "1", "2")
+        .write("later", "")
+        .shell("git rm c && git commit -am Third && git push", "[topic 1a2b3c4] Third\nfatal: no remote", 128)
+        .edit("a", "2", "3");
+    let world = world_with(&session);
+    let report = recover(&world, "--commits");
+    assert_eq!(report.summary()["commits"], 3);
+    assert_eq!(report.brief(), ".gitignore:exact a:exact b:deleted c:deleted later:exact x.log:exact");
+    assert_eq!(
+        world.ok(LOG),
+        "Third (HEAD -> topic)|M a|D c|Second (tag: v1)|A .gitignore|A c|First \"one\" (trunk)|A a|"
+    );
+    assert_eq!(world.ok("git -C out log --format='%at %ct %b' trunk"), "1772445607 1772445607 It's why.\n\n");
+    assert_eq!(world.ok("git -C out status --short"), " M a\n?? later\n");
+    recover(&world, "");
+    assert!(!world.path("out/.git").exists());
+}
+
+#[test]
+fn a_file_that_was_there_before_counts_as_tracked() {
+    let session = Transcript::new(1).read("old", "1\n").edit("old", "1", "2").write("new", "").write("only", "");
+    let world = world_with(&session.ran("git commit -am Edit").ran("git add new only && git commit -m Only only"));
+    recover(&world, "--commits");
+    assert_eq!(world.ok(LOG), "Only (HEAD -> main)|A only|Edit|A old|");
+}
+
+#[test]
+fn merges_resets_and_stashes_are_named_and_cast_doubt() {
+    for (command, expected) in [
+        ("git merge topic", "a:likely b:likely"),
+        ("git rebase main", "a:likely b:likely"),
+        ("git reset --hard HEAD~1", "a:likely b:likely"),
+        ("git stash", "a:likely b:likely"),
+        ("git checkout -- a", "a:likely b:exact"),
+    ] {
+        let session = Transcript::new(1).write("a", "1").write("b", "1").ran("git stash list; git diff");
+        let report = recover(&world_with(&session.ran(command)), "--commits");
+        assert_eq!(report.brief(), expected);
+        assert_eq!(report.all("unreplayed").map(|it| text(&it["command"])).collect::<Vec<_>>(), [command]);
+    }
+}
