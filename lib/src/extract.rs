@@ -199,7 +199,7 @@ impl Source {
     ) -> Result<()> {
         let (mut held, mut held_bytes) = (Vec::new(), 0);
         let mut reading = self.read(part, how.redactor, how.raw, &mut |event| {
-            held_bytes += event.weight();
+            held_bytes += crate::event::weight(&event);
             if held_bytes <= HELD_BYTES {
                 held.push(event)
             } else {

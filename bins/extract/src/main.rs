@@ -1,9 +1,9 @@
 //! extract: turns any agent's transcripts into one stream of events.
 
 mod paths;
+mod printer;
 mod stdin;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -44,21 +44,14 @@ fn run() -> Result<u8> {
         }
     }
     let config = args.home().map_or(Ok(Config::default()), |home| Config::load(&home))?;
-    let how = Streaming { redactor: &Redactor::new(&config)?, raw, notify: &report };
-    let mut out = cli::stdout()?;
+    let how = Streaming { redactor: &Redactor::new(&config)?, raw, notify: &Notice::report };
     let paths: Vec<PathBuf> = args.operands.iter().map(PathBuf::from).collect();
-    if paths.is_empty() || paths == [PathBuf::from("-")] {
-        stdin::extract(&args, forced, &how, &mut out)?;
-    } else {
-        paths::extract(&paths, forced, &how, &mut out)?;
-    }
-    out.flush()?;
+    printer::with_printer(|out| {
+        if paths.is_empty() || paths == [PathBuf::from("-")] {
+            stdin::extract(&args, forced, &how, out)
+        } else {
+            paths::extract(&paths, forced, &how, out)
+        }
+    })?;
     Ok(cli::SUCCESS)
-}
-
-fn report(notice: Notice) {
-    match notice {
-        Notice::Damage(damage) => cli::warn(damage),
-        Notice::Failure(error) => cli::fail(error),
-    }
 }

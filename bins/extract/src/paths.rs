@@ -1,7 +1,6 @@
 //! Extracting transcripts from the disk, each session followed by its subagents.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,11 +11,13 @@ use daybook::internal::discover::{Found, Neighbourhood, Survey};
 use daybook::internal::extract::{Reading, Source, Streaming};
 use daybook::internal::source::SourceFile;
 
+use crate::printer::Printer;
+
 pub fn extract(
     paths: &[PathBuf],
     forced: Option<&'static dyn Adapter>,
     how: &Streaming<'_>,
-    out: &mut impl Write,
+    out: &mut Printer,
 ) -> Result<()> {
     let mut survey = Survey::default();
     let mut found = Vec::new();
@@ -36,7 +37,7 @@ pub fn extract_found(
     survey: &mut Survey,
     forced: Option<&'static dyn Adapter>,
     how: &Streaming<'_>,
-    out: &mut impl Write,
+    out: &mut Printer,
 ) -> Result<()> {
     let mut family = Family::default();
     let mut asked = Vec::new();
@@ -102,7 +103,7 @@ impl Family {
         source: &'a Source,
         how: &Streaming<'_>,
         done: &mut HashSet<(&'a Path, &'a str)>,
-        out: &mut impl Write,
+        out: &mut Printer,
     ) -> Result<()> {
         if !done.insert((&source.files.transcript.path, &source.id)) {
             return Ok(());
@@ -122,8 +123,7 @@ impl Family {
                 reading.header.title = daybook::internal::extract::title(how.redactor, title);
             }
         };
-        let streamed =
-            source.stream(None, how, &amend, &mut |event| cli::write_record(out, &event));
+        let streamed = source.stream(None, how, &amend, &mut |event| out.event(event));
         if cli::keep_going(streamed)?.is_some() {
             source.files.iter().filter_map(SourceFile::cut_warning).for_each(cli::warn);
         }

@@ -1,7 +1,7 @@
 //! Extracting what comes on stdin: session records, or a transcript itself.
 
 use std::collections::HashSet;
-use std::io::{self, BufRead, BufReader, Cursor, IsTerminal, Read, Write};
+use std::io::{self, BufRead, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 
 use daybook::internal::adapter::Adapter;
@@ -16,6 +16,7 @@ use daybook::{Error, Result, Session};
 use serde::Deserialize;
 
 use crate::paths;
+use crate::printer::Printer;
 
 /// No record of a session is longer. A transcript's first line may be.
 const LONGEST_RECORD: u64 = 1 << 20;
@@ -24,7 +25,7 @@ pub fn extract(
     args: &Args,
     forced: Option<&'static dyn Adapter>,
     how: &Streaming<'_>,
-    out: &mut impl Write,
+    out: &mut Printer,
 ) -> Result<()> {
     if io::stdin().is_terminal() {
         return Err(Error::usage("name a transcript, or pipe in 'store list'"));
@@ -61,13 +62,13 @@ fn from_library(
     library: &Library,
     input: impl Read,
     how: &Streaming<'_>,
-    out: &mut impl Write,
+    out: &mut Printer,
 ) -> Result<()> {
     let catalog = library.catalog()?;
     let mut done = HashSet::new();
     // A subagent that is listed before its parent waits, since it may yet follow that parent.
     let mut subagents = Vec::new();
-    let mut stream = |entry: &Entry, out: &mut dyn Write| {
+    let mut stream = |entry: &Entry, out: &mut Printer| {
         let family = catalog.family(entry);
         if done.contains(&(entry.session.id.clone(), entry.session.version)) {
             return Ok(());
@@ -75,11 +76,11 @@ fn from_library(
         done.extend(
             family.iter().map(|member| (member.session.id.clone(), member.session.version)),
         );
-        library.stream(&catalog, entry, how, &mut |event| cli::write_record(&mut &mut *out, &event))
+        library.stream(&catalog, entry, how, &mut |event| out.event(event))
     };
     each_record(input, |record| {
         if record.type_name != "session" {
-            return cli::write_line(out, record.line);
+            return out.line(record.line);
         }
         let session: Session = record.parse()?;
         let entry = catalog

@@ -28,29 +28,27 @@ pub struct Event {
     pub raw: Option<Content>,
 }
 
-impl Event {
-    /// Roughly how much memory the event holds.
-    pub(crate) fn weight(&self) -> usize {
-        let length = |content: &Content| content.json().len();
-        let data = match &self.data {
-            Data::Message(message) => length(&message.content),
-            Data::ToolCall(call) => {
-                length(&call.arguments) + call.command.as_ref().map_or(0, String::len)
-            }
-            Data::ToolResult(result) => length(&result.content),
-            Data::FileChange(change) => {
-                let texts = [&change.content, &change.before, &change.diff, &change.chunks]
-                    .into_iter()
-                    .flatten();
-                texts
-                    .chain(change.edits.iter().flat_map(|edit| [&edit.old, &edit.new]))
-                    .map(length)
-                    .sum()
-            }
-            _ => 0,
-        };
-        2 * size_of::<Self>() + data + self.raw.as_ref().map_or(0, length)
-    }
+/// Roughly how much memory the event holds.
+pub fn weight(event: &Event) -> usize {
+    let length = |content: &Content| content.json().len();
+    let data = match &event.data {
+        Data::Message(message) => length(&message.content),
+        Data::ToolCall(call) => {
+            length(&call.arguments) + call.command.as_ref().map_or(0, String::len)
+        }
+        Data::ToolResult(result) => length(&result.content),
+        Data::FileChange(change) => {
+            let texts = [&change.content, &change.before, &change.diff, &change.chunks]
+                .into_iter()
+                .flatten();
+            texts
+                .chain(change.edits.iter().flat_map(|edit| [&edit.old, &edit.new]))
+                .map(length)
+                .sum()
+        }
+        _ => 0,
+    };
+    2 * size_of::<Event>() + data + event.raw.as_ref().map_or(0, length)
 }
 
 /// A place in a source, which holds when adapters change.

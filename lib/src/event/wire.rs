@@ -39,7 +39,7 @@ impl Serialize for Event {
         fields.serialize_entry("type", self.data.type_name())?;
         fields.serialize_entry("schemaVersion", &SCHEMA_VERSION)?;
         fields.serialize_entry("sessionId", &self.session_id)?;
-        fields.serialize_entry("eventId", &format_args!("{}:{}", self.session_id, self.seq))?;
+        fields.serialize_entry("eventId", &format!("{}:{}", self.session_id, self.seq))?;
         fields.serialize_entry("seq", &self.seq)?;
         fields.serialize_entry("timestamp", &self.timestamp)?;
         if let Some(at) = &self.at {

@@ -112,7 +112,13 @@ impl<'a> Staging<'a> {
     pub fn stage_packed(&self, item: Item, packed: &[u8]) -> Result<Staged> {
         let number = self.next_name.fetch_add(1, Ordering::Relaxed);
         let path = self.folder.join(format!("{number}.{}.{}", item.shelf.name(), item.file_name()));
-        private_file().truncate(true).open(&path)?.write_all(packed)?;
+        let mut file = private_file().truncate(true).open(&path)?;
+        file.write_all(packed)?;
+        // This starts the write to the disk now, so that the flush has less to wait for.
+        #[cfg(target_os = "linux")]
+        if packed.len() >= 32 << 10 {
+            let _ = rustix::fs::fadvise(file.file(), 0, None, rustix::fs::Advice::DontNeed);
+        }
         Ok(Staged { item, path })
     }
 

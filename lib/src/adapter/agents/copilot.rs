@@ -142,7 +142,7 @@ impl Adapter for Copilot {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let row: Row<'_> = serde_json::from_str(text).ok()?;
+            let row: Row<'_> = crate::json::parse(text).ok()?;
             let is_start = row.kind.tag() == "session.start" && row.data.session_id.is_present();
             let is_talk = matches!(row.kind.tag(), "user.message" | "assistant.turn_start");
             (is_start || (is_talk && row.data.is_object && row.id.is_present())).then_some(())
@@ -152,7 +152,7 @@ impl Adapter for Copilot {
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {
         let start = find_item(head, |text| {
-            let row: Row<'_> = serde_json::from_str(text).ok()?;
+            let row: Row<'_> = crate::json::parse(text).ok()?;
             let context: Body<'_> = object(row.data.context);
             (row.kind.tag() == "session.start")
                 .then(|| (row.data.session_id.string(), context.cwd.string()))
@@ -164,7 +164,7 @@ impl Adapter for Copilot {
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let mut reader = Reader::default();
         each_item(&files.transcript, out, |line, out| {
-            let row: Row<'_> = serde_json::from_str(line.text)?;
+            let row: Row<'_> = crate::json::parse(line.text)?;
             out.begin_row(line, row.id.string(), fields::timestamp(row.timestamp));
             if row.id.string().is_none_or(|id| reader.seen.insert(id)) {
                 reader.row(&row, out)?;

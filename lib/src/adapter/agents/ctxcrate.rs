@@ -88,7 +88,7 @@ impl Line<'_> {
 }
 
 fn line(text: &str) -> Option<Line<'_>> {
-    serde_json::from_str(text).ok().filter(Line::is_ours)
+    crate::json::parse(text).ok().filter(Line::is_ours)
 }
 
 pub struct Ctxcrate;
@@ -129,7 +129,7 @@ impl Adapter for Ctxcrate {
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let (mut calls, mut seen, mut title) = (Calls::default(), RecentSet::default(), None);
         each_item(&files.transcript, out, |row, out| {
-            let line: Line<'_> = serde_json::from_str(row.text)?;
+            let line: Line<'_> = crate::json::parse(row.text)?;
             line.check_version()?;
             let (kind, extras) = (line.kind.tag(), object::<Extras<'_>>(line.data));
             out.begin_row(row, line.event_id.string(), fields::timestamp(line.timestamp));

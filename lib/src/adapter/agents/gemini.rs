@@ -172,7 +172,7 @@ impl Adapter for Gemini {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let record: Record<'_> = serde_json::from_str(text).ok()?;
+            let record: Record<'_> = crate::json::parse(text).ok()?;
             let is_header = record.session_id.is_present() && record.project_hash.is_present();
             (is_header || record.kind.tag() == "gemini").then_some(())
         };
@@ -181,7 +181,7 @@ impl Adapter for Gemini {
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {
         let header = find_header(&files.transcript, head, |text| {
-            let record: Record<'_> = serde_json::from_str(text).ok()?;
+            let record: Record<'_> = crate::json::parse(text).ok()?;
             Some((record.session_id.string()?, record.session_kind.tag() == "subagent"))
         });
         let (id, is_subagent) = header.unzip();
@@ -195,7 +195,7 @@ impl Adapter for Gemini {
         let mut reader = Reader::default();
         reader.calls.cwd = project_root(files);
         each_item(&files.transcript, out, |row, out| {
-            Ok(reader.record(&serde_json::from_str(row.text)?, row, out)?)
+            Ok(reader.record(&crate::json::parse(row.text)?, row, out)?)
         })?;
         Ok(Outline { title: reader.title, cwd: reader.calls.cwd, ..Outline::default() })
     }

@@ -68,7 +68,7 @@ impl<'a> Item<'a> {
 pub fn has_talk(head: &Head) -> bool {
     let is_talk = |item: &Item<'_>| item.is_message() && saved::speaker(item.role.tag()).is_some();
     let probe = |text: &str| {
-        let item: Item<'_> = serde_json::from_str(text).ok()?;
+        let item: Item<'_> = crate::json::parse(text).ok()?;
         (is_talk(&item) || is_talk(&item.inner())).then_some(())
     };
     find_item(head, probe).is_some()
@@ -89,7 +89,7 @@ impl Adapter for Generic {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let item: Item<'_> = serde_json::from_str(text).ok()?;
+            let item: Item<'_> = crate::json::parse(text).ok()?;
             let is_tool = matches!(item.kind.tag(), "tool.call" | "tool.result");
             (is_tool || item.is_message() || item.inner().is_message()).then_some(())
         };
@@ -113,7 +113,7 @@ impl Adapter for Generic {
         let (mut calls, mut seen, mut title) = (Calls::default(), RecentSet::default(), None);
         let mut odd_roles = RecentSet::default();
         each_item(&files.transcript, out, |row, out| {
-            let item: Item<'_> = serde_json::from_str(row.text)?;
+            let item: Item<'_> = crate::json::parse(row.text)?;
             let inner = item.inner();
             let time = fields::timestamp(first([item.timestamp, item.created_at, item.time]));
             // An id such as 1 would make a row look like another session's.

@@ -99,7 +99,7 @@ struct Display<'a> {
 }
 
 fn session(text: &str) -> Option<Identity> {
-    let Item { info, .. } = serde_json::from_str(text).ok()?;
+    let Item { info, .. } = crate::json::parse(text).ok()?;
     let id = info.id.string().filter(|id| id.starts_with("ses_"))?;
     let parent = info.parent_id.string();
     Some(Identity { parent, ..fields::identity(Some(id), info.directory.string()) })
@@ -120,7 +120,7 @@ impl Adapter for OpenCode {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let Item { info, parts } = serde_json::from_str(text).ok()?;
+            let Item { info, parts } = crate::json::parse(text).ok()?;
             (info.id.tag().starts_with("ses_") || (info.role.is_present() && parts.is_present()))
                 .then_some(())
         };
@@ -134,7 +134,7 @@ impl Adapter for OpenCode {
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let mut reader = Reader::default();
         each_item(&files.transcript, out, |row, out| {
-            Ok(reader.item(&serde_json::from_str(row.text)?, row, out)?)
+            Ok(reader.item(&crate::json::parse(row.text)?, row, out)?)
         })?;
         Ok(Outline { title: reader.title, cwd: reader.calls.cwd, ..Outline::default() })
     }

@@ -66,7 +66,7 @@ struct Details<'a> {
 }
 
 fn header(text: &str) -> Option<Entry<'_>> {
-    let entry: Entry<'_> = serde_json::from_str(text).ok()?;
+    let entry: Entry<'_> = crate::json::parse(text).ok()?;
     // DeepSeek Harness opens with the same type, but has no `timestamp`.
     (entry.kind.tag() == "session" && entry.timestamp.str().is_some()).then_some(entry)
 }
@@ -105,7 +105,7 @@ impl Adapter for Pi {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let entry: Entry<'_> = serde_json::from_str(text).ok()?;
+            let entry: Entry<'_> = crate::json::parse(text).ok()?;
             let is_change = entry.kind.tag() == "thinking_level_change";
             (is_change || entry.message.role.tag() == "toolResult" || header(text).is_some())
                 .then_some(())
@@ -123,7 +123,7 @@ impl Adapter for Pi {
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let mut reader = Reader::default();
         each_item(&files.transcript, out, |row, out| {
-            let entry: Entry<'_> = serde_json::from_str(row.text)?;
+            let entry: Entry<'_> = crate::json::parse(row.text)?;
             let (id, time) = (entry.id.string(), fields::timestamp(entry.timestamp));
             // An entry's id has 8 digits, which is too few to tell sessions' rows apart.
             let row_id = id.as_ref().map(|id| format!("{id}@{}", time.as_deref().unwrap_or("")));

@@ -44,7 +44,7 @@ struct Paste<'a> {
 
 impl<'a> Prompt<'a> {
     fn of(text: &'a str) -> Option<Self> {
-        let row: Self = serde_json::from_str(text).ok()?;
+        let row: Self = crate::json::parse(text).ok()?;
         (row.display.is_present() && row.project.is_present()).then_some(row)
     }
 
@@ -150,7 +150,7 @@ pub fn identify(head: &Head) -> Identity {
 pub fn read(files: &Files, out: &mut Emitter<'_>) -> Result<Outline> {
     let mut outline = Outline { is_not_resumable: true, ..Outline::default() };
     each_row(&files.transcript, 0, out, |row, out| {
-        let prompt: Prompt<'_> = serde_json::from_str(row.text)?;
+        let prompt: Prompt<'_> = crate::json::parse(row.text)?;
         out.begin_row(row, None, prompt.timestamp.i64().and_then(time::from_millis));
         outline.cwd = outline.cwd.take().or_else(|| prompt.project.string());
         let origin = if prompt.is_bare_command() { Origin::Injected } else { Origin::Human };

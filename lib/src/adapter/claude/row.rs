@@ -24,7 +24,7 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     pub fn of(text: &'a str) -> Option<Self> {
-        serde_json::from_str(text).ok()
+        crate::json::parse(text).ok()
     }
 
     pub fn is_claude(&self) -> bool {

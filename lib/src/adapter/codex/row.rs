@@ -73,7 +73,7 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
+        crate::json::parse(text)
     }
 
     /// The payload. A bare row is its own.

@@ -82,7 +82,7 @@ impl Adapter for DeepSeek {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let record: Record<'_> = serde_json::from_str(text).ok()?;
+            let record: Record<'_> = crate::json::parse(text).ok()?;
             let is_talk =
                 matches!(record.kind.tag(), "user/message" | "assistant/message" | "turn/start");
             (is_talk || record.header().is_some()).then_some(())

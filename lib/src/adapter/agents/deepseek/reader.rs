@@ -13,7 +13,7 @@ use crate::time;
 pub fn read(log: &SourceFile, out: &mut Emitter<'_>) -> Result<Outline> {
     let mut reader = Reader::default();
     each_item(log, out, |row, out| {
-        let record: Record<'_> = serde_json::from_str(row.text)?;
+        let record: Record<'_> = crate::json::parse(row.text)?;
         let Some(header) = record.header() else { return Ok(reader.row(&record, row, out)?) };
         header.check_version()?;
         out.begin_row(row, None, header.created.filter(|&at| at > 0).and_then(time::from_millis));
@@ -47,7 +47,7 @@ impl Counter {
 fn seed_end(log: &SourceFile) -> Result<u64> {
     let (mut counter, mut end) = (Counter::default(), 0);
     each_item(log, &mut Emitter::new("", 0, false, &mut |_| Ok(())), |row, _| {
-        let record: Record<'_> = serde_json::from_str(row.text)?;
+        let record: Record<'_> = crate::json::parse(row.text)?;
         let number = record.header().is_none().then(|| counter.number(&record));
         if record.kind.tag() == "session/end-seed" && record.data.inherited.is_true() {
             end = number.unwrap_or(end);

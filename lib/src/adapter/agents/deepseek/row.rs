@@ -69,7 +69,7 @@ impl Record<'_> {
 
 impl Header {
     pub fn of(text: &str) -> Option<Self> {
-        serde_json::from_str::<Record<'_>>(text).ok()?.header()
+        crate::json::parse::<Record<'_>>(text).ok()?.header()
     }
 
     pub fn check_version(&self) -> Result<()> {
