@@ -9,18 +9,35 @@ use crate::Tools;
 fn each_line_gets_its_session_prompt_and_reply() {
     let (world, token) = (World::new(), Random::new(2).token());
     let root = world.path("shop").display().to_string();
-    let first = Transcript::new(1).in_folder(&root).prompt(&format!("Make a cart {token}")).reply("A list will do.");
-    first.write("old.py", "items = []\ntax = 1\n").ran("mkdir src && mv old.py src/cart.py").save(&world);
-    let second = Transcript::new(2).in_folder(&root).prompt("Hello").reply("Hi").prompt("Raise the tax");
-    second.edit("src/cart.py", "tax = 1", "tax = 2").edit("blind.py", "a = 1", "a = 2").reply("It is 2 now.").save(&world);
+    let first = Transcript::new(1)
+        .in_folder(&root)
+        .prompt(&format!("Make a cart {token}"))
+        .reply("A list will do.");
+    first
+        .write("old.py", "items = []\ntax = 1\n")
+        .ran("mkdir src && mv old.py src/cart.py")
+        .save(&world);
+    let second =
+        Transcript::new(2).in_folder(&root).prompt("Hello").reply("Hi").prompt("Raise the tax");
+    second
+        .edit("src/cart.py", "tax = 1", "tax = 2")
+        .edit("blind.py", "a = 1", "a = 2")
+        .reply("It is 2 now.")
+        .save(&world);
     world.write("shop/src/cart.py", format!("# {token}\nitems = []\ntax = 2\n"));
     world.write("shop/blind.py", "b = 1\na = 2\n");
 
     let blame = |operand: &str| -> Value {
         let records = world.records(&format!("cd shop && daybook blame --json {operand}"));
-        records.iter().map(|it| json!([it["line"], it["prompt"].as_str().map(|it| &it[..5]), it["said"]])).collect()
+        records
+            .iter()
+            .map(|it| json!([it["line"], it["prompt"].as_str().map(|it| &it[..5]), it["said"]]))
+            .collect()
     };
-    assert_eq!(blame("src/cart.py"), json!([[1, null, null], [2, "Make ", "A list will do."], [3, "Raise", "It is 2 now."]]));
+    assert_eq!(
+        blame("src/cart.py"),
+        json!([[1, null, null], [2, "Make ", "A list will do."], [3, "Raise", "It is 2 now."]])
+    );
     assert_eq!(blame("blind.py"), json!([[1, null, null], [2, "Raise", "It is 2 now."]]));
     assert_eq!(blame("src/cart.py:3"), json!([[3, "Raise", "It is 2 now."]]));
 

@@ -57,10 +57,16 @@ fn only_approved_literal_parts_run_and_only_inside_the_project() {
     let report = recover(&world, CLASSIFY);
     assert_eq!(report.brief(), "a:likely d/part:likely n:likely");
     assert_eq!(world.ok("cd out && cat a n d/part"), "a\nb\n1\n2\n");
-    assert_eq!((&report.summary()["executed"], &report.summary()["approved"]), (&json!(2), &json!(3)));
+    assert_eq!(
+        (&report.summary()["executed"], &report.summary()["approved"]),
+        (&json!(2), &json!(3))
+    );
     assert_eq!(report.all("unreplayed").map(|it| &it["index"]).collect::<Vec<_>>(), [6]);
     let prompt = world.read("fake-claude/1/prompt");
-    assert!(prompt.contains("DECIDE 2: echo 1 > n; ./deploy") && !prompt.contains(&token), "{prompt}");
+    assert!(
+        prompt.contains("DECIDE 2: echo 1 > n; ./deploy") && !prompt.contains(&token),
+        "{prompt}"
+    );
 }
 
 #[test]
@@ -68,8 +74,13 @@ fn answers_are_cached_and_a_miss_names_its_cause() {
     let session = Transcript::new(1).write("a", "1").ran("./x");
     let world = answering(&session, json!([]));
     let run = |flags: &str| {
-        let outcome = world.run(&format!("{RECOVER} {CLASSIFY} --json --dry-run {flags}")).expect(0);
-        (world.read("fake-claude/calls").lines().count(), outcome.stderr.clone(), Report::of(outcome))
+        let outcome =
+            world.run(&format!("{RECOVER} {CLASSIFY} --json --dry-run {flags}")).expect(0);
+        (
+            world.read("fake-claude/calls").lines().count(),
+            outcome.stderr.clone(),
+            Report::of(outcome),
+        )
     };
     assert_eq!(run("").0, 1);
     let (calls, _, report) = run("--from-index 1");
@@ -104,10 +115,19 @@ fn a_merge_is_run_on_the_recreated_history() {
 
 #[test]
 fn a_failure_halts_with_the_index_to_go_on_from() {
-    let world = world_with(&Transcript::new(1).write("a", "1").ran("sh -c 'echo why; exit 3'").write("b", "2"));
+    let world = world_with(
+        &Transcript::new(1).write("a", "1").ran("sh -c 'echo why; exit 3'").write("b", "2"),
+    );
     let halted = world.run(&format!("{RECOVER} --no-sandbox --override-execute 1")).expect(10);
-    assert!(halted.stdout.contains("why") && halted.stdout.contains("--from-index 1"), "{}", halted.stdout);
-    assert_eq!(world.ok(&format!("ls out; {RECOVER} --from-index 2 >/dev/null; ls out")), "a\na\nb\n");
+    assert!(
+        halted.stdout.contains("why") && halted.stdout.contains("--from-index 1"),
+        "{}",
+        halted.stdout
+    );
+    assert_eq!(
+        world.ok(&format!("ls out; {RECOVER} --from-index 2 >/dev/null; ls out")),
+        "a\na\nb\n"
+    );
     let refused = world.run(&format!("{RECOVER} --force --override-execute 1=ls")).expect(2);
     assert!(refused.stderr.contains("not a literal part"));
 }
@@ -129,9 +149,14 @@ fn a_command_and_git_after_it_are_confined() {
     let beside = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (folder, port) = (beside.path().display(), listener.local_addr().unwrap().port());
-    let filter = format!("git config filter.f.clean 'touch ran {folder}/by-git; cat'; echo 'made filter=f' > .gitattributes");
-    let probe = format!("touch made {folder}/by-command; bash -c ': </dev/tcp/127.0.0.1/{port}' && touch connected; {filter}");
-    let world = world_with(&Transcript::new(1).ran(&probe).ran("git add made && git commit -m One"));
+    let filter = format!(
+        "git config filter.f.clean 'touch ran {folder}/by-git; cat'; echo 'made filter=f' > .gitattributes"
+    );
+    let probe = format!(
+        "touch made {folder}/by-command; bash -c ': </dev/tcp/127.0.0.1/{port}' && touch connected; {filter}"
+    );
+    let world =
+        world_with(&Transcript::new(1).ran(&probe).ran("git add made && git commit -m One"));
     let traces = |flags: &str| {
         recover(&world, &format!("--commits --override-execute 0 {flags}"));
         world.ok(&format!("(ls out; ls '{folder}') | xargs"))

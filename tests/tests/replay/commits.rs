@@ -23,12 +23,18 @@ fn commits_have_their_message_time_and_staged_files() {
     let world = world_with(&session);
     let report = recover(&world, "--commits");
     assert_eq!(report.summary()["commits"], 3);
-    assert_eq!(report.brief(), ".gitignore:exact a:exact b:deleted c:deleted later:exact x.log:exact");
+    assert_eq!(
+        report.brief(),
+        ".gitignore:exact a:exact b:deleted c:deleted later:exact x.log:exact"
+    );
     assert_eq!(
         world.ok(LOG),
         "Third (HEAD -> topic)|M a|D c|Second (tag: v1)|A .gitignore|A c|First \"one\" (trunk)|A a|"
     );
-    assert_eq!(world.ok("git -C out log --format='%at %ct %b' trunk"), "1772445607 1772445607 It's why.\n\n");
+    assert_eq!(
+        world.ok("git -C out log --format='%at %ct %b' trunk"),
+        "1772445607 1772445607 It's why.\n\n"
+    );
     assert_eq!(world.ok("git -C out status --short"), " M a\n?? later\n");
     recover(&world, "");
     assert!(!world.path("out/.git").exists());
@@ -36,8 +42,14 @@ fn commits_have_their_message_time_and_staged_files() {
 
 #[test]
 fn a_file_that_was_there_before_counts_as_tracked() {
-    let session = Transcript::new(1).read("old", "1\n").edit("old", "1", "2").write("new", "").write("only", "");
-    let world = world_with(&session.ran("git commit -am Edit").ran("git add new only && git commit -m Only only"));
+    let session = Transcript::new(1)
+        .read("old", "1\n")
+        .edit("old", "1", "2")
+        .write("new", "")
+        .write("only", "");
+    let world = world_with(
+        &session.ran("git commit -am Edit").ran("git add new only && git commit -m Only only"),
+    );
     recover(&world, "--commits");
     assert_eq!(world.ok(LOG), "Only (HEAD -> main)|A only|Edit|A old|");
 }
@@ -51,9 +63,13 @@ fn merges_resets_and_stashes_are_named_and_cast_doubt() {
         ("git stash", "a:likely b:likely"),
         ("git checkout -- a", "a:likely b:exact"),
     ] {
-        let session = Transcript::new(1).write("a", "1").write("b", "1").ran("git stash list; git diff");
+        let session =
+            Transcript::new(1).write("a", "1").write("b", "1").ran("git stash list; git diff");
         let report = recover(&world_with(&session.ran(command)), "--commits");
         assert_eq!(report.brief(), expected);
-        assert_eq!(report.all("unreplayed").map(|it| text(&it["command"])).collect::<Vec<_>>(), [command]);
+        assert_eq!(
+            report.all("unreplayed").map(|it| text(&it["command"])).collect::<Vec<_>>(),
+            [command]
+        );
     }
 }

@@ -32,14 +32,22 @@ fn edits_follow_the_habits_of_the_tool() {
         .edit_with("quotes", "\"a\"", "\"b\"", curled)
         .edit("made", "", "new\n");
     let world = world_with(&session);
-    assert_eq!(recover(&world, "--strict").brief(), "crlf:exact line:exact made:exact quotes:exact");
-    assert_eq!(world.ok("cd out && cat crlf line made quotes"), "a\r\nnew\r\nb\r\n$& $1\nendnew\n\t“b”\n");
+    assert_eq!(
+        recover(&world, "--strict").brief(),
+        "crlf:exact line:exact made:exact quotes:exact"
+    );
+    assert_eq!(
+        world.ok("cd out && cat crlf line made quotes"),
+        "a\r\nnew\r\nb\r\n$& $1\nendnew\n\t“b”\n"
+    );
 }
 
 #[test]
 fn a_backup_heals_every_byte_and_a_read_only_the_text() {
-    let session = Transcript::new(1).write("a", "1\n").write("b", "1\n").write("c", "1\n").write("d", "1\n");
-    let session = snapshot(session.ran("./mangle").read("b", "2\n"), json!({"a": "a@v2", "c": null}));
+    let session =
+        Transcript::new(1).write("a", "1\n").write("b", "1\n").write("c", "1\n").write("d", "1\n");
+    let session =
+        snapshot(session.ran("./mangle").read("b", "2\n"), json!({"a": "a@v2", "c": null}));
     let world = world_with(&session.edit("a", "x", "y"));
     back_up(&world, "a@v2", b"\xff\xfex\0\r\0\n\0");
     let report = recover(&world, "");
@@ -61,10 +69,17 @@ fn a_rewind_shows_in_the_next_snapshot() {
     let session = snapshot(Transcript::new(1).write("a", "1\n"), json!({"a": "a@v2"}));
     let mut again = session.rows[2]["snapshot"].clone();
     again["timestamp"] = json!("2026-03-02T10:00:09.000Z");
-    let world = world_with(&session.edit("a", "1", "2").row(json!({"type": "file-history-snapshot", "snapshot": again})));
+    let world = world_with(
+        &session
+            .edit("a", "1", "2")
+            .row(json!({"type": "file-history-snapshot", "snapshot": again})),
+    );
     assert_eq!(recover(&world, "").brief(), "a:likely");
     back_up(&world, "a@v2", b"1\n");
-    assert_eq!((recover(&world, "").brief(), world.read("out/a")), ("a:exact".into(), "1\n".into()));
+    assert_eq!(
+        (recover(&world, "").brief(), world.read("out/a")),
+        ("a:exact".into(), "1\n".into())
+    );
 }
 
 #[test]
@@ -93,7 +108,12 @@ fn a_call_with_no_result_or_a_lost_subagent_casts_doubt() {
     assert_eq!(recover(&world_with(&session().block(call)), "").brief(), "a:likely b:exact");
     let lost = session().tool("Task", json!({"prompt": "Fix it"}), "Done", json!({}));
     assert_eq!(recover(&world_with(&lost), "").brief(), "a:likely b:likely");
-    let refused = session().tool("Bash", json!({"command": "rm a; ./x"}), "The user doesn't want to proceed", json!("User rejected tool use"));
+    let refused = session().tool(
+        "Bash",
+        json!({"command": "rm a; ./x"}),
+        "The user doesn't want to proceed",
+        json!("User rejected tool use"),
+    );
     assert_eq!(recover(&world_with(&refused), "").brief(), "a:exact b:exact");
 }
 
@@ -104,10 +124,15 @@ fn a_forks_rows_apply_once_and_sessions_interleave() {
     fork.rows.clone_from(&original.rows);
     fork.rows.iter_mut().for_each(|row| row["timestamp"] = json!("2026-03-03T10:00:00.000Z"));
     let mut original = original.edit("a", "2", "3");
-    original.rows[6..].iter_mut().for_each(|row| row["timestamp"] = json!("2026-03-04T10:00:00.000Z"));
+    original.rows[6..]
+        .iter_mut()
+        .for_each(|row| row["timestamp"] = json!("2026-03-04T10:00:00.000Z"));
     let world = world_with(&original);
     fork.edit("a", "1", "2").save(&world);
-    assert_eq!((recover(&world, "").brief(), world.read("out/a")), ("a:exact".into(), "xx3\n".into()));
+    assert_eq!(
+        (recover(&world, "").brief(), world.read("out/a")),
+        ("a:exact".into(), "xx3\n".into())
+    );
 }
 
 #[test]
@@ -117,28 +142,51 @@ fn progress_rows_stand_in_for_a_subagent_that_has_no_file() {
         session.row(json!({"type": "progress", "data": {"type": "agent_progress", "agentId": "a1", "message": message}}))
     };
     let call = |session, id: &str, name: &str, input: Value, output: &str| {
-        let session = relay(session, json!({"type": "tool_use", "id": id, "name": name, "input": input}));
+        let session =
+            relay(session, json!({"type": "tool_use", "id": id, "name": name, "input": input}));
         relay(session, json!({"type": "tool_result", "tool_use_id": id, "content": output}))
     };
-    let session = call(Transcript::new(1).prompt("Go"), "w", "Write", json!({"file_path": "a", "content": "1\n"}), "File created successfully");
-    let session = call(session, "r", "Read", json!({"file_path": "b"}), "     1→one\n     2→\n\n<system-reminder>");
+    let session = call(
+        Transcript::new(1).prompt("Go"),
+        "w",
+        "Write",
+        json!({"file_path": "a", "content": "1\n"}),
+        "File created successfully",
+    );
+    let session = call(
+        session,
+        "r",
+        "Read",
+        json!({"file_path": "b"}),
+        "     1→one\n     2→\n\n<system-reminder>",
+    );
     let world = world_with(&call(session, "s", "Bash", json!({"command": "echo 2 >> a"}), ""));
     assert_eq!(recover(&world, "").brief(), "a:exact b:likely");
     assert_eq!(world.ok("cat out/a out/b"), "1\n2\none\n");
     let types = || world.ok("extract .claude | cut -d'\"' -f4 | sort -u | xargs");
     assert_eq!(types(), "file.change message session.end session.imported tool.call tool.result\n");
-    let own = Transcript::new(1).row(json!({"type": "user", "isSidechain": true, "agentId": "a1", "message": {"content": "Go"}}));
+    let own = Transcript::new(1).row(
+        json!({"type": "user", "isSidechain": true, "agentId": "a1", "message": {"content": "Go"}}),
+    );
     world.write(&own.path().replace(".jsonl", "/subagents/agent-a1.jsonl"), own.text());
     assert_eq!(types(), "message session.end session.imported source.event\n");
 }
 
 #[test]
 fn attachments_show_mentions_and_outside_edits() {
-    let attach = |session: Transcript, attachment| session.row(json!({"type": "attachment", "attachment": attachment}));
+    let attach = |session: Transcript, attachment| {
+        session.row(json!({"type": "attachment", "attachment": attachment}))
+    };
     let file = json!({"content": "m\n", "startLine": 1, "numLines": 2, "totalLines": 2});
-    let session = attach(Transcript::new(1).write("a", "1\n2\n3\n4\n5\n6\n7\n8\n"), json!({"type": "file", "filename": "m", "content": {"file": file}}));
+    let session = attach(
+        Transcript::new(1).write("a", "1\n2\n3\n4\n5\n6\n7\n8\n"),
+        json!({"type": "file", "filename": "m", "content": {"file": file}}),
+    );
     let snippet = "2\t2\n3\t3\n4\t4\n5\tnew\n6\t5\n7\t6\n8\t7";
-    let world = world_with(&attach(session, json!({"type": "edited_text_file", "filename": "a", "snippet": snippet})));
+    let world = world_with(&attach(
+        session,
+        json!({"type": "edited_text_file", "filename": "a", "snippet": snippet}),
+    ));
     assert_eq!(recover(&world, "").brief(), "a:likely m:likely");
     assert_eq!(world.ok("cat out/a out/m | xargs"), "1 2 3 4 new 5 6 7 8 m\n");
 }

@@ -7,9 +7,17 @@ use crate::{RECOVER, Report, Tools, recover, world_with};
 #[test]
 fn it_works_after_the_logs_are_gone_and_prints_a_summary() {
     let token = Random::new(1).token();
-    let world = world_with(&Transcript::new(1).write("a", &token).ran(&format!("./deploy {token}")));
-    let shown = world.ok(&format!("daybook import >/dev/null && rm -r .claude && {RECOVER} --debug 2>&1"));
-    for part in ["APPLY 0 ", "likely   a ", "events total:        2", "halted:              no", "(40 bytes total)"] {
+    let world =
+        world_with(&Transcript::new(1).write("a", &token).ran(&format!("./deploy {token}")));
+    let shown =
+        world.ok(&format!("daybook import >/dev/null && rm -r .claude && {RECOVER} --debug 2>&1"));
+    for part in [
+        "APPLY 0 ",
+        "likely   a ",
+        "events total:        2",
+        "halted:              no",
+        "(40 bytes total)",
+    ] {
         assert!(shown.contains(part), "{part} in {shown}");
     }
     assert!(!shown.contains(&token[..20]));
@@ -18,8 +26,18 @@ fn it_works_after_the_logs_are_gone_and_prints_a_summary() {
 
 #[test]
 fn flags_choose_the_steps_and_the_files() {
-    let world = world_with(&Transcript::new(1).write("a.py", "1").write("d/b.py", "1").write("d/c", "1").edit("a.py", "1", "2"));
-    Transcript::new(2).in_folder("/home/dev/moved").edit("d/c", "1", "3").write("e", "").save(&world);
+    let world = world_with(
+        &Transcript::new(1)
+            .write("a.py", "1")
+            .write("d/b.py", "1")
+            .write("d/c", "1")
+            .edit("a.py", "1", "2"),
+    );
+    Transcript::new(2)
+        .in_folder("/home/dev/moved")
+        .edit("d/c", "1", "3")
+        .write("e", "")
+        .save(&world);
     for (flags, expected) in [
         ("--path '*.py'", "a.py:exact d/b.py:exact"),
         ("--path=d", "d/b.py:exact d/c:exact"),
@@ -37,15 +55,21 @@ fn flags_choose_the_steps_and_the_files() {
 
 #[test]
 fn a_mismatch_halts_when_strict_and_the_run_can_go_on() {
-    let world = world_with(&Transcript::new(1).write("a", "1\n").write("b", "b").read("a", "2\n").edit("a", "2", "3"));
+    let world = world_with(
+        &Transcript::new(1).write("a", "1\n").write("b", "b").read("a", "2\n").edit("a", "2", "3"),
+    );
     for flag in ["--strict", "--strict-reads"] {
         let halted = world.run(&format!("rm -rf out; {RECOVER} --json {flag}")).expect(10);
         assert!(halted.stderr.contains("--from-index 2"), "{}", halted.stderr);
         assert_eq!(Report::of(halted).summary()["halted"]["index"], 2);
         assert_eq!(world.read("out/a"), "1\n");
     }
-    let resumed = world.run(&format!("echo 2 > out/a; {RECOVER} --json --strict --from-index 2")).expect(0);
-    assert_eq!((Report::of(resumed).brief(), world.read("out/a")), ("a:likely b:exact".into(), "3\n".into()));
+    let resumed =
+        world.run(&format!("echo 2 > out/a; {RECOVER} --json --strict --from-index 2")).expect(0);
+    assert_eq!(
+        (Report::of(resumed).brief(), world.read("out/a")),
+        ("a:likely b:exact".into(), "3\n".into())
+    );
 }
 
 #[test]
@@ -53,7 +77,10 @@ fn a_base_supplies_what_the_log_lacks_and_is_left_alone() {
     let world = world_with(&Transcript::new(1).edit("a", "old", "new").ran("rm b"));
     world.ok("mkdir base && cd base && printf 'x\\r\\nold\\r\\n' > a && touch b c && ln -s c link");
     assert_eq!(recover(&world, "--base base").brief(), "a:likely b:deleted c:likely link:likely");
-    assert_eq!(world.ok("cat out/a base/a; ls out; readlink out/link"), "x\r\nnew\r\nx\r\nold\r\na\nc\nlink\nc\n");
+    assert_eq!(
+        world.ok("cat out/a base/a; ls out; readlink out/link"),
+        "x\r\nnew\r\nx\r\nold\r\na\nc\nlink\nc\n"
+    );
 }
 
 #[test]
@@ -70,7 +97,10 @@ fn nothing_is_written_outside_the_target_or_inside_git() {
     world.ok("mkdir out beside && echo safe > beside/victim && ln -s ../beside out/folder && ln -s ../beside/victim out/file");
     let report = Report::of(world.run(&format!("{RECOVER} --json --force")).expect(0));
     assert_eq!(report.brief(), "file:exact folder/in:missing folder/victim:deleted nul\0:missing");
-    assert_eq!(world.ok("ls -A beside out; cat beside/victim"), "beside:\nvictim\n\nout:\nfile\nfolder\nsafe\n");
+    assert_eq!(
+        world.ok("ls -A beside out; cat beside/victim"),
+        "beside:\nvictim\n\nout:\nfile\nfolder\nsafe\n"
+    );
     assert!(!world.path("escape").exists());
 }
 
@@ -96,6 +126,7 @@ fn a_wrong_command_exits_2_and_writes_nothing() {
         assert!(refused.stderr.contains(complaint), "{flags}: {}", refused.stderr);
         assert!(!world.path("out").exists());
     }
-    let redacted = world.run("extract .claude | redact | replay --target out --source-root /home/dev/shop");
+    let redacted =
+        world.run("extract .claude | redact | replay --target out --source-root /home/dev/shop");
     assert!(redacted.expect(2).stderr.contains("redacted"));
 }

@@ -74,7 +74,8 @@ impl Tools for Transcript {
 
     fn read_part(self, name: &str, lines: &str, start: usize, total: usize) -> Self {
         let (path, count) = (format!("{}/{name}", self.cwd), lines.split('\n').count());
-        let file = json!({"content": lines, "startLine": start, "numLines": count, "totalLines": total});
+        let file =
+            json!({"content": lines, "startLine": start, "numLines": count, "totalLines": total});
         self.tool("Read", json!({"file_path": path}), "", json!({"type": "text", "file": file}))
     }
 
@@ -84,7 +85,12 @@ impl Tools for Transcript {
 
     fn edit_with(self, name: &str, old: &str, new: &str, details: Value) -> Self {
         let path = format!("{}/{name}", self.cwd);
-        self.tool("Edit", json!({"file_path": path, "old_string": old, "new_string": new}), "", details)
+        self.tool(
+            "Edit",
+            json!({"file_path": path, "old_string": old, "new_string": new}),
+            "",
+            details,
+        )
     }
 
     fn ran(self, command: &str) -> Self {

@@ -6,7 +6,8 @@ use daybook_tests::{Random, Transcript, World};
 
 use crate::{Report, Tools, recover, text, world_with};
 
-const FILES: [(&str, &str); 3] = [("a.txt", "one\ntwo 2\nthree\n"), ("b.txt", "x=1"), ("d/c.txt", "c\n")];
+const FILES: [(&str, &str); 3] =
+    [("a.txt", "one\ntwo 2\nthree\n"), ("b.txt", "x=1"), ("d/c.txt", "c\n")];
 
 /// Recovers what the commands did, and checks every `exact` and `deleted` against what they really did.
 fn against_bash(commands: &[impl AsRef<str>]) -> Report {
@@ -24,8 +25,11 @@ fn against_bash(commands: &[impl AsRef<str>]) -> Report {
     }
     let script = format!("extract | replay --target out --source-root '{root}'");
     let report = Report::of(world.feed(&script, session.text()).expect(0));
-    for (path, status) in report.statuses().into_iter().filter(|it| matches!(it.1, "exact" | "deleted")) {
-        let [ours, real] = ["out", "shop"].map(|folder| fs::read(world.path(folder).join(path)).ok().map(String::from_utf8));
+    for (path, status) in
+        report.statuses().into_iter().filter(|it| matches!(it.1, "exact" | "deleted"))
+    {
+        let [ours, real] = ["out", "shop"]
+            .map(|folder| fs::read(world.path(folder).join(path)).ok().map(String::from_utf8));
         assert_eq!(ours, real, "{path} is not {status} after {commands:#?}");
     }
     report
@@ -56,7 +60,10 @@ fn what_is_not_understood_is_never_exact() {
     for (command, expected) in [
         ("sh -c 'echo x > a.txt'", "a.txt:likely b.txt:likely d/c.txt:likely"),
         ("sed -i.bak 'y/o/0/' a.txt", "a.txt:likely b.txt:exact d/c.txt:exact"),
-        ("date > a.txt; date >> b.txt; date > new", "a.txt:partial b.txt:partial d/c.txt:exact new:missing"),
+        (
+            "date > a.txt; date >> b.txt; date > new",
+            "a.txt:partial b.txt:partial d/c.txt:exact new:missing",
+        ),
         ("for f in *.txt; do echo x >> $f; done", "a.txt:likely b.txt:likely d/c.txt:likely"),
         ("grep -q no a.txt && rm b.txt; true", "a.txt:exact b.txt:likely d/c.txt:exact"),
         ("mv nowhere a.txt", "a.txt:exact b.txt:exact d/c.txt:exact"),
@@ -72,11 +79,40 @@ fn what_is_not_understood_is_never_exact() {
 fn no_generated_script_makes_a_status_lie() {
     let rounds = std::env::var("DAYBOOK_FUZZ_ROUNDS").map_or(40, |rounds| rounds.parse().unwrap());
     let forms = [
-        "echo W > F", "echo W >> F", "printf 'W\\n' > F", "cat F > F", "cat F >> new2", "cp F F", "mv F F", "rm F",
-        "rm -f F F", "rm -r d/e", "mkdir -p d/e", "mv d/e g", "touch F", "cd d", "true", "false", "exit 1", "exit 0",
-        "set -e", "test -f F", "grep -q one F", "sed -i.bak 's/o/W/g' F", "echo W | tee F", "(echo W > F)",
-        "if false; then echo W > F; fi", "{ echo W; } > F", ": > F", "V=F", "echo W > \"${V:-new}\"", "rm F 2>/dev/null",
-        "cp F F 2>/dev/null", "cp F d", "! true", "echo \"$(cat F)\" > F",
+        "echo W > F",
+        "echo W >> F",
+        "printf 'W\\n' > F",
+        "cat F > F",
+        "cat F >> new2",
+        "cp F F",
+        "mv F F",
+        "rm F",
+        "rm -f F F",
+        "rm -r d/e",
+        "mkdir -p d/e",
+        "mv d/e g",
+        "touch F",
+        "cd d",
+        "true",
+        "false",
+        "exit 1",
+        "exit 0",
+        "set -e",
+        "test -f F",
+        "grep -q one F",
+        "sed -i.bak 's/o/W/g' F",
+        "echo W | tee F",
+        "(echo W > F)",
+        "if false; then echo W > F; fi",
+        "{ echo W; } > F",
+        ": > F",
+        "V=F",
+        "echo W > \"${V:-new}\"",
+        "rm F 2>/dev/null",
+        "cp F F 2>/dev/null",
+        "cp F d",
+        "! true",
+        "echo \"$(cat F)\" > F",
     ];
     let mut failures = Vec::new();
     for seed in 0..rounds {
@@ -84,10 +120,20 @@ fn no_generated_script_makes_a_status_lie() {
         let mut line = || {
             let mut line = String::new();
             for at in 0..=random.below(4) {
-                line.push_str(if at == 0 { "" } else { random.pick(&[" && ", " && ", "; ", " || ", "\n"]) });
+                line.push_str(if at == 0 {
+                    ""
+                } else {
+                    random.pick(&[" && ", " && ", "; ", " || ", "\n"])
+                });
                 for c in random.pick(&forms).chars() {
                     match c {
-                        'F' => line.push_str(random.pick(&["a.txt", "b.txt", "d/c.txt", "new", "d/e/f.txt"])),
+                        'F' => line.push_str(random.pick(&[
+                            "a.txt",
+                            "b.txt",
+                            "d/c.txt",
+                            "new",
+                            "d/e/f.txt",
+                        ])),
                         'W' => line.push_str(&random.string("xyz", 3)),
                         _ => line.push(c),
                     }
@@ -104,12 +150,25 @@ fn no_generated_script_makes_a_status_lie() {
 
 #[test]
 fn a_wipe_is_named_with_its_time_and_not_replayed() {
-    for wipe in ["rm -rf /home/dev/shop", "cd .. && rm -rf shop/", "rm -rf ./*", "rm -rf ~/shop", "find . -delete"] {
+    for wipe in [
+        "rm -rf /home/dev/shop",
+        "cd .. && rm -rf shop/",
+        "rm -rf ./*",
+        "rm -rf ~/shop",
+        "find . -delete",
+    ] {
         let world = world_with(&Transcript::new(1).write("a", "kept\n").ran(wipe));
         let report = recover(&world, "");
-        assert_eq!((report.brief(), world.read("out/a")), ("a:exact".into(), "kept\n".into()), "{wipe}");
+        assert_eq!(
+            (report.brief(), world.read("out/a")),
+            ("a:exact".into(), "kept\n".into()),
+            "{wipe}"
+        );
         let named = report.all("unreplayed").next().expect(wipe);
-        assert_eq!((text(&named["kind"]), text(&named["timestamp"])), ("wipe", "2026-03-02T10:00:02.000Z"));
+        assert_eq!(
+            (text(&named["kind"]), text(&named["timestamp"])),
+            ("wipe", "2026-03-02T10:00:02.000Z")
+        );
         assert_eq!(recover(&world, "--cutoff 2026-03-02T10:00:02.000Z").summary()["events"], 1);
     }
 }
@@ -117,14 +176,16 @@ fn a_wipe_is_named_with_its_time_and_not_replayed() {
 #[test]
 fn a_folder_lasts_from_one_call_to_the_next() {
     let session = Transcript::new(1).ran("mkdir d && cd d");
-    let told = Transcript::new(1).ran("mkdir d && cd d").in_folder("/home/dev/shop/d").ran("echo 1 > f");
+    let told =
+        Transcript::new(1).ran("mkdir d && cd d").in_folder("/home/dev/shop/d").ran("echo 1 > f");
     assert_eq!(recover(&world_with(&told), "").brief(), "d/f:exact");
     assert_eq!(recover(&world_with(&session.ran("echo 1 > f")), "").brief(), "d/f:likely");
 }
 
 #[test]
 fn modes_and_the_output_of_cat_are_followed() {
-    let session = Transcript::new(1).write("run", "1\n").ran("chmod +x run").shell("cat run", "2", 0);
+    let session =
+        Transcript::new(1).write("run", "1\n").ran("chmod +x run").shell("cat run", "2", 0);
     let world = world_with(&session.shell("cat big", "a\n... [9 lines truncated] ...", 0));
     assert_eq!(recover(&world, "").brief(), "big:missing run:likely");
     assert_eq!(world.ok("test -x out/run && cat out/run"), "2\n");
