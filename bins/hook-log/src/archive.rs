@@ -48,7 +48,8 @@ pub fn request(home: &Home, path: &Path) -> Result<()> {
 /// Serves requests until none is left. The lock is on stdin.
 pub fn serve(home: &Home) -> Result<()> {
     let lock = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    let mut watcher = Watcher::default();
+    // Found now, since an update may replace this program while it watches.
+    let mut watcher = Watcher { store: service::sibling("store")?, ..Watcher::default() };
     loop {
         while watcher.round(home)? {
             std::thread::sleep(TICK);
@@ -68,6 +69,7 @@ fn requests(home: &Home) -> Vec<PathBuf> {
 
 #[derive(Default)]
 struct Watcher {
+    store: PathBuf,
     /// When each request was first seen.
     seen: HashMap<PathBuf, Instant>,
     /// Each path's size and time when it was last archived.
@@ -97,7 +99,7 @@ impl Watcher {
             }
         }
         for paths in Vec::from_iter(due).chunks(PATHS_AT_ONCE) {
-            store_add(home, paths).unwrap_or_else(|fault| log_fault(home, fault));
+            store_add(&self.store, home, paths).unwrap_or_else(|fault| log_fault(home, fault));
         }
         for request in served {
             self.seen.remove(request);
@@ -107,9 +109,8 @@ impl Watcher {
     }
 }
 
-fn store_add(home: &Home, paths: &[PathBuf]) -> Result<()> {
-    let store = service::sibling("store")?;
-    let mut command = Command::new(&store);
+fn store_add(store: &Path, home: &Home, paths: &[PathBuf]) -> Result<()> {
+    let mut command = Command::new(store);
     command.args(["add", "--quiet", "--library"]).arg(home.root()).args(paths);
     let fail = |why: String| daybook::Error::new(format!("{}: {why}", store.display()));
     let output = command.stdin(Stdio::null()).output().map_err(|why| fail(why.to_string()))?;
