@@ -154,6 +154,10 @@ impl<'a> Player<'a> {
             moved.as_ref().unwrap_or(call),
             setting,
         )?;
+        if is_folder_guessed && findings.has_effect {
+            let command = self.workshop.quote(&call.command);
+            self.tree.doubt("", &format!("the log leaves open where `{command}` ran").into());
+        }
         // A shell that leaves the project, or fails, is put back.
         let folder = findings.cwd.clone().filter(|cwd| roots.relative(cwd).is_some());
         if keeps_folder && call.ending == Ending::Succeeded {

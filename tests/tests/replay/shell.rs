@@ -40,7 +40,7 @@ fn plain_commands_give_exact_files() {
     let report = against_bash(&[
         "cat > h1 <<'EOF'\n$HOME `x` \\n\nEOF",
         "N=7; cat <<EOF >h2\nn=$N \\$N \"q\" \\\\\nEOF\necho 'b  c' d >> h2",
-        "mkdir -p e/f && cd e && printf '%s\\n' 1 2 > f/p && echo -n x | tee t > /dev/null",
+        "mkdir -p e/f && cd e && printf '%s\\n' 1 2 > f/p && echo -n x | tee t > /dev/null; cd ..",
         "cat <<-EOF | tee -a h1\n\ttabbed\n\tEOF",
         "sed -i.bak -e 's/\\(t[a-z]*\\) \\([0-9]\\)/\\2-\\1&/' -e '1d' a.txt",
         "sed -E -i.bak '/x/s|=(1)$|+\\1/|g; s/\\./!/' b.txt && rm *.bak",
@@ -180,6 +180,9 @@ fn a_folder_lasts_from_one_call_to_the_next() {
         Transcript::new(1).ran("mkdir d && cd d").in_folder("/home/dev/shop/d").ran("echo 1 > f");
     assert_eq!(recover(&world_with(&told), "").brief(), "d/f:exact");
     assert_eq!(recover(&world_with(&session.ran("echo 1 > f")), "").brief(), "d/f:likely");
+    // The file that it would have changed in the other folder is in doubt too.
+    let unclear = Transcript::new(1).write("f", "0").ran("mkdir d && cd d").ran("echo 1 > f");
+    assert_eq!(recover(&world_with(&unclear), "").brief(), "d/f:likely f:likely");
 }
 
 #[test]

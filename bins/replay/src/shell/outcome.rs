@@ -47,7 +47,8 @@ impl Ending {
             (false, Some(0)) => Self::Succeeded,
             (false, _) => Self::Returned,
             (true, Some(127)) => Self::NotFound,
-            (true, Some(1..=126)) => Self::Failed,
+            // Git fails with 128. What is above that may be a signal.
+            (true, Some(1..=128)) => Self::Failed,
             (true, None) if is_refusal(start()) => Self::Refused,
             (true, _) => Self::Unknown,
         }
