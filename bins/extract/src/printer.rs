@@ -10,6 +10,10 @@ use daybook::{Event, Result};
 const BATCHES: usize = 16;
 const BATCH_BYTES: usize = 256 << 10;
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly all are events, and a box for each costs time"
+)]
 enum Item {
     Event(Event),
     /// A record that is passed on.

@@ -56,8 +56,7 @@ impl Counts {
     pub fn of(query: &Query, document: &Document<'_>, lowered: &mut Vec<u8>) -> Option<Self> {
         let mut counts = None;
         query.find(&document.text, lowered, |occurrence| {
-            let counts =
-                counts.get_or_insert_with(|| Self { weighted: [0.0; MAX_TERMS], literal: 0 });
+            let counts = counts.get_or_insert(Self { weighted: [0.0; MAX_TERMS], literal: 0 });
             counts.weighted[occurrence.term] += occurrence.weight;
             counts.literal |= u64::from(occurrence.is_literal) << occurrence.term;
         });

@@ -191,7 +191,9 @@ impl Plugin {
                 (Data::End(_), _) => continue,
                 _ => {}
             }
-            count = add(&session_id, draft.timestamp, draft.at, data, raw)?;
+            // A plugin sees one file, and need not know of versions.
+            let at = draft.at.map(|at| At { version: at.version.max(1), ..at });
+            count = add(&session_id, draft.timestamp, at, data, raw)?;
         }
         if count > 0 {
             add(&session_id, None, None, Data::End(End { events: count + 1 }), None)?;

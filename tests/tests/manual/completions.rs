@@ -43,8 +43,8 @@ const CASES: [(&str, &str); 13] = [
     ("daybook story s", "shop"),
     ("daybook query s", "search sessions shop show"),
     ("daybook store res", "restore resume"),
-    ("daybook show ", "ID_A ID_B ID_C"),
-    ("daybook show --all ID_P", "ID_A"),
+    ("daybook show ", "13c57b2e 1aa4320d 699a1b08"),
+    ("daybook show --all 1a", "1aa4320d"),
     ("daybook story --library other ", "api"),
 ];
 

@@ -95,8 +95,8 @@ fn the_cron_lines_do_their_jobs_in_silence() {
     let schedule = Regex::new(r"^(?:[\d*/,-]+ +){5}([^%]+)$").unwrap();
     let effects = [
         "[ $(store list | wc -l) = 3 ]",
-        "[ $(store summaries | grep -c 'Fake title') = 3 ]",
-        "[ $(daybook --library backup/daybook store summaries | grep -c 'Fake title') = 3 ]",
+        "[ $(store summaries | grep -c covered) = 3 ]",
+        "[ $(daybook --library backup/daybook store summaries | grep -c covered) = 3 ]",
         "grep -q shop tokens.txt",
     ];
     assert_eq!(crontab.len() - 1, effects.len());

@@ -49,7 +49,8 @@ fn every_field_of_events_sessions_and_hits_is_in_the_page() {
         SCHEMA.types().into_iter().filter(|it| daybook::internal::event::is_event_type(it));
     for name in events.chain(["session", "hit"]) {
         let (_, rest) = page.split_once(&format!("\n.Ss {name}\n")).unwrap();
-        let documented = words(rest.split("\n.S").next().unwrap(), &[".It Li ", ".Li "]);
+        let section = rest.split("\n.Ss ").next().unwrap().split("\n.Sh ").next().unwrap();
+        let documented = words(section, &[".It Li ", ".Li "]);
         let fields = &SCHEMA.definition(name)["properties"];
         let fields = fields.get("data").map_or(fields, |data| &data["properties"]);
         for field in fields.as_object().unwrap().keys() {

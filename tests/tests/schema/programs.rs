@@ -65,14 +65,16 @@ impl Tour {
         let summarize = "extract | redact | summarize";
         self.run(&format!("store list | {summarize} --dry-run"));
         self.world.write("fake-claude/outcome", "garbage\nsuccess\n");
-        self.run(&format!("store list 00000002 | {summarize} | mark record"));
+        self.run(&format!("store list 00000002 | {summarize} | tee answers"));
+        self.run("mark record < answers");
         self.model_answers(json!({
             "title": "Cents", "summary": "Prices are in cents.", "narrative": "They changed.",
             "decisions": [{"decision": "Cents", "status": "made", "reason": "Exact", "turn": 1, "quote": "in cents"}],
             "problems": [{"symptom": "Tests fail", "turn": 99, "quote": "never said"}],
             "extras": [{"name": "mood", "text": "calm"}],
         }));
-        self.run(&format!("store list 00000001 | {summarize} | store put | mark record"));
+        self.run(&format!("store list 00000001 | {summarize} | store put | tee answers"));
+        self.run("mark record < answers");
         self.run("store list | mark state");
         self.run("search --in summaries cents");
         self.run("chronicle projects && chronicle sessions shop && chronicle figures shop");
