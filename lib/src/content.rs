@@ -36,7 +36,7 @@ impl Content {
             return self.text();
         }
         let mut lines = String::new();
-        match Values(&mut lines).deserialize(&mut serde_json::Deserializer::from_str(self.json())) {
+        match json::parse_with(Values(&mut lines), self.json()) {
             Ok(()) => Cow::Owned(lines),
             Err(_) => self.text(),
         }
@@ -48,14 +48,22 @@ impl Content {
     }
 
     pub(crate) fn raw(value: &RawValue) -> Self {
-        // A value cut from an indented document must still fit on one line.
-        if value.get().starts_with(['{', '['])
-            && memchr::memchr2(b'\n', b'\r', value.get().as_bytes()).is_some()
-        {
-            let lines = value.get().split(['\n', '\r']).map(str::trim_ascii_start);
-            return Self(RawValue::from_string(lines.collect()).unwrap_or_default());
-        }
-        Self(value.to_owned())
+        Self::unindented(value.get()).unwrap_or_else(|| Self(value.to_owned()))
+    }
+
+    #[expect(unsafe_code, reason = "checking a field again was a sixth of an extraction")]
+    pub(crate) fn copied(field: json::Field<'_>) -> Self {
+        let json = if field.is_present() { field.json() } else { "null" };
+        // SAFETY: a field holds one value that a parser has checked, with no space around it.
+        let whole = || Self(unsafe { RawValue::from_string_unchecked(json.to_owned()) });
+        Self::unindented(json).unwrap_or_else(whole)
+    }
+
+    /// A value cut from an indented document must still fit on one line.
+    fn unindented(json: &str) -> Option<Self> {
+        json.starts_with(['{', '[']).then(|| memchr::memchr2(b'\n', b'\r', json.as_bytes()))??;
+        let lines = json.split(['\n', '\r']).map(str::trim_ascii_start);
+        Some(Self(RawValue::from_string(lines.collect()).unwrap_or_default()))
     }
 }
 

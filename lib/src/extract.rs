@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use crate::adapter::events::Events;
-use crate::adapter::{self, Adapter, Emitter, Head, Outline, Part};
+use crate::adapter::{self, Adapter, Detail, Emitter, Head, Outline, Part};
 use crate::discover::Found;
 use crate::error::{Error, ErrorExt, Result};
 use crate::event::{AdapterName, Data, End, Event, Header, Origin, SourceName};
@@ -114,7 +114,7 @@ impl Source {
         &self,
         part: Option<&Part>,
         redactor: &Redactor,
-        raw: bool,
+        detail: Detail,
         sink: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<Reading> {
         let id = part.map_or_else(|| self.id.clone(), |part| self.part_id(part));
@@ -137,7 +137,7 @@ impl Source {
             }
             sink(event)
         };
-        let mut out = Emitter::new(&id, self.version, raw, &mut observe);
+        let mut out = Emitter::new(&id, self.version, detail, &mut observe);
         let outline = self.adapter.read(&self.files, part.map(|part| part.name.as_str()), &mut out);
         let outline = outline.map_err(|error| error.about(self.files.transcript.path.display()))?;
         let (events, is_unreadable) = (out.next_seq() - 1, out.rows == 0 && !out.damage.is_empty());
@@ -197,8 +197,9 @@ impl Source {
         amend: &dyn Fn(&mut Reading),
         sink: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<()> {
+        let detail = if how.raw { Detail::Raw } else { Detail::Full };
         let (mut held, mut held_bytes) = (Vec::new(), 0);
-        let mut reading = self.read(part, how.redactor, how.raw, &mut |event| {
+        let mut reading = self.read(part, how.redactor, detail, &mut |event| {
             held_bytes += crate::event::weight(&event);
             if held_bytes <= HELD_BYTES {
                 held.push(event)
@@ -225,7 +226,7 @@ impl Source {
         sink(frame(0, Data::Imported(Box::new(header))))?;
         let mut count = held.len() as u64;
         if held_bytes > HELD_BYTES {
-            count = self.read(part, how.redactor, how.raw, sink)?.events;
+            count = self.read(part, how.redactor, detail, sink)?.events;
         }
         held.into_iter().try_for_each(&mut *sink)?;
         sink(frame(count + 1, Data::End(End { events: count + 2 })))?;

@@ -76,8 +76,9 @@ impl SourceFile {
 
     pub fn open(&self) -> Result<Box<dyn Read>> {
         match &self.bytes {
-            Bytes::Disk => Ok(Box::new(fs_err::File::open(&self.path)?)),
-            Bytes::Log => unpacked(fs_err::File::open(&self.path)?),
+            // A bare file can be read into a buffer that nobody has cleared first.
+            Bytes::Disk => Ok(Box::new(fs_err::File::open(&self.path)?.into_file())),
+            Bytes::Log => unpacked(fs_err::File::open(&self.path)?.into_file()),
             Bytes::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
             Bytes::Elsewhere(place) => place.open(),
         }

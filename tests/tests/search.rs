@@ -161,3 +161,28 @@ fn a_damaged_cache_mends_itself() {
         }
     }
 }
+
+#[test]
+fn tool_text_that_is_passed_over_never_changes_the_first_hits() {
+    let (world, mut random) = (World::new(), Random::new(3));
+    for number in 1..=60 {
+        let mut words = |word: &str, most: usize| {
+            format!("{word} ").repeat(random.below(most)) + &random.string("abc ", 900)
+        };
+        let (said, printed) = (words("walrus", 3), words("walrus", 90) + &words(" narwhal", 2));
+        Transcript::new(number).prompt("Go").reply(&said).shell("zoo", &printed, 0).save(&world);
+    }
+    world.ok("store add");
+    let ranked = |script: String| {
+        let hits = world.records(&script);
+        hits.iter().map(|hit| (hit["sessionId"].clone(), hit["seq"].clone())).collect::<Vec<_>>()
+    };
+    for query in ["walrus", "walrus narwhal"] {
+        // A stream is read whole.
+        let all = ranked(format!("store list | extract | search --limit 60 {query}"));
+        assert!(all.len() > 50);
+        for limit in [1, 5, 20, 45] {
+            assert_eq!(ranked(format!("search --limit {limit} {query}")), all[..limit], "{query}");
+        }
+    }
+}

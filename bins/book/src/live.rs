@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use daybook::internal::adapter::Detail;
 use daybook::internal::discover::{Found, Survey};
 use daybook::internal::event::Origin;
 use daybook::internal::extract::Source;
@@ -22,7 +23,7 @@ pub fn place(mut claim: Claim, home: &Home) -> Result<Claim> {
     let library = Library::open(home.clone())?;
     let Some(source) = transcript(&library, &claim.session_id) else { return Ok(claim) };
     let (mut turns, mut latest, mut quoted) = (Turns::default(), None, None);
-    source.read(None, &library.redactor, false, &mut |event| {
+    source.read(None, &library.redactor, Detail::Words, &mut |event| {
         turns.advance(&event);
         if turns.speaker() == claim.speaker && turns.number() > 0 {
             latest = Some(turns.number());

@@ -1,5 +1,6 @@
 //! Reading sessions so that what a fork copied is counted once.
 
+use daybook::internal::adapter::Detail;
 use daybook::internal::adapter::{RecentMap, RecentSet};
 use daybook::internal::event::{Origin, Tokens, Usage};
 use daybook::internal::library::{Catalog, Entry, Library};
@@ -17,7 +18,7 @@ pub fn read(
 ) -> Result<()> {
     catalog.family(entry).into_iter().try_for_each(|member| {
         let source = library.source(member)?;
-        source.read(member.part.as_ref(), &library.redactor, false, sink).map(drop)
+        source.read(member.part.as_ref(), &library.redactor, Detail::Full, sink).map(drop)
     })
 }
 

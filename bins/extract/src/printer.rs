@@ -1,7 +1,7 @@
 //! Writing the stream on a thread of its own, so that parsing goes on while a pipe is full.
 
 use std::io::Write;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use daybook::internal::{cli, event};
 use daybook::{Event, Result};
@@ -18,12 +18,13 @@ enum Item {
     Event(Event),
     /// A record that is passed on.
     Line(Vec<u8>),
-    /// Answered once all before it is written.
-    Wait(SyncSender<()>),
 }
 
 pub struct Printer {
     queue: SyncSender<Vec<Item>>,
+    /// Batches come back to be freed, or the two threads would fight over the allocator's lock.
+    written: Receiver<Vec<Item>>,
+    unwritten: usize,
     batch: Vec<Item>,
     bytes: usize,
 }
@@ -31,8 +32,9 @@ pub struct Printer {
 /// Runs `produce` with a printer to stdout, and waits until all is written.
 pub fn with_printer(produce: impl FnOnce(&mut Printer) -> Result<()>) -> Result<()> {
     let (queue, batches) = sync_channel(BATCHES);
-    let writer = std::thread::Builder::new().spawn(|| write(batches))?;
-    let mut printer = Printer { queue, batch: Vec::new(), bytes: 0 };
+    let (returns, written) = channel();
+    let writer = std::thread::Builder::new().spawn(|| write(batches, returns))?;
+    let mut printer = Printer { queue, written, unwritten: 0, batch: Vec::new(), bytes: 0 };
     let (produced, flushed) = (produce(&mut printer), printer.flush());
     drop(printer);
     // If the writer failed, that is the cause of any failure here.
@@ -52,19 +54,22 @@ impl Printer {
     fn push(&mut self, bytes: usize, item: Item) -> Result<()> {
         self.batch.push(item);
         self.bytes += bytes;
-        if bytes > 4 * BATCH_BYTES {
-            // Huge events must not pile up in the queue.
-            let (done, wait) = sync_channel(1);
-            self.batch.push(Item::Wait(done));
+        if self.bytes >= BATCH_BYTES {
             self.flush()?;
-            return wait.recv().map_err(|_| writer_gone());
         }
-        if self.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        // Huge events must not pile up in the queue.
+        while bytes > 4 * BATCH_BYTES && self.unwritten > 0 {
+            self.written.recv().map_err(|_| writer_gone())?;
+            self.unwritten -= 1;
+        }
+        Ok(())
     }
 
     pub fn flush(&mut self) -> Result<()> {
+        self.queue.send(std::mem::take(&mut self.batch)).map_err(|_| writer_gone())?;
+        self.unwritten = self.unwritten + 1 - self.written.try_iter().count();
         self.bytes = 0;
-        self.queue.send(std::mem::take(&mut self.batch)).map_err(|_| writer_gone())
+        Ok(())
     }
 }
 
@@ -72,17 +77,18 @@ fn writer_gone() -> daybook::Error {
     std::io::Error::from(std::io::ErrorKind::BrokenPipe).into()
 }
 
-fn write(batches: Receiver<Vec<Item>>) -> Result<()> {
+fn write(batches: Receiver<Vec<Item>>, returns: Sender<Vec<Item>>) -> Result<()> {
     let mut out = cli::stdout()?;
     for batch in batches {
-        for item in batch {
+        for item in &batch {
             match item {
-                Item::Event(event) => cli::write_record(&mut out, &event)?,
-                Item::Line(line) => cli::write_line(&mut out, &line)?,
-                Item::Wait(done) => done.send(()).unwrap_or(()),
+                Item::Event(event) => cli::write_record(&mut out, event)?,
+                Item::Line(line) => cli::write_line(&mut out, line)?,
             }
         }
         out.flush()?;
+        // After the last batch, nobody waits for it.
+        returns.send(batch).unwrap_or(());
     }
     Ok(())
 }

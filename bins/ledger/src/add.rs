@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
+use daybook::internal::adapter::Detail;
 use daybook::internal::cli::{self, Args};
 use daybook::internal::error::ErrorExt;
 use daybook::internal::event::Origin;
@@ -70,8 +71,9 @@ fn entry(library: &Library, catalog: &Catalog, session: &Session, time: String) 
         }
         Ok(())
     };
-    let read = stored
-        .map(|entry| library.source(entry)?.read(None, &library.redactor, false, &mut note_prompt));
+    let read = stored.map(|entry| {
+        library.source(entry)?.read(None, &library.redactor, Detail::Words, &mut note_prompt)
+    });
     if let Some(Err(why)) = read {
         cli::fail(why);
     }

@@ -6,38 +6,21 @@ use std::io::Write;
 use daybook::Result;
 use daybook::internal::adapter::RecentSet;
 use daybook::internal::document::{Class, Kind};
-use daybook::internal::library::{Catalog, Entry, Library, TextReader};
+use daybook::internal::library::{Block, Catalog, Entry, Library, TextReader};
 use daybook::internal::record::Hit;
 use daybook::internal::{cli, parallel};
 
-use crate::rank::{Counts, Ranker, Tally, rounded};
+use crate::rank::{Counts, Ranker, rounded};
+use crate::survey::{Place, Scope, Survey, unreadable};
 use crate::{Hits, Search, in_books, snippet};
 
 /// With `--matches`, a session's hits are put in order this many at a time.
 const SORTED_TOGETHER: usize = 20_000;
 
-/// A version of a session, and the session whose hit it would be.
-struct Scope<'a> {
-    entry: &'a Entry,
-    shown: &'a Entry,
-}
-
-/// Where a document is in its text file.
-struct Place {
-    block: u64,
-    seq: u64,
-}
-
 struct Ranked<'a> {
     scope: &'a Scope<'a>,
     score: f32,
     place: &'a Place,
-}
-
-#[derive(Default)]
-struct Buffers {
-    reader: TextReader,
-    lowered: Vec<u8>,
 }
 
 /// Searches the sessions with these ids, or else all that the filter accepts.
@@ -52,26 +35,13 @@ pub fn search(
         cli::say("the library is empty; 'daybook import' fills it");
     }
     let scopes = scopes(search, library, &catalog, ids);
-    let scans = parallel::map(&scopes, |Buffers { reader, lowered }, scope| {
-        library.scan_text(
-            scope.entry,
-            reader,
-            |class, _| search.classes.contains(&class),
-            |tally: &mut Tally<Place>, block| {
-                let offset = block.offset;
-                block.for_each(|document| {
-                    tally.add(&search.query, &document, lowered, || Place {
-                        block: offset,
-                        seq: document.seq,
-                    })
-                });
-            },
-        )
-    });
-    let unreadable = |error| cli::warn(format_args!("a session was not searched: {error}"));
-    let tallies: Vec<Tally<Place>> =
-        scans.into_iter().map(|scan| scan.map_err(unreadable).unwrap_or_default()).collect();
-    let ranker = Ranker::new(&search.query, tallies.iter());
+    let mut survey = Survey::of_talk(search, library, &scopes);
+    let seldom_said = survey.ranker().seldom_said;
+    survey.deepen(|tally| tally.unread & seldom_said != 0);
+    let ranker = survey.ranker();
+    let bar = if search.every_match { 0.0 } else { survey.bar(&ranker, hits.room()) };
+    survey.deepen(|tally| tally.unread != 0 && ranker.ceiling(tally) >= bar);
+    let tallies = survey.tallies;
     let mut found =
         if ids.is_none() { in_books::hits(search, library, &ranker) } else { Vec::new() };
     let rank =
@@ -122,17 +92,19 @@ fn best_match(
     reader: &mut TextReader,
 ) -> Result<Hit> {
     let Ranked { scope, score, place } = *ranked;
-    let mut find = |wanted: &dyn Fn(Class, u64) -> bool| {
-        library.scan_text(scope.entry, reader, wanted, |hit: &mut Option<Hit>, mut block| {
-            if let Some(document) = block.find(|document| document.seq == place.seq) {
+    let mut find = |is_wanted: &dyn Fn(&Block<'_>) -> bool| {
+        library.scan_text(scope.entry, reader, |hit: &mut Option<Hit>, block| {
+            if is_wanted(block)
+                && let Some(document) = block.documents().find(|it| it.seq == place.seq)
+            {
                 *hit = Some(snippet::hit(&search.query, &document, &library.redactor));
             }
         })
     };
-    let hit = match find(&|_, offset| offset == place.block)? {
+    let hit = match find(&|block| block.offset == place.block)? {
         Some(hit) => hit,
         // An import has replaced the file since the scan, and its blocks have moved.
-        None => find(&|class, _| search.classes.contains(&class))?.unwrap_or_default(),
+        None => find(&|block| search.classes.contains(&block.class))?.unwrap_or_default(),
     };
     Ok(with_session(Hit { score: rounded(score), ..hit }, &about(scope)))
 }
@@ -152,37 +124,33 @@ fn every_match(
         found.sort_by_key(|hit| hit.seq);
         found.drain(..).try_for_each(|hit| hits.print(&with_session(hit, &about)))
     };
-    let wanted = |class, _| search.classes.contains(&class);
     if hits.room() > 0 {
-        library.scan_text(
-            scope.entry,
-            &mut TextReader::default(),
-            wanted,
-            |(): &mut (), block| {
-                for document in block {
-                    let Some(counts) = Counts::of(&search.query, &document, &mut lowered)
-                        .filter(|it| it.literal != 0)
-                    else {
-                        continue;
-                    };
-                    // Versions of a session mostly hold the same events.
-                    if session.versions > 1
-                        && !seen.insert((&session.id, document.seq, &document.text))
-                    {
-                        continue;
-                    }
-                    let score =
-                        rounded(ranker.score_document(counts.strengths(&search.query, &document)));
-                    let hit =
-                        Hit { score, ..snippet::hit(&search.query, &document, &library.redactor) };
-                    if document.kind == Kind::Title { title = Some(hit) } else { found.push(hit) }
+        library.scan_text(scope.entry, &mut TextReader::default(), |(): &mut (), block| {
+            if !search.classes.contains(&block.class) || search.query.passing(block.sieve()) == 0 {
+                return;
+            }
+            for document in block.documents() {
+                let Some(counts) =
+                    Counts::of(&search.query, &document, &mut lowered).filter(|it| it.literal != 0)
+                else {
+                    continue;
+                };
+                // Versions of a session mostly hold the same events.
+                if session.versions > 1 && !seen.insert((&session.id, document.seq, &document.text))
+                {
+                    continue;
                 }
-                if found.len() >= SORTED_TOGETHER {
-                    printed = printed.clone().and_then(|()| print(&mut found, hits));
-                    found.clear();
-                }
-            },
-        )?;
+                let score =
+                    rounded(ranker.score_document(counts.strengths(&search.query, &document)));
+                let hit =
+                    Hit { score, ..snippet::hit(&search.query, &document, &library.redactor) };
+                if document.kind == Kind::Title { title = Some(hit) } else { found.push(hit) }
+            }
+            if found.len() >= SORTED_TOGETHER {
+                printed = printed.clone().and_then(|()| print(&mut found, hits));
+                found.clear();
+            }
+        })?;
     }
     found.extend(title.filter(|_| found.is_empty() && hits.printed == before));
     printed.and_then(|()| print(&mut found, hits))

@@ -6,6 +6,7 @@ mod in_stream;
 mod query;
 mod rank;
 mod snippet;
+mod survey;
 
 use std::io::Write;
 use std::process::ExitCode;

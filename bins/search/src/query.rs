@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use daybook::internal::error::ErrorExt;
+use daybook::internal::library::Sieve;
 use daybook::{Error, Result};
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
@@ -72,6 +73,15 @@ impl Query {
 
     pub fn term_count(&self) -> usize {
         self.terms.len()
+    }
+
+    /// A bit for each term that may be in a block.
+    pub fn passing(&self, sieve: Sieve<'_>) -> u64 {
+        let passes = |term: &Term| match term {
+            Term::Literal { stem, .. } => sieve.may_hold(stem.needle()),
+            Term::Pattern(_) => true,
+        };
+        self.terms.iter().zip(0..).map(|(term, bit)| u64::from(passes(term)) << bit).sum()
     }
 
     /// Calls `found` with each occurrence, term by term. `lowered` is a buffer to reuse.

@@ -3,8 +3,12 @@
 //! The first finds the place where the words stand together, and the second the session that is
 //! about them. How rare a word is shows only after the scan, so each session keeps its best document
 //! for each combination of words.
+//!
+//! A word that many sessions say has its rarity from talk alone. So tool text, which is twenty times
+//! as long, need not be read for it, except where it could change which sessions come first.
 
 use daybook::internal::document::{Class, Document, Kind};
+use daybook::internal::library::Block;
 
 use crate::query::{MAX_TERMS, Query};
 
@@ -24,10 +28,16 @@ const FIELDS: usize = 2;
 const FIELD_WEIGHTS: [f32; FIELDS] = [1.0, 0.1];
 /// Typical lengths in bytes. Constants let a document be scored as it is met.
 const TYPICAL_DOCUMENT: [f32; FIELDS] = [400.0, 1500.0];
+/// A word is often said from this many sessions on.
+const OFTEN: f32 = 20.0;
 const CANDIDATES_KEPT: usize = 48;
 
+pub fn is_talk(class: Class) -> bool {
+    !matches!(class, Class::Tools | Class::Reasoning)
+}
+
 fn field(kind: Kind) -> usize {
-    usize::from(matches!(kind.class(), Class::Tools | Class::Reasoning))
+    usize::from(!is_talk(kind.class()))
 }
 
 fn weight(kind: Kind) -> f32 {
@@ -39,9 +49,13 @@ fn weight(kind: Kind) -> f32 {
 }
 
 impl Curve {
+    fn limit(&self) -> f32 {
+        self.saturation + 1.0
+    }
+
     fn at(&self, count: f32, relative_length: f32) -> f32 {
         let norm = 1.0 - self.length_effect + self.length_effect * relative_length;
-        count * (self.saturation + 1.0) / (count + self.saturation * norm)
+        count * self.limit() / (count + self.saturation * norm)
     }
 }
 
@@ -54,13 +68,14 @@ pub struct Counts {
 
 impl Counts {
     pub fn of(query: &Query, document: &Document<'_>, lowered: &mut Vec<u8>) -> Option<Self> {
-        let mut counts = None;
+        let mut counts = Self { weighted: [0.0; MAX_TERMS], literal: 0 };
+        let mut is_found = false;
         query.find(&document.text, lowered, |occurrence| {
-            let counts = counts.get_or_insert(Self { weighted: [0.0; MAX_TERMS], literal: 0 });
             counts.weighted[occurrence.term] += occurrence.weight;
             counts.literal |= u64::from(occurrence.is_literal) << occurrence.term;
+            is_found = true;
         });
-        counts
+        is_found.then_some(counts)
     }
 
     /// What each term adds to the document's score, before its rarity is known.
@@ -106,6 +121,8 @@ pub struct Tally<P> {
     /// Empty until something matches.
     terms: Vec<[TermTally; FIELDS]>,
     candidates: Vec<Candidate<P>>,
+    /// A bit for each term that may be in the tool text which was passed over.
+    pub unread: u64,
 }
 
 impl<P> Default for Tally<P> {
@@ -115,11 +132,19 @@ impl<P> Default for Tally<P> {
             bytes: [0.0; FIELDS],
             terms: Vec::new(),
             candidates: Vec::new(),
+            unread: 0,
         }
     }
 }
 
 impl<P> Tally<P> {
+    /// Counts a block of tool text without reading it.
+    pub fn pass_over(&mut self, block: &Block<'_>, terms: u64) {
+        self.documents[1] += block.document_count() as f32;
+        self.bytes[1] += block.text_length() as f32;
+        self.unread |= terms;
+    }
+
     pub fn add(
         &mut self,
         query: &Query,
@@ -167,8 +192,18 @@ impl<P> Tally<P> {
     }
 }
 
+/// In how many documents and sessions a term is, by field.
+#[derive(Clone, Copy, Default)]
+struct Spread {
+    documents: [f32; FIELDS],
+    /// The second counts talk too: what is common there is no rarer for being absent from tool output.
+    sessions: [f32; FIELDS],
+}
+
 /// How rare each term is, and how long sessions are, over all that was scanned.
 pub struct Ranker {
+    /// A bit for each term whose rarity is right only if all the text that holds it was read.
+    pub seldom_said: u64,
     among_documents: Vec<f32>,
     among_sessions: Vec<[f32; FIELDS]>,
     typical_session: [f32; FIELDS],
@@ -176,37 +211,40 @@ pub struct Ranker {
 
 impl Ranker {
     pub fn new<'a, P: 'a>(query: &Query, tallies: impl Iterator<Item = &'a Tally<P>>) -> Self {
-        let (mut sessions, mut documents, mut bytes) = (0.0, 0.0, [0.0; FIELDS]);
-        let mut frequencies = vec![(0.0, [0.0; FIELDS]); query.term_count()];
+        let (mut sessions, mut documents, mut bytes) = (0.0, [0.0; FIELDS], [0.0; FIELDS]);
+        let mut spreads = vec![Spread::default(); query.term_count()];
+        let add = |sums: &mut [f32; FIELDS], [talk, rest]: [f32; FIELDS]| {
+            *sums = [sums[0] + talk, sums[1] + rest]
+        };
         for tally in tallies {
             sessions += 1.0;
-            documents += tally.documents.iter().sum::<f32>();
-            bytes = std::array::from_fn(|field| bytes[field] + tally.bytes[field]);
-            for ((in_documents, in_sessions), [talk, rest]) in
-                frequencies.iter_mut().zip(&tally.terms)
-            {
-                *in_documents += talk.documents + rest.documents;
-                // What is common in talk is no rarer for being absent from tool output.
-                *in_sessions = [
-                    in_sessions[0] + talk.occurrences.min(1.0),
-                    in_sessions[1] + (talk.occurrences + rest.occurrences).min(1.0),
-                ];
+            add(&mut documents, tally.documents);
+            add(&mut bytes, tally.bytes);
+            for (spread, [talk, rest]) in spreads.iter_mut().zip(&tally.terms) {
+                add(&mut spread.documents, [talk.documents, rest.documents]);
+                let occurrences = [talk.occurrences, talk.occurrences + rest.occurrences];
+                add(&mut spread.sessions, occurrences.map(|count| count.min(1.0)));
             }
         }
         let rarity = |total: f32, holding: f32| {
             (1.0 + ((total - holding).max(0.0) + 0.5) / (holding + 0.5)).ln()
         };
-        Self {
-            among_documents: frequencies
-                .iter()
-                .map(|(holding, _)| rarity(documents, *holding))
-                .collect(),
-            among_sessions: frequencies
-                .iter()
-                .map(|(_, holding)| holding.map(|holding| rarity(sessions, holding)))
-                .collect(),
+        let mut ranker = Self {
+            seldom_said: 0,
+            among_documents: Vec::new(),
+            among_sessions: Vec::new(),
             typical_session: bytes.map(|bytes| (bytes / sessions).max(1.0)),
+        };
+        for (spread, bit) in spreads.iter().zip(0..) {
+            let is_seldom_said = spread.sessions[0] < OFTEN;
+            let fields = if is_seldom_said { FIELDS } else { 1 };
+            let sum = |counts: [f32; FIELDS]| counts[..fields].iter().sum::<f32>();
+            let holding = [spread.sessions[0], spread.sessions[fields - 1]];
+            ranker.seldom_said |= u64::from(is_seldom_said) << bit;
+            ranker.among_documents.push(rarity(sum(documents), sum(spread.documents)));
+            ranker.among_sessions.push(holding.map(|holding| rarity(sessions, holding)));
         }
+        ranker
     }
 
     pub fn score_document(&self, strengths: impl Iterator<Item = f32>) -> f32 {
@@ -223,7 +261,12 @@ impl Ranker {
         let (_, shown) = scored
             .clone()
             .max_by(|a, b| b.1.is_title.cmp(&a.1.is_title).then(a.0.total_cmp(&b.0)))?;
-        let mut score = scored.map(|(score, _)| score).fold(0.0, f32::max);
+        let best = scored.map(|(score, _)| score).fold(0.0, f32::max);
+        Some((best + self.score_whole(tally), &shown.place))
+    }
+
+    fn score_whole<P>(&self, tally: &Tally<P>) -> f32 {
+        let mut score = 0.0;
         for (term, rarities) in tally.terms.iter().zip(&self.among_sessions) {
             for field in 0..FIELDS {
                 let strength = IN_SESSION
@@ -231,7 +274,20 @@ impl Ranker {
                 score += FIELD_WEIGHTS[field] * rarities[field] * strength;
             }
         }
-        Some((score, &shown.place))
+        score
+    }
+
+    /// The most that a session could score, whatever its unread tool text holds.
+    pub fn ceiling<P>(&self, tally: &Tally<P>) -> f32 {
+        let unread =
+            || (0..self.among_documents.len()).filter(|term| tally.unread >> term & 1 == 1);
+        let document = weight(Kind::Call) * IN_DOCUMENT.limit();
+        let document: f32 = unread().map(|term| document * self.among_documents[term]).sum();
+        let whole = FIELD_WEIGHTS[1] * IN_SESSION.limit();
+        let whole: f32 = unread().map(|term| whole * self.among_sessions[term][1]).sum();
+        let read =
+            tally.candidates.iter().map(|it| self.score_document(it.strengths.iter().copied()));
+        read.fold(document, f32::max) + self.score_whole(tally) + whole
     }
 }
 

@@ -36,11 +36,21 @@ pub struct Mark {
     pub raw: Option<Content>,
 }
 
+/// How much the events must hold. Their number and order are the same for each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// What search needs. A `file.change` may lack its text.
+    Words,
+    Full,
+    /// With the source row as well.
+    Raw,
+}
+
 pub struct Emitter<'a> {
     sink: &'a mut dyn FnMut(Event) -> Result<()>,
     session_id: &'a str,
     version: u32,
-    with_raw: bool,
+    pub(crate) detail: Detail,
     next_seq: u64,
     row: Mark,
     row_has_event: bool,
@@ -54,14 +64,14 @@ impl<'a> Emitter<'a> {
     pub fn new(
         session_id: &'a str,
         version: u32,
-        with_raw: bool,
+        detail: Detail,
         sink: &'a mut dyn FnMut(Event) -> Result<()>,
     ) -> Self {
         Self {
             sink,
             session_id,
             version,
-            with_raw,
+            detail,
             // Zero is the header's, which is known last.
             next_seq: 1,
             row: Mark::default(),
@@ -70,6 +80,10 @@ impl<'a> Emitter<'a> {
             damage: Vec::new(),
             unlisted_damage: 0,
         }
+    }
+
+    fn is_raw(&self) -> bool {
+        self.detail == Detail::Raw
     }
 
     pub fn next_seq(&self) -> u64 {
@@ -82,7 +96,7 @@ impl<'a> Emitter<'a> {
             serde_json::from_str::<&RawValue>(row.text)
                 .map_or_else(|_| row.text.into(), Content::raw)
         };
-        self.row = Mark { line: row.line, row_id, timestamp, raw: self.with_raw.then(parse) };
+        self.row = Mark { line: row.line, row_id, timestamp, raw: self.is_raw().then(parse) };
         self.row_has_event = false;
         self.rows += 1;
     }
@@ -131,7 +145,7 @@ impl<'a> Emitter<'a> {
     /// Passes on an event that was read whole from this `line` of a stream.
     pub fn pass(&mut self, event: Event, line: u64) -> Result<()> {
         let at = event.at.or(Some(At { version: self.version, line, row_id: None }));
-        let (session_id, raw) = (self.session_id.to_owned(), event.raw.filter(|_| self.with_raw));
+        let (session_id, raw) = (self.session_id.to_owned(), event.raw.filter(|_| self.is_raw()));
         self.rows += 1;
         self.next_seq += 1;
         (self.sink)(Event { session_id, seq: self.next_seq - 1, at, raw, ..event })
@@ -139,7 +153,7 @@ impl<'a> Emitter<'a> {
 
     /// Stands in for text that is no row.
     pub(super) fn emit_unreadable(&mut self, line: u64, text: &str) -> Result<()> {
-        let mark = Mark { line, raw: self.with_raw.then(|| text.into()), ..Mark::default() };
+        let mark = Mark { line, raw: self.is_raw().then(|| text.into()), ..Mark::default() };
         self.emit_at(
             mark,
             Data::Source(SourceEvent { source_type: "damaged".to_owned(), subtype: None }),

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 pub(crate) use agents::is_plainly_a_session;
-pub use emit::{Damage, Emitter, Mark};
+pub use emit::{Damage, Detail, Emitter, Mark};
 pub use head::Head;
 pub use recent::{RecentMap, RecentSet};
 pub use rows::{Row, RowError, each_row};

@@ -28,7 +28,7 @@ impl Piece<'_> {
 /// A line as text that any JSON parser accepts the strings of, and what had to be mended.
 pub fn clean(line: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
     let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
-    let (text, fault) = match std::str::from_utf8(line) {
+    let (text, fault) = match simdutf8::basic::from_utf8(line) {
         Ok(text) => (Cow::Borrowed(text), None),
         Err(_) => {
             (String::from_utf8_lossy(line), Some("bytes that are not UTF-8 were read as U+FFFD"))

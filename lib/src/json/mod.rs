@@ -4,8 +4,10 @@
 //! Give the struct `#[derive(Default, Deserialize)]` and `#[serde(default, bound = "'de: 'a")]`.
 
 mod skim;
+mod strings;
 
-pub use skim::{parse, parse_checked};
+pub use skim::{parse, parse_checked, parse_with};
+pub use strings::{string, string_end, unescape};
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,49 +20,12 @@ use serde_json::value::RawValue;
 
 use crate::content::Content;
 
-/// Decodes a JSON string, borrowing it when it has no escapes.
-pub fn string(json: &str) -> Option<Cow<'_, str>> {
-    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
-        return Some(Cow::Borrowed(inner));
-    }
-    let mut text = String::with_capacity(inner.len());
-    let mut rest = inner;
-    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
-        text.push_str(&rest[..at]);
-        let (character, length) = unescape(&rest[at..]);
-        text.push(character);
-        rest = rest.get(at + length..)?;
-    }
-    text.push_str(rest);
-    Some(Cow::Owned(text))
-}
-
-/// The character that the escape at the start of `text` stands for, and the escape's length.
-/// Half a surrogate pair, which serde_json refuses, reads as U+FFFD.
-pub fn unescape(text: &str) -> (char, usize) {
-    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    match text.as_bytes().get(1) {
-        Some(b'n') => ('\n', 2),
-        Some(b't') => ('\t', 2),
-        Some(b'r') => ('\r', 2),
-        Some(b'b') => ('\x08', 2),
-        Some(b'f') => ('\x0c', 2),
-        Some(b'u') => match unit(0)
-            .and_then(|first| char::decode_utf16([first, unit(6).unwrap_or(0)]).next())
-        {
-            Some(Ok(character)) => (character, 6 * character.len_utf16()),
-            Some(Err(_)) => (char::REPLACEMENT_CHARACTER, 6),
-            None => ('\\', 1),
-        },
-        Some(&other) if other.is_ascii() => (other.into(), 2),
-        _ => ('\\', 1),
-    }
-}
+/// The name under which a `Field` asks the skimmer for its text.
+const FIELD: &str = "$field";
 
 /// Any value, left unparsed until it is asked for as one type. Null reads as absent.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Field<'a>(Option<&'a RawValue>);
+pub struct Field<'a>(Option<&'a str>);
 
 impl<'a> Field<'a> {
     pub fn is_present(self) -> bool {
@@ -69,7 +34,7 @@ impl<'a> Field<'a> {
 
     /// The value as JSON; empty if it is absent.
     pub fn json(self) -> &'a str {
-        self.0.map_or("", RawValue::get)
+        self.0.unwrap_or("")
     }
 
     pub fn str(self) -> Option<Cow<'a, str>> {
@@ -100,23 +65,43 @@ impl<'a> Field<'a> {
 
     /// The value, whatever its type.
     pub fn content(self) -> Option<Content> {
-        self.0.map(Content::raw)
+        self.0.map(|_| Content::copied(self))
     }
 
     /// The value, if it is a string.
     pub fn text(self) -> Option<Content> {
-        self.0.filter(|value| value.get().starts_with('"')).map(Content::raw)
+        self.json().starts_with('"').then(|| Content::copied(self))
     }
 
     /// Parses the value in a second pass. For a large one, `Shape` saves that pass.
     pub fn parse<T: Deserialize<'a>>(self) -> Option<T> {
-        skim::parse_checked(self.0?.get()).ok()
+        skim::parse_checked(self.0?).ok()
     }
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Field<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Option::deserialize(deserializer).map(Self)
+        let json = deserializer.deserialize_newtype_struct(FIELD, FieldVisitor)?;
+        Ok(Self(Some(json).filter(|&json| json != "null")))
+    }
+}
+
+struct FieldVisitor;
+
+impl<'de> Visitor<'de> for FieldVisitor {
+    type Value = &'de str;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    /// From the skimmer. A `RawValue` would check the text a second time.
+    fn visit_borrowed_str<E>(self, json: &'de str) -> Result<&'de str, E> {
+        Ok(json)
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, json: D) -> Result<&'de str, D::Error> {
+        <&RawValue>::deserialize(json).map(RawValue::get)
     }
 }
 
@@ -201,18 +186,5 @@ pub fn value_length(line: &str) -> Result<usize, usize> {
         Some(Ok(_)) => Ok(values.byte_offset()),
         Some(Err(error)) => Err(error.column()),
         None => Err(line.len()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn strings_decode_as_serde_decodes_them() {
-        for json in [r#""plain""#, r#""a\n\t\"\\\/\b\f\r""#, r#""\u00e9\ud83d\ude00\\u0041é""#] {
-            assert_eq!(string(json).unwrap(), serde_json::from_str::<String>(json).unwrap());
-        }
-        assert_eq!(string(r#""a\ud83d b\ude00""#).unwrap(), "a\u{fffd} b\u{fffd}");
     }
 }

@@ -10,8 +10,9 @@ use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
 use serde_json::{Error, Result};
 
+use super::strings::{has_sound_strings, string_end};
+
 const MAX_DEPTH: u8 = 100;
-const CHUNK: usize = 64;
 
 /// As `serde_json::from_str`, for the types that rows are made of. Its errors give no detail.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
@@ -23,56 +24,14 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 
 /// For text whose strings are known to be sound, such as part of a row that was parsed.
 pub fn parse_checked<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    parse_with(std::marker::PhantomData, text)
+}
+
+/// As `parse_checked`, for a reader that has state.
+pub fn parse_with<'a, S: DeserializeSeed<'a>>(seed: S, text: &'a str) -> Result<S::Value> {
     let mut skimmer = Skimmer { text, at: 0, depth: 0 };
-    let value = T::deserialize(&mut skimmer)?;
+    let value = seed.deserialize(&mut skimmer)?;
     skimmer.peek().map_or(Ok(value), |_| Err(invalid()))
-}
-
-/// Whether there is no control character, and every backslash starts a valid escape or ends one.
-fn has_sound_strings(bytes: &[u8]) -> bool {
-    let is_odd = |before: u8, byte: u8| {
-        let is_usual = (byte == b'n') | (byte == b't') | (byte == b'"') | (byte == b'\\');
-        (byte < b' ') | ((before == b'\\') & !is_usual)
-    };
-    let is_sound = |at: usize| match &bytes[at..] {
-        [..b' ', ..] => false,
-        _ if !is_escaped(bytes, at) => true,
-        [b'u', digits @ ..] => {
-            digits.get(..4).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
-        }
-        rest => matches!(rest, [b'r' | b'b' | b'f' | b'/', ..]),
-    };
-    let Some((&first, rest)) = bytes.split_first() else { return false };
-    let check = |from: usize, to: usize| {
-        (from..to).all(|at| !is_odd(bytes[at - 1], bytes[at]) || is_sound(at))
-    };
-    let chunks = bytes.as_chunks::<CHUNK>().0.iter().zip(rest.as_chunks::<CHUNK>().0);
-    let body = chunks.enumerate().all(|(index, (befores, chunk))| {
-        let has_odd = befores
-            .iter()
-            .zip(chunk)
-            .fold(false, |any, (&before, &byte)| any | is_odd(before, byte));
-        !has_odd || check(index * CHUNK + 1, (index + 1) * CHUNK + 1)
-    });
-    first >= b' ' && body && check(rest.len() / CHUNK * CHUNK + 1, bytes.len())
-}
-
-fn is_escaped(bytes: &[u8], at: usize) -> bool {
-    bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
-}
-
-/// The next quote. Most are a few bytes away, where a call of memchr costs more than it saves.
-#[inline]
-fn next_quote(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    let Some((near, far)) = bytes.split_first_chunk::<16>() else {
-        return memchr::memchr(b'"', bytes);
-    };
-    let word = u128::from_le_bytes(*near) ^ (ONES * u128::from(b'"'));
-    match word.wrapping_sub(ONES) & !word & (ONES << 7) {
-        0 => memchr::memchr(b'"', far).map(|at| at + near.len()),
-        zeros => Some(zeros.trailing_zeros() as usize / 8),
-    }
 }
 
 #[cold]
@@ -105,15 +64,11 @@ impl<'a> Skimmer<'a> {
     }
 
     /// Moves past a string, and gives it with its quotes.
+    #[inline]
     fn string(&mut self) -> Option<&'a str> {
-        let bytes = self.text.as_bytes();
-        let start = self.eat(b'"').then(|| self.at - 1)?;
-        loop {
-            self.at += next_quote(&bytes[self.at..])? + 1;
-            if !is_escaped(bytes, self.at - 1) {
-                return self.text.get(start..self.at);
-            }
-        }
+        let start = (self.peek()? == b'"').then_some(self.at)?;
+        self.at = string_end(self.text.as_bytes(), start)?;
+        self.text.get(start..self.at)
     }
 
     /// Moves past any value, and gives its text.
@@ -195,11 +150,10 @@ impl<'a> de::MapAccess<'a> for &mut Items<'_, 'a> {
         }
         let key = self.key().ok_or_else(invalid)?;
         let name = &key[1..key.len() - 1];
-        let name = if name.bytes().all(|byte| byte != b'\\') {
-            name.into()
-        } else {
-            super::string(key).ok_or_else(invalid)?
-        };
+        if !name.as_bytes().iter().fold(false, |any, &byte| any | (byte == b'\\')) {
+            return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
+        }
+        let name = super::string(key).ok_or_else(invalid)?;
         seed.deserialize(de::value::CowStrDeserializer::new(name)).map(Some)
     }
 
@@ -252,7 +206,6 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
         visitor.visit_none()
     }
 
-    /// A `RawValue` asks for its text as the one entry of a map, under a name of serde_json's.
     fn deserialize_newtype_struct<V: Visitor<'a>>(
         self,
         name: &'static str,
@@ -261,8 +214,12 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
         if !name.starts_with('$') {
             return visitor.visit_newtype_struct(self);
         }
-        let text = Borrowed(self.value().ok_or_else(invalid)?);
-        visitor.visit_map(MapDeserializer::new(std::iter::once((name, text))))
+        let text = self.value().ok_or_else(invalid)?;
+        if name == super::FIELD {
+            return visitor.visit_borrowed_str(text);
+        }
+        // A `RawValue` asks for its text as the one entry of a map, under a name of serde_json's.
+        visitor.visit_map(MapDeserializer::new(std::iter::once((name, Borrowed(text)))))
     }
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {

@@ -10,7 +10,7 @@ use super::text_file::TextReader;
 use crate::adapter;
 use crate::chronicle::names_folder;
 use crate::cli::Args;
-use crate::document::Class;
+use crate::document::{Class, Document};
 use crate::error::Result;
 use crate::record::Session;
 use crate::time::{self, DayEdge};
@@ -96,15 +96,12 @@ impl Filter {
     /// Whether a session passes. For `--root`, what its subagents touched counts as its own.
     pub fn accepts(&self, library: &Library, catalog: &Catalog, entry: &Entry) -> bool {
         let touches = |member: &Entry| {
-            let scan = library.scan_text(
-                member,
-                &mut TextReader::default(),
-                |class, _| class == Class::Paths,
-                |found: &mut bool, mut block| {
-                    *found |=
-                        block.any(|path| self.is_under_root(&String::from_utf8_lossy(&path.text)));
-                },
-            );
+            let is_under =
+                |path: Document<'_>| self.is_under_root(&String::from_utf8_lossy(&path.text));
+            let scan =
+                library.scan_text(member, &mut TextReader::default(), |found: &mut bool, block| {
+                    *found |= block.class == Class::Paths && block.documents().any(is_under);
+                });
             // A session that cannot be read may be the one that is wanted; the next stage names its fault.
             scan.unwrap_or(true)
         };

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use super::Library;
 use super::catalog::Entry;
 use super::manifest::{self, Version};
-use super::staging::Packer;
+use super::staging::{Packer, start_writing};
 use super::summaries::SUMMARY_TEXT;
 use super::text_file::{Block, TextReader, TextWriter};
-use crate::adapter::Part;
-use crate::document::{Class, Document, Documents, Kind};
+use crate::adapter::{Detail, Part};
+use crate::document::{Document, Documents, Kind};
 use crate::error::{Error, Result};
 use crate::event::{Data, Event, Origin};
 use crate::extract::{Reading, Source};
@@ -73,7 +73,7 @@ impl Library {
         let id = part.map_or_else(|| source.id.clone(), |part| source.part_id(part));
         self.write_text_file(&id, source.version, packer, |writer| {
             let (mut documents, mut tally) = (Documents::default(), Tally::default());
-            let reading = source.read(part, &self.redactor, false, &mut |event| {
+            let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
                 tally.count(&event);
                 documents.of(&event).map_or(Ok(()), |document| writer.add(document))
             })?;
@@ -110,6 +110,7 @@ impl Library {
         let mut writer = TextWriter::new(&file, packer);
         let filled = fill(&mut writer)?;
         writer.finish()?;
+        start_writing(&file);
         if let Some(temporary) = temporary {
             temporary.persist(self.text_path(session_id, version)).map_err(std::io::Error::from)?;
         }
@@ -124,18 +125,17 @@ impl Library {
         self.text_folder().join(format!("{session_id}.{version}"))
     }
 
-    /// Folds the blocks that `wanted` picks by class and offset. A lost or damaged text file is made again.
+    /// Folds the blocks of a session's text. A lost or damaged text file is made again.
     pub fn scan_text<T: Default>(
         &self,
         entry: &Entry,
         reader: &mut TextReader,
-        wanted: impl Fn(Class, u64) -> bool,
-        mut visit: impl FnMut(&mut T, Block<'_>),
+        mut visit: impl FnMut(&mut T, &mut Block<'_>),
     ) -> Result<T> {
         let mut scan = |version: u32, first_offset: u64, state: &mut T| {
             let path = self.text_path(&entry.session.id, version);
             let mut scan = |file: File, state: &mut T| {
-                reader.scan(&file, first_offset, &wanted, &mut |block| visit(state, block))
+                reader.scan(&file, first_offset, &mut |block| visit(state, block))
             };
             if File::open(&path).ok().and_then(|file| scan(file, state)).is_some() {
                 return Ok(());
@@ -148,7 +148,7 @@ impl Library {
         };
         let mut state = T::default();
         scan(entry.session.version, 0, &mut state)?;
-        if entry.summary.is_some() && entry.is_fullest && wanted(Class::Summaries, SUMMARY_OFFSET) {
+        if entry.summary.is_some() && entry.is_fullest {
             scan(SUMMARY_TEXT, SUMMARY_OFFSET, &mut state)?;
         }
         Ok(state)

@@ -2,8 +2,8 @@
 
 use super::Library;
 use super::catalog::{Catalog, Entry};
-use crate::adapter::Part;
 use crate::adapter::RecentSet;
+use crate::adapter::{Detail, Part};
 use crate::document::Documents;
 use crate::error::Result;
 use crate::extract::Source;
@@ -16,7 +16,7 @@ impl Library {
         catalog: &'a Catalog,
     ) -> Result<Option<&'a Entry>> {
         let Some(fullest) = catalog.get(&stream.id) else { return Ok(None) };
-        let reading = stream.read(None, &self.redactor, false, &mut |_| Ok(()))?;
+        let reading = stream.read(None, &self.redactor, Detail::Words, &mut |_| Ok(()))?;
         // A redacted export differs from its origin by the secrets alone.
         let is_redacted = reading.header.redacted;
         for entry in catalog
@@ -49,7 +49,7 @@ impl Library {
     ) -> Result<()> {
         let (mut documents, mut redactor) =
             (Documents::default(), crate::redact::StreamRedactor::new(&self.redactor));
-        let read = source.read(part, &self.redactor, false, &mut |event| {
+        let read = source.read(part, &self.redactor, Detail::Words, &mut |event| {
             let event = if redact { redactor.event(event)? } else { event };
             documents.of(&event).inspect(|document| visit(&document.text));
             Ok(())

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use zstd::bulk::Compressor;
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, ParamSwitch};
 
 use super::shelf::{Item, Shelf};
 use super::{Library, leftovers};
@@ -39,11 +39,15 @@ impl Packer {
             Some(compressor) => compressor,
             unset => {
                 // Transcripts repeat whole files from far back. With a wide window, level 1 packs
-                // them as tightly as level 3 does, in three quarters of the time.
+                // them nearly as tightly as level 3 does, in two thirds of the time.
                 let mut compressor = Compressor::new(1)?;
-                for parameter in
-                    [CParameter::WindowLog(22), CParameter::HashLog(17), CParameter::MinMatch(7)]
-                {
+                for parameter in [
+                    CParameter::WindowLog(22),
+                    CParameter::HashLog(16),
+                    CParameter::MinMatch(7),
+                    CParameter::TargetLength(2),
+                    CParameter::LiteralCompressionMode(ParamSwitch::Enable),
+                ] {
                     compressor.set_parameter(parameter)?;
                 }
                 unset.insert(compressor)
@@ -53,6 +57,14 @@ impl Packer {
         self.packed.reserve(zstd::zstd_safe::compress_bound(bytes.len()));
         compressor.compress_to_buffer(bytes, &mut self.packed)?;
         Ok(&self.packed)
+    }
+}
+
+/// Sends a large file on its way to the disk, so that the flush has less to wait for.
+pub fn start_writing(file: &File) {
+    if file.metadata().is_ok_and(|file| file.len() >= 32 << 10) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
     }
 }
 
@@ -114,11 +126,7 @@ impl<'a> Staging<'a> {
         let path = self.folder.join(format!("{number}.{}.{}", item.shelf.name(), item.file_name()));
         let mut file = private_file().truncate(true).open(&path)?;
         file.write_all(packed)?;
-        // This starts the write to the disk now, so that the flush has less to wait for.
-        #[cfg(target_os = "linux")]
-        if packed.len() >= 32 << 10 {
-            let _ = rustix::fs::fadvise(file.file(), 0, None, rustix::fs::Advice::DontNeed);
-        }
+        start_writing(file.file());
         Ok(Staged { item, path })
     }
 

@@ -1,31 +1,89 @@
 //! The text that search scans: a file for each version of each session, in blocks of one class.
 //!
-//! A block is a 16-byte header (class, raw length, stored length, checksum) and its documents.
-//! Talk is stored plain and the rest compressed. An empty block ends the file.
+//! A block is a header, a sieve and its documents, each with a checksum. Talk is stored plain and
+//! with no sieve, and the rest compressed. An empty block ends the file.
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use zstd::bulk::Decompressor;
 
+use super::sieve::{self, Sieve};
 use super::staging::Packer;
 use crate::document::{Class, Document, Kind};
 use crate::error::{Error, Result};
 
 /// Larger blocks compress better. Smaller ones stay in the processor's cache while they are scanned.
 const BLOCK: usize = 1 << 20;
-const HEADER: usize = 16;
+const HEADER: usize = 36;
 /// Most files are small, and one read then gets all of it.
 const READ_AHEAD: usize = 16 << 10;
 const END: u32 = u32::MAX;
 const SECRET: u8 = 0x80;
 
+#[derive(Clone, Copy, Default)]
+struct Header {
+    class: u32,
+    documents: u32,
+    text_length: u32,
+    raw_length: u32,
+    sieve: Extent,
+    stored: Extent,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    length: u32,
+    checksum: u32,
+}
+
+impl Extent {
+    fn of(bytes: &[u8]) -> Result<Self> {
+        Ok(Self { length: length(bytes)?, checksum: crc32fast::hash(bytes) })
+    }
+}
+
+impl Header {
+    fn write(self, out: &mut impl Write) -> Result<()> {
+        let Self { class, documents, text_length, raw_length, sieve, stored } = self;
+        let counts = [class, documents, text_length, raw_length];
+        let extents = [sieve.length, sieve.checksum, stored.length, stored.checksum];
+        let words = [counts, extents].map(|words| words.map(u32::to_le_bytes));
+        let bytes = words.as_flattened().as_flattened();
+        out.write_all(bytes)?;
+        Ok(out.write_all(&crc32fast::hash(bytes).to_le_bytes())?)
+    }
+
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let (bytes, &sum) = bytes.split_last_chunk()?;
+        (crc32fast::hash(bytes) == u32::from_le_bytes(sum)).then_some(())?;
+        let mut words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        Some(Self {
+            class: words.next()?,
+            documents: words.next()?,
+            text_length: words.next()?,
+            raw_length: words.next()?,
+            sieve: Extent { length: words.next()?, checksum: words.next()? },
+            stored: Extent { length: words.next()?, checksum: words.next()? },
+        })
+    }
+}
+
+/// A block that is being filled.
+#[derive(Default)]
+struct Open {
+    raw: Vec<u8>,
+    documents: u32,
+    text_length: u32,
+}
+
 pub struct TextWriter<'a> {
     out: BufWriter<&'a File>,
     packer: &'a mut Packer,
-    blocks: [Vec<u8>; Class::ALL.len()],
+    blocks: [Open; Class::ALL.len()],
 }
 
 impl<'a> TextWriter<'a> {
@@ -44,33 +102,47 @@ impl<'a> TextWriter<'a> {
         lead.extend(u32::try_from(document.seq).unwrap_or(u32::MAX).to_le_bytes());
         lead.extend(length(&document.text)?.to_le_bytes());
         lead.extend(time.bytes());
-        if self.blocks[class as usize].len() + document.text.len() > BLOCK {
+        if self.blocks[class as usize].raw.len() + document.text.len() > BLOCK {
             self.flush(class)?;
         }
+        let block = &mut self.blocks[class as usize];
+        block.documents += 1;
+        block.text_length += length(&document.text)?;
         if document.text.len() > BLOCK {
             // It is a block by itself, made in place: it may be tens of megabytes.
-            let mut block = document.text.into_owned();
-            block.splice(..0, lead);
-            self.blocks[class as usize] = block;
+            block.raw = document.text.into_owned();
+            block.raw.splice(..0, lead);
             return self.flush(class);
         }
-        self.blocks[class as usize].extend(lead);
-        self.blocks[class as usize].extend_from_slice(&document.text);
+        block.raw.extend(lead);
+        block.raw.extend_from_slice(&document.text);
         Ok(())
     }
 
     fn flush(&mut self, class: Class) -> Result<()> {
-        let raw = std::mem::take(&mut self.blocks[class as usize]);
+        let Open { raw, documents, text_length } = std::mem::take(&mut self.blocks[class as usize]);
         if raw.is_empty() {
             return Ok(());
         }
         let stored = if class == Class::Talk { &raw } else { self.packer.pack(&raw)? };
-        write_block(&mut self.out, class as u32, length(&raw)?, stored)
+        let is_sieved = matches!(class, Class::Tools | Class::Reasoning);
+        let sieve = if is_sieved { sieve::of(&raw) } else { Vec::new() };
+        let header = Header {
+            class: class as u32,
+            documents,
+            text_length,
+            raw_length: length(&raw)?,
+            sieve: Extent::of(&sieve)?,
+            stored: Extent::of(stored)?,
+        };
+        header.write(&mut self.out)?;
+        self.out.write_all(&sieve)?;
+        Ok(self.out.write_all(stored)?)
     }
 
     pub fn finish(mut self) -> Result<()> {
         Class::ALL.into_iter().try_for_each(|class| self.flush(class))?;
-        write_block(&mut self.out, END, 0, &[])?;
+        Header { class: END, ..Header::default() }.write(&mut self.out)?;
         Ok(self.out.flush()?)
     }
 }
@@ -79,28 +151,53 @@ fn length(bytes: &[u8]) -> Result<u32> {
     u32::try_from(bytes.len()).map_err(|_| Error::new("a text of over 4 GiB cannot be searched"))
 }
 
-fn write_block(out: &mut impl Write, class: u32, raw_length: u32, stored: &[u8]) -> Result<()> {
-    let fields = [class, raw_length, length(stored)?];
-    let [a, b, c] = fields;
-    out.write_all([a, b, c, checksum(fields, stored)].map(u32::to_le_bytes).as_flattened())?;
-    Ok(out.write_all(stored)?)
+/// One block of a file. Nothing but its header is read until it is asked for.
+pub struct Block<'a> {
+    pub class: Class,
+    /// Where it is, by which it can be found again.
+    pub offset: u64,
+    header: Header,
+    /// Where its sieve starts in `file`.
+    start: u64,
+    file: &'a File,
+    reader: &'a mut TextReader,
+    is_damaged: bool,
 }
 
-fn checksum(fields: [u32; 3], stored: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(fields.map(u32::to_le_bytes).as_flattened());
-    hasher.update(stored);
-    hasher.finalize()
+impl Block<'_> {
+    pub fn document_count(&self) -> u32 {
+        self.header.documents
+    }
+
+    pub fn text_length(&self) -> u32 {
+        self.header.text_length
+    }
+
+    pub fn sieve(&mut self) -> Sieve<'_> {
+        let found = self.reader.checked(self.file, self.start, self.header.sieve);
+        self.is_damaged |= found.is_none();
+        Sieve(&self.reader.window[found.unwrap_or_default()])
+    }
+
+    /// A damaged block has none, and the scan ends after it.
+    pub fn documents(&mut self) -> Contents<'_> {
+        let Header { sieve, stored, raw_length, .. } = self.header;
+        let found = self.reader.checked(self.file, self.start + u64::from(sieve.length), stored);
+        let raw = found.and_then(|stored| match self.class {
+            Class::Talk => Some(&self.reader.window[stored]),
+            _ => self.reader.unpack(stored, raw_length as usize),
+        });
+        self.is_damaged |= raw.is_none();
+        Contents { rest: raw.unwrap_or_default() }
+    }
 }
 
 /// The documents of one block.
-pub struct Block<'a> {
-    /// Where it is in its file, by which it can be asked for again.
-    pub offset: u64,
+pub struct Contents<'a> {
     rest: &'a [u8],
 }
 
-impl<'a> Iterator for Block<'a> {
+impl<'a> Iterator for Contents<'a> {
     type Item = Document<'a>;
 
     fn next(&mut self) -> Option<Document<'a>> {
@@ -125,60 +222,56 @@ impl<'a> Iterator for Block<'a> {
 pub struct TextReader {
     window: Vec<u8>,
     /// The part of the file that `window` starts with.
-    held: std::ops::Range<u64>,
+    held: Range<u64>,
     raw: Vec<u8>,
     decompressor: Option<Decompressor<'static>>,
 }
 
 impl TextReader {
-    /// Visits the blocks that `wanted` picks by class and offset. `None` if the file is damaged.
+    /// Visits each block. `None` if what was read of the file is damaged.
     pub(super) fn scan(
         &mut self,
         file: &File,
         first_offset: u64,
-        wanted: &dyn Fn(Class, u64) -> bool,
-        visit: &mut dyn FnMut(Block<'_>),
+        visit: &mut dyn FnMut(&mut Block<'_>),
     ) -> Option<()> {
         self.held = 0..0;
-        let mut offset = 0;
+        let mut at = 0;
         loop {
-            let header = self.load(file, offset, HEADER)?;
-            let words: &[[u8; 4]; 4] = self.window[header].as_chunks().0.try_into().ok()?;
-            let [class, raw_length, stored_length, sum] = words.map(u32::from_le_bytes);
-            let fields = [class, raw_length, stored_length];
-            if class == END {
-                return (sum == checksum(fields, &[])).then_some(());
+            let header = self.load(file, at, HEADER)?;
+            let header = Header::parse(&self.window[header])?;
+            if header.class == END {
+                return Some(());
             }
-            let class = *Class::ALL.get(class as usize)?;
-            if wanted(class, first_offset + offset) {
-                let stored = self.load(file, offset + HEADER as u64, stored_length as usize)?;
-                let stored =
-                    Some(&self.window[stored]).filter(|stored| checksum(fields, stored) == sum)?;
-                if class != Class::Talk {
-                    self.raw.clear();
-                    self.raw.reserve((raw_length as usize).max(BLOCK));
-                    self.decompressor
-                        .get_or_insert_default()
-                        .decompress_to_buffer(stored, &mut self.raw)
-                        .ok()?;
-                }
-                visit(Block {
-                    offset: first_offset + offset,
-                    rest: if class == Class::Talk { stored } else { &self.raw },
-                });
+            let (class, start) = (*Class::ALL.get(header.class as usize)?, at + HEADER as u64);
+            let offset = first_offset + at;
+            let mut block =
+                Block { class, offset, header, start, file, reader: self, is_damaged: false };
+            visit(&mut block);
+            if block.is_damaged {
+                return None;
             }
-            offset += HEADER as u64 + u64::from(stored_length);
+            at = start + u64::from(header.sieve.length) + u64::from(header.stored.length);
         }
     }
 
+    fn checked(&mut self, file: &File, offset: u64, extent: Extent) -> Option<Range<usize>> {
+        let place = self.load(file, offset, extent.length as usize)?;
+        (crc32fast::hash(&self.window[place.clone()]) == extent.checksum).then_some(place)
+    }
+
+    fn unpack(&mut self, stored: Range<usize>, raw_length: usize) -> Option<&[u8]> {
+        self.raw.clear();
+        self.raw.reserve(raw_length.max(BLOCK));
+        let decompressor = self.decompressor.get_or_insert_default();
+        decompressor.decompress_to_buffer(&self.window[stored], &mut self.raw).ok()?;
+        Some(&self.raw)
+    }
+
     /// Where in `window` these bytes of the file are, once they have been read.
-    fn load(&mut self, file: &File, offset: u64, length: usize) -> Option<std::ops::Range<usize>> {
+    fn load(&mut self, file: &File, offset: u64, length: usize) -> Option<Range<usize>> {
         let end = offset + length as u64;
         if offset < self.held.start || end > self.held.end {
-            // A damaged length must not become an allocation.
-            if length > 2 * BLOCK && end > file.metadata().ok()?.len() {
-                return None;
-            }
             let wanted = length + if offset == 0 { READ_AHEAD } else { HEADER };
             if self.window.len() < wanted {
                 self.window.resize(wanted, 0);

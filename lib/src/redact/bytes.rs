@@ -118,13 +118,6 @@ pub fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
-/// Just past the quote that closes the JSON string which opens at `start`.
-pub fn string_end(json: &[u8], start: usize) -> Option<usize> {
-    let is_escaped = |at| (at - run_start(json, at, usize::MAX, |next| next == b'\\')) % 2 == 1;
-    let mut quotes = memchr::memchr_iter(b'"', rest(json, start + 1)).map(|at| start + 1 + at);
-    quotes.find(|&at| !is_escaped(at)).map(|at| at + 1)
-}
-
 /// As much of a JSON key as can mean anything. It is read again for each item of an array.
 pub fn key_end(key: &str) -> &str {
     key.get(key.len().saturating_sub(64)..).unwrap_or(" ")

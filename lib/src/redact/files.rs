@@ -78,7 +78,7 @@ pub fn members(json: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || {
         loop {
             let start = at + memchr::memchr(b'"', rest(bytes, at))?;
-            at = string_end(bytes, start)?;
+            at = json::string_end(bytes, start)?;
             if byte(bytes, skip_blanks(bytes, at)) != b':' {
                 return Some((key, &json[start..at]));
             }

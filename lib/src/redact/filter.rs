@@ -61,7 +61,7 @@ pub fn filter(
 
 /// `from_utf8_lossy` alone checks good text several times slower.
 fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Lines of text, of which the first `written` bytes are only context.

@@ -112,7 +112,10 @@ fn next_candidate(text: &[u8], mut at: usize) -> Option<(usize, usize)> {
     let chain = |bytes: &[u8]| TABLE.first[hash([bytes[0], bytes[1], bytes[2], bytes[3]])];
     // One branch for eight places, since nearly all hold nothing.
     while let Some(block) = rest(text, at).first_chunk::<11>() {
-        let chains: [u8; 8] = std::array::from_fn(|offset| chain(&block[offset..offset + 4]));
+        let mut chains = [0; 8];
+        for offset in 0..chains.len() {
+            chains[offset] = chain(&block[offset..offset + 4]);
+        }
         if chains.iter().fold(0, |any, chain| any | chain) != 0 {
             let offset = u64::from_le_bytes(chains).trailing_zeros() as usize / 8;
             return Some((at + offset, chains[offset].into()));

@@ -59,7 +59,7 @@ impl<'a> Envelope<'a> {
     /// Empty for a line that is no object.
     pub fn of(line: &'a str) -> Self {
         let is_object = line.trim_ascii_start().starts_with('{');
-        is_object.then(|| serde_json::from_str(line).ok()).flatten().unwrap_or_default()
+        is_object.then(|| crate::json::parse(line).ok()).flatten().unwrap_or_default()
     }
 
     pub fn parts(&self) -> Shape<Parts<'a>> {

@@ -71,7 +71,7 @@ impl<'a, 'w> Walk<'a, 'w> {
             let mut end = at + 1;
             match first {
                 b'"' => {
-                    end = string_end(line, at)?;
+                    end = json::string_end(line, at)?;
                     let is_key =
                         byte(line, run_end(line, end, |next| next.is_ascii_whitespace())) == b':';
                     if is_key { self.key(at..end)? } else { self.value(at..end, may_be_kubernetes) }

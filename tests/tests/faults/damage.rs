@@ -55,11 +55,15 @@ fn a_flipped_bit_anywhere_in_a_grown_session_is_repaired_from_its_source() {
     let (_, manifests) = grown(&world, &["one", "two", "three"]);
     let whole = state(&world, ".daybook");
     for (index, file) in manifests.into_iter().chain(shelf(&world, "pieces")).enumerate() {
-        let mut bytes = std::fs::read(world.path(&file)).unwrap();
-        // Past the frame's header, which has a bit that means nothing.
-        let at = 10 + random.below(bytes.len() - 10);
-        bytes[at] ^= 1 << random.below(8);
-        world.write(&file, bytes);
+        let sound = std::fs::read(world.path(&file)).unwrap();
+        let flipped = std::iter::repeat_with(|| {
+            let mut bytes = sound.clone();
+            bytes[random.below(sound.len())] ^= 1 << random.below(8);
+            bytes
+        });
+        // Some bits of a frame mean nothing, and flipping one is no damage.
+        let content = |packed: &[u8]| zstd::bulk::decompress(packed, 1 << 20).ok();
+        world.write(&file, { flipped }.find(|bytes| content(bytes) != content(&sound)).unwrap());
         if index % 2 == 1 {
             world.ok("rm -r .daybook/cache && store list");
         }

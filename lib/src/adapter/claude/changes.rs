@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use serde_json::value::RawValue;
-
 use super::row::{Details, Hunk, Input};
 use super::sightings;
 use super::tools::Pending;
@@ -28,7 +26,8 @@ pub fn of(call: &Pending, shown: &Content, details: Option<&Details<'_>>) -> Opt
     if details.staged.is_true() {
         return None;
     }
-    let input: Input<'_> = serde_json::from_str(call.input.as_ref()?.json()).unwrap_or_default();
+    let input: Input<'_> =
+        crate::json::parse_checked(call.input.as_ref()?.json()).unwrap_or_default();
     let originals =
         [details.original_file, details.original_file_contents, details.original_notebook];
     let base = FileChange {
@@ -150,5 +149,5 @@ fn diff(patch: Field<'_>) -> Option<Content> {
         json.extend(lines.iter().flat_map(|line| [line.tag(), "\\n"]));
     }
     json.push('"');
-    Some(Content::raw(&RawValue::from_string(json).ok()?))
+    crate::json::parse::<Field<'_>>(&json).ok()?.text()
 }

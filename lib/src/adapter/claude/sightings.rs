@@ -5,12 +5,13 @@ use serde::Deserialize;
 use super::row::{Attachment, Details, ReadFile};
 use crate::adapter::resolve_path;
 use crate::event::FileChange;
+use crate::json::{self, Field};
 
 /// A read with no limit stops after this many lines, and may cut lines of this many characters.
 const READ_LIMIT: usize = 2000;
 
 /// A file that is known to exist.
-fn seen(path: String) -> FileChange {
+pub fn seen(path: String) -> FileChange {
     FileChange { path, ..FileChange::default() }
 }
 
@@ -33,7 +34,11 @@ pub fn read(path: String, file: &ReadFile<'_>) -> FileChange {
         return seen(path);
     }
     // A part lacks the newline of its last line.
-    let content = Some(if at_end { content } else { format!("{}\n", content.text()).into() });
+    let ended = || {
+        let json = format!("\"{}\\n\"", file.content.tag());
+        json::parse_checked::<Field<'_>>(&json).ok()?.text()
+    };
+    let content = if at_end { Some(content) } else { ended() };
     FileChange { content, start_line: Some(start), total_lines, at_end, ..seen(path) }
 }
 

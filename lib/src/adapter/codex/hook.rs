@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::thread::Thread;
 use super::{Adapter, Codex, Emitter, Head, files, restore};
+use crate::adapter::Detail;
 use crate::event::{Data, Event, Origin};
 use crate::hooks::{Occasion, Payload};
 use crate::id;
@@ -45,7 +46,7 @@ fn typed(text: &str) -> Vec<String> {
         }
         Ok(())
     };
-    let out = &mut Emitter::new("", 1, false, &mut keep);
+    let out = &mut Emitter::new("", 1, Detail::Words, &mut keep);
     // Reading from memory cannot fail.
     let _ = Codex.read(&Files::new(rollout, Vec::new()), None, out);
     said

@@ -4,7 +4,7 @@ use super::row::{Body, Header, Record, answer};
 use crate::adapter::agents::fields::{self, Block, count, first, list, object, say, text_of};
 use crate::adapter::agents::tools::Calls;
 use crate::adapter::items::each_item;
-use crate::adapter::{Emitter, Mark, Outline, RecentSet, Row};
+use crate::adapter::{Detail, Emitter, Mark, Outline, RecentSet, Row};
 use crate::error::Result;
 use crate::event::{Data, Message, Origin, Tokens, Usage};
 use crate::source::SourceFile;
@@ -46,7 +46,7 @@ impl Counter {
 /// The number of the first event that a fork did not copy. A fork of a fork has several such marks.
 fn seed_end(log: &SourceFile) -> Result<u64> {
     let (mut counter, mut end) = (Counter::default(), 0);
-    each_item(log, &mut Emitter::new("", 0, false, &mut |_| Ok(())), |row, _| {
+    each_item(log, &mut Emitter::new("", 0, Detail::Words, &mut |_| Ok(())), |row, _| {
         let record: Record<'_> = crate::json::parse(row.text)?;
         let number = record.header().is_none().then(|| counter.number(&record));
         if record.kind.tag() == "session/end-seed" && record.data.inherited.is_true() {
