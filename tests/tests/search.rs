@@ -186,3 +186,18 @@ fn tool_text_that_is_passed_over_never_changes_the_first_hits() {
         }
     }
 }
+
+#[test]
+fn words_that_stand_together_count_for_more() {
+    let world = World::new();
+    let filler = "and so on ".repeat(9);
+    for (number, title, text) in [
+        (1, "together", format!("red green blue {filler}{filler}")),
+        (2, "partly", format!("red {filler}green blue {filler}")),
+        (3, "apart", format!("red {filler}green {filler}blue ")),
+    ] {
+        Transcript::new(number).prompt(&format!("{title:8}")).reply(&text).save(&world);
+    }
+    assert_eq!(titles(&world, "red green blue"), ["together", "partly", "apart"]);
+    assert_eq!(titles(&world, "red absent green blue")[2], "apart");
+}

@@ -10,7 +10,8 @@ use daybook::internal::library::{Block, Catalog, Entry, Library, TextReader};
 use daybook::internal::record::Hit;
 use daybook::internal::{cli, parallel};
 
-use crate::rank::{Counts, Ranker, rounded};
+use crate::counts::Counts;
+use crate::rank::{Ranker, rounded};
 use crate::survey::{Place, Scope, Survey, unreadable};
 use crate::{Hits, Search, in_books, snippet};
 

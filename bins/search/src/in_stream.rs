@@ -12,8 +12,9 @@ use daybook::internal::record::{Hit, each_record};
 use daybook::internal::{cli, extract};
 use daybook::{Data, Event, Result, Session};
 
+use crate::counts::Counts;
 use crate::in_library::{self, with_session};
-use crate::rank::{Counts, Ranker, Tally, rounded};
+use crate::rank::{Ranker, Tally, rounded};
 use crate::{Hits, Search, snippet};
 
 /// Whether stdin is a pipe or a file. A terminal, `/dev/null` and a parent's socket are not input.

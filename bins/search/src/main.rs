@@ -1,5 +1,6 @@
 //! search: finds sessions and ranks them, by scanning their text.
 
+mod counts;
 mod in_books;
 mod in_library;
 mod in_stream;

@@ -10,7 +10,8 @@
 use daybook::internal::document::{Class, Document, Kind};
 use daybook::internal::library::Block;
 
-use crate::query::{MAX_TERMS, Query};
+use crate::counts::{self, Counts};
+use crate::query::Query;
 
 /// Okapi BM25's `k1` and `b`.
 struct Curve {
@@ -30,6 +31,8 @@ const FIELD_WEIGHTS: [f32; FIELDS] = [1.0, 0.1];
 const TYPICAL_DOCUMENT: [f32; FIELDS] = [400.0, 1500.0];
 /// A word is often said from this many sessions on.
 const OFTEN: f32 = 20.0;
+/// What two words of the query count for, beyond their own worth, where they stand near each other.
+const PAIR: f32 = 0.3;
 const CANDIDATES_KEPT: usize = 48;
 
 pub fn is_talk(class: Class) -> bool {
@@ -59,25 +62,7 @@ impl Curve {
     }
 }
 
-/// How often each term occurs in one document.
-pub struct Counts {
-    weighted: [f32; MAX_TERMS],
-    /// A bit for each term that occurs as typed.
-    pub literal: u64,
-}
-
 impl Counts {
-    pub fn of(query: &Query, document: &Document<'_>, lowered: &mut Vec<u8>) -> Option<Self> {
-        let mut counts = Self { weighted: [0.0; MAX_TERMS], literal: 0 };
-        let mut is_found = false;
-        query.find(&document.text, lowered, |occurrence| {
-            counts.weighted[occurrence.term] += occurrence.weight;
-            counts.literal |= u64::from(occurrence.is_literal) << occurrence.term;
-            is_found = true;
-        });
-        is_found.then_some(counts)
-    }
-
     /// What each term adds to the document's score, before its rarity is known.
     pub fn strengths(
         &self,
@@ -88,7 +73,7 @@ impl Counts {
             document.text.len() as f32 / TYPICAL_DOCUMENT[field(document.kind)],
             weight(document.kind),
         );
-        self.weighted[..query.term_count()]
+        self.weighted[..counts::length(query)]
             .iter()
             .map(move |&count| weight * IN_DOCUMENT.at(count, length))
     }
@@ -156,7 +141,7 @@ impl<P> Tally<P> {
         self.documents[field] += 1.0;
         self.bytes[field] += document.text.len() as f32;
         let Some(counts) = Counts::of(query, document, lowered) else { return };
-        self.terms.resize(query.term_count(), Default::default());
+        self.terms.resize(counts::length(query), Default::default());
         for (term, count) in self.terms.iter_mut().zip(counts.weighted) {
             term[field].occurrences += count;
             term[field].documents += count.min(1.0);
@@ -212,7 +197,7 @@ pub struct Ranker {
 impl Ranker {
     pub fn new<'a, P: 'a>(query: &Query, tallies: impl Iterator<Item = &'a Tally<P>>) -> Self {
         let (mut sessions, mut documents, mut bytes) = (0.0, [0.0; FIELDS], [0.0; FIELDS]);
-        let mut spreads = vec![Spread::default(); query.term_count()];
+        let mut spreads = vec![Spread::default(); counts::length(query)];
         let add = |sums: &mut [f32; FIELDS], [talk, rest]: [f32; FIELDS]| {
             *sums = [sums[0] + talk, sums[1] + rest]
         };
@@ -235,14 +220,18 @@ impl Ranker {
             among_sessions: Vec::new(),
             typical_session: bytes.map(|bytes| (bytes / sessions).max(1.0)),
         };
-        for (spread, bit) in spreads.iter().zip(0..) {
-            let is_seldom_said = spread.sessions[0] < OFTEN;
-            let fields = if is_seldom_said { FIELDS } else { 1 };
+        for (term, spread) in spreads.iter().enumerate() {
+            let is_pair = term >= query.term_count();
+            let is_seldom_said = !is_pair && spread.sessions[0] < OFTEN;
+            if is_seldom_said {
+                ranker.seldom_said |= 1 << term;
+            }
+            let (fields, weight) =
+                (1 + usize::from(is_seldom_said), if is_pair { PAIR } else { 1.0 });
             let sum = |counts: [f32; FIELDS]| counts[..fields].iter().sum::<f32>();
             let holding = [spread.sessions[0], spread.sessions[fields - 1]];
-            ranker.seldom_said |= u64::from(is_seldom_said) << bit;
-            ranker.among_documents.push(rarity(sum(documents), sum(spread.documents)));
-            ranker.among_sessions.push(holding.map(|holding| rarity(sessions, holding)));
+            ranker.among_documents.push(weight * rarity(sum(documents), sum(spread.documents)));
+            ranker.among_sessions.push(holding.map(|holding| weight * rarity(sessions, holding)));
         }
         ranker
     }
@@ -279,8 +268,7 @@ impl Ranker {
 
     /// The most that a session could score, whatever its unread tool text holds.
     pub fn ceiling<P>(&self, tally: &Tally<P>) -> f32 {
-        let unread =
-            || (0..self.among_documents.len()).filter(|term| tally.unread >> term & 1 == 1);
+        let unread = || (0..u64::BITS as usize).filter(|term| tally.unread >> term & 1 == 1);
         let document = weight(Kind::Call) * IN_DOCUMENT.limit();
         let document: f32 = unread().map(|term| document * self.among_documents[term]).sum();
         let whole = FIELD_WEIGHTS[1] * IN_SESSION.limit();
