@@ -111,6 +111,17 @@ impl<'de> Visitor<'de> for Values<'_> {
         Ok(())
     }
 
+    /// The longer of the two texts stays where it is: it may be tens of megabytes.
+    fn visit_string<E: serde::de::Error>(self, mut text: String) -> Result<(), E> {
+        if text.len() < self.0.len() {
+            return self.visit_str(&text);
+        }
+        self.0.extend((!self.0.is_empty()).then_some('\n'));
+        text.insert_str(0, self.0);
+        *self.0 = text;
+        Ok(())
+    }
+
     fn visit_u64<E: serde::de::Error>(self, number: u64) -> Result<(), E> {
         self.visit_str(&number.to_string())
     }

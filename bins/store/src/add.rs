@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use daybook::Result;
 use daybook::internal::adapter::{self, Adapter};
 use daybook::internal::cli::{self, Args};
 use daybook::internal::discover::{Found, Survey};
+use daybook::internal::id::fingerprint;
 use daybook::internal::library::{Library, Progress};
 use daybook::internal::source::{MaxBytes, SourceFile};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -75,7 +76,9 @@ fn add(
         Progress::Failure(error) => above_bar(&|| fail(error.clone())),
         Progress::Stored(session) if voice == Voice::Normal => {
             bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
-            let _ = stored.lock().map(|mut paths| paths.insert(PathBuf::from(&session.source)));
+            let _ = stored
+                .lock()
+                .map(|mut paths| paths.insert(fingerprint(Path::new(&session.source))));
             // A write that fails here fails again for the counts below.
             let _ = out.lock().map(|mut out| cli::write_record(&mut *out, &session));
         }
@@ -85,8 +88,10 @@ fn add(
     report.failed += unreachable;
     // The library keeps a log's content, in which a cut frame no longer shows.
     let stored = stored.into_inner().unwrap_or_default();
-    let files =
-        found.iter().filter(|it| stored.contains(it.path())).flat_map(|it| it.group.files.iter());
+    let files = found
+        .iter()
+        .filter(|it| stored.contains(&fingerprint(it.path())))
+        .flat_map(|it| it.group.files.iter());
     report.damaged += files.filter_map(SourceFile::cut_warning).map(cli::warn).count() as u64;
     if let (Voice::Normal, Ok(mut out)) = (voice, out.into_inner()) {
         cli::write_record(&mut out, &report)?;

@@ -12,7 +12,7 @@ pub use strings::{string, string_end, unescape};
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -124,6 +124,12 @@ impl<T> Deref for Shape<T> {
     }
 }
 
+impl<T> DerefMut for Shape<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.object
+    }
+}
+
 impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Shape<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ShapeVisitor(PhantomData))
@@ -156,6 +162,10 @@ impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for ShapeVisitor<T> {
 
     fn visit_str<E>(self, text: &str) -> Result<Shape<T>, E> {
         Ok(Shape { text: Some(text.to_owned()), ..Shape::default() })
+    }
+
+    fn visit_string<E>(self, text: String) -> Result<Shape<T>, E> {
+        Ok(Shape { text: Some(text), ..Shape::default() })
     }
 
     fn visit_unit<E>(self) -> Result<Shape<T>, E> {

@@ -192,10 +192,24 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
             "false" => visitor.visit_bool(false),
             scalar => match super::string(scalar) {
                 Some(Cow::Borrowed(text)) => visitor.visit_borrowed_str(text),
-                Some(Cow::Owned(text)) => visitor.visit_str(&text),
+                Some(Cow::Owned(text)) => visitor.visit_string(text),
                 None => scalar.parse::<serde_json::Number>()?.deserialize_any(visitor),
             },
         }
+    }
+
+    /// A visitor that is offered a string puts all of it into its complaint.
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        if self.peek() == Some(b'"') { Err(invalid()) } else { self.deserialize_any(visitor) }
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.deserialize_seq(visitor)
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
@@ -240,7 +254,7 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
-        unit_struct seq tuple tuple_struct map struct identifier
+        unit_struct tuple tuple_struct map identifier
     }
 }
 

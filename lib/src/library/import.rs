@@ -20,7 +20,7 @@ use crate::record::{ImportReport, Session};
 
 /// Work is published this often, so that an interrupted import keeps most of it.
 const BATCH_BYTES: u64 = 1 << 30;
-const BATCH_SOURCES: usize = 4000;
+const BATCH_SOURCES: usize = 1000;
 /// A source this large may hold a huge line. Such sources are parsed one at a time, to bound memory.
 const LARGE_SOURCE: u64 = 16 << 20;
 
@@ -106,7 +106,7 @@ impl Library {
             catalog,
             stamps,
             report,
-            stored: Vec::new(),
+            stored: HashSet::new(),
         };
         // The largest first, so that no core is left alone with one at the end.
         waiting.sort_by_key(|job| std::cmp::Reverse(job.bytes()));
@@ -149,8 +149,8 @@ struct Run<'a> {
     catalog: Catalog,
     stamps: Stamps,
     report: ImportReport,
-    /// The id and version of what is new or has grown.
-    stored: Vec<(String, u32)>,
+    /// The fingerprint of the id and version of what is new or has grown.
+    stored: HashSet<u64>,
 }
 
 impl Run<'_> {
@@ -332,7 +332,7 @@ impl Run<'_> {
             _ => self.catalog.made_from.remove(&fingerprint(&id)),
         };
         if change != Change::Unchanged {
-            self.stored.push((id, version));
+            self.stored.insert(fingerprint((&id, version)));
         }
         Ok(())
     }
@@ -344,16 +344,16 @@ impl Run<'_> {
 
     fn finish(mut self) -> Result<ImportReport> {
         let library = self.staging.library;
+        // The old one goes first: with many sessions, each is megabytes.
+        self.inventory = Inventory::default();
         self.inventory = library.inventory()?;
         library.reconcile(&mut self.catalog, &self.inventory);
         library.save_catalog(&self.catalog)?;
         self.stamps.save(library, self.inventory.stamp)?;
         // A slow reader of the records must not hold up other writers.
         drop(self.staging);
-        let stored: HashSet<(&str, u32)> =
-            self.stored.iter().map(|(id, version)| (id.as_str(), *version)).collect();
         let is_stored =
-            |entry: &&Entry| stored.contains(&(entry.session.id.as_str(), entry.session.version));
+            |it: &&Entry| self.stored.contains(&fingerprint((&it.session.id, it.session.version)));
         for entry in self.catalog.entries.iter().filter(is_stored) {
             (self.observe)(Progress::Stored(Box::new(entry.record())));
         }

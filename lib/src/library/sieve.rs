@@ -24,10 +24,17 @@ pub fn of(text: &[u8]) -> Vec<u8> {
     let bits = (text.len() / BYTES_PER_BIT).next_power_of_two().clamp(FEWEST_BITS, MOST_BITS);
     // A byte for each bit, since storing one is quicker than reading and changing one.
     let mut flags = vec![0_u8; bits];
-    let (flags_of, mask) = (&mut flags[..bits], bits - 1);
-    for run in text.windows(RUN) {
-        flags_of[hash(run) & mask] = 1;
+    // Eight runs at a time, whose hashes the compiler can work out side by side.
+    let mut rest = text;
+    while let Some(runs) = rest.first_chunk::<{ RUN + 7 }>() {
+        let mut places = [0; 8];
+        for at in 0..places.len() {
+            places[at] = hash(&runs[at..at + RUN]);
+        }
+        places.into_iter().for_each(|place| flags[place & (bits - 1)] = 1);
+        rest = &rest[places.len()..];
     }
+    rest.windows(RUN).for_each(|run| flags[hash(run) & (bits - 1)] = 1);
     let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080);
     flags.as_chunks().0.iter().map(|eight| (gather(eight) >> 56) as u8).collect()
 }

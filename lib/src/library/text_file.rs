@@ -95,13 +95,10 @@ impl<'a> TextWriter<'a> {
     pub fn add(&mut self, document: Document<'_>) -> Result<()> {
         let class = document.kind.class();
         let time = document.timestamp.filter(|time| time.len() <= u8::MAX.into()).unwrap_or("");
-        let mut lead = vec![
-            document.kind as u8 | if document.is_secret { SECRET } else { 0 },
-            time.len() as u8,
-        ];
-        lead.extend(u32::try_from(document.seq).unwrap_or(u32::MAX).to_le_bytes());
-        lead.extend(length(&document.text)?.to_le_bytes());
-        lead.extend(time.bytes());
+        let kind = document.kind as u8 | if document.is_secret { SECRET } else { 0 };
+        let seq = u32::try_from(document.seq).unwrap_or(u32::MAX).to_le_bytes();
+        let text_length = length(&document.text)?.to_le_bytes();
+        let lead = [&[kind, time.len() as u8][..], &seq, &text_length, time.as_bytes()].concat();
         if self.blocks[class as usize].raw.len() + document.text.len() > BLOCK {
             self.flush(class)?;
         }

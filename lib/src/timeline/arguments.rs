@@ -37,7 +37,7 @@ pub(super) fn message_text(content: Content) -> String {
         text: String,
     }
 
-    let Ok(blocks) = serde_json::from_str::<Vec<Field<'_>>>(content.json()) else {
+    let Ok(blocks) = crate::json::parse_checked::<Vec<Field<'_>>>(content.json()) else {
         return content.text().into_owned();
     };
     let texts = blocks.iter().map(|block| match block.parse::<Block>() {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::row::{Details, Hunk, Input};
 use super::sightings;
 use super::tools::Pending;
+use crate::adapter::Detail;
 use crate::content::Content;
 use crate::event::{Edit, FileChange, FileOp};
 use crate::json::Field;
@@ -13,10 +14,16 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 
 /// `shown` is what the model was told, which is all that a subagent's result has.
-pub fn of(call: &Pending, shown: &Content, details: Option<&Details<'_>>) -> Option<FileChange> {
+pub fn of(
+    call: &Pending,
+    shown: &Content,
+    details: Option<&Details<'_>>,
+    detail: Detail,
+) -> Option<FileChange> {
     let path = call.path.clone()?;
     if call.name == "Read" {
         return Some(match details {
+            _ if detail == Detail::Words => sightings::seen(path),
             Some(details) => sightings::read(path, &details.file),
             None => sightings::shown(path, &shown.text(), call.has_limit),
         });
@@ -30,13 +37,12 @@ pub fn of(call: &Pending, shown: &Content, details: Option<&Details<'_>>) -> Opt
         crate::json::parse_checked(call.input.as_ref()?.json()).unwrap_or_default();
     let originals =
         [details.original_file, details.original_file_contents, details.original_notebook];
-    let base = FileChange {
-        path,
-        before: originals.into_iter().find_map(Field::text),
-        diff: diff(details.structured_patch),
-        uncertain: details.user_modified.is_true(),
-        ..FileChange::default()
-    };
+    let uncertain = details.user_modified.is_true();
+    let mut base = FileChange { path, uncertain, ..FileChange::default() };
+    if detail != Detail::Words {
+        base.before = originals.into_iter().find_map(Field::text);
+        base.diff = diff(details.structured_patch);
+    }
     match call.name.as_str() {
         "Write" => written(&input, details, shown, base),
         "Edit" => {

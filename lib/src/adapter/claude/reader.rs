@@ -1,5 +1,6 @@
 //! Turns the rows of one transcript into events.
 
+use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
@@ -10,9 +11,10 @@ use super::sightings;
 use super::speaker::{self, Claim};
 use super::tools::Tools;
 use crate::adapter::{Emitter, Mark, Outline, Part, RecentSet, Row, each_row};
+use crate::content::Content;
 use crate::error::{Error, Result};
 use crate::event::{Data, Origin, Tokens, Usage};
-use crate::json::{Field, Shape};
+use crate::json::Field;
 use crate::source::Files;
 
 const FOLDERS_KEPT: usize = 8;
@@ -35,7 +37,7 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         if inline.is_some() && !row.text.contains("\"isSidechain\"") {
             return Ok(());
         }
-        let entry: Entry<'_> = crate::json::parse(row.text)?;
+        let mut entry: Entry<'_> = crate::json::parse(row.text)?;
         let is_sidechain = entry.is_sidechain.is_true();
         if entry.uuid.is_present() {
             is_subagent_file
@@ -44,7 +46,8 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         let owner =
             (is_sidechain && is_subagent_file != Some(true)).then(|| sidechains.place(&entry));
         if owner == inline {
-            reader.row(row, &entry, out)?;
+            let text = entry.message.content.text.take();
+            reader.row(row, &entry, text, out)?;
         }
         Ok(())
     })?;
@@ -111,13 +114,26 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn row(&mut self, row: &Row<'_>, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    /// `text` is the message's content if that is a string. It is given away, as it may be huge.
+    fn row(
+        &mut self,
+        row: &Row<'_>,
+        entry: &Entry<'_>,
+        text: Option<String>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         let is_repeat = entry.uuid.is_present() && !self.seen.insert(entry.uuid.json());
         out.begin_row(row, entry.uuid.string(), entry.timestamp.string());
         self.note_place(entry);
         match entry.kind.tag() {
-            "user" => self.user(entry, &entry.message.content, claim(entry, entry.origin), out)?,
-            "assistant" => self.assistant(entry, out)?,
+            "user" => self.user(
+                entry,
+                text,
+                &entry.message.content.list,
+                claim(entry, entry.origin),
+                out,
+            )?,
+            "assistant" => self.assistant(entry, text, out)?,
             "attachment" if entry.attachment.kind.tag() == "queued_command" => {
                 self.typed_mid_turn(entry, out)?
             }
@@ -188,15 +204,16 @@ impl<'a> Reader<'a> {
     fn user(
         &mut self,
         entry: &Entry<'_>,
-        content: &Shape<Block<'_>>,
+        text: Option<String>,
+        blocks: &[Block<'_>],
         claim: Claim,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        if let Some(text) = &content.text {
-            self.user_text(entry, text, claim, out)?;
+        if let Some(text) = text {
+            self.user_text(entry, text.into(), claim, out)?;
         }
-        let results = content.list.iter().filter(|block| block.kind.tag() == "tool_result").count();
-        for block in &content.list {
+        let results = blocks.iter().filter(|block| block.kind.tag() == "tool_result").count();
+        for block in blocks {
             match block.kind.tag() {
                 "tool_result" if self.is_new(entry.uuid, block.tool_use_id.json()) => {
                     // The row's details can only be matched to a result that is alone in it.
@@ -205,7 +222,7 @@ impl<'a> Reader<'a> {
                     self.tools.result(block, details.map(|details| &**details), out)?;
                 }
                 "text" => {
-                    self.user_text(entry, &block.text.str().unwrap_or_default(), claim, out)?
+                    self.user_text(entry, block.text.str().unwrap_or_default(), claim, out)?
                 }
                 _ => {}
             }
@@ -216,27 +233,29 @@ impl<'a> Reader<'a> {
     fn user_text(
         &mut self,
         entry: &Entry<'_>,
-        text: &str,
+        text: Cow<'_, str>,
         claim: Claim,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
         let row_id =
             Some(entry.attachment.source_uuid).filter(|id| id.is_present()).unwrap_or(entry.uuid);
-        if text.trim().is_empty() || !self.is_new(row_id, text) {
+        if text.trim().is_empty() || !self.is_new(row_id, &text) {
             return Ok(());
         }
         if claim != Claim::Harness
-            && self.tools.typed_command(text, entry.uuid.tag(), self.cwd.as_deref(), out)?
+            && self.tools.typed_command(&text, entry.uuid.tag(), self.cwd.as_deref(), out)?
         {
             return Ok(());
         }
-        for (origin, said) in speaker::messages(text, claim) {
+        let mut messages = Vec::new();
+        for (origin, said) in speaker::messages(&text, claim) {
             if origin != Origin::Injected && !std::mem::replace(&mut self.has_prompt, true) {
                 self.titles.plan = speaker::plan_title(&said).map(str::to_owned);
             }
-            out.message("user", origin, said.into())?;
+            messages.push((origin, Content::from(&*said)));
         }
-        Ok(())
+        drop(text);
+        messages.into_iter().try_for_each(|(origin, said)| out.message("user", origin, said))
     }
 
     fn typed_mid_turn(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
@@ -244,13 +263,19 @@ impl<'a> Reader<'a> {
         let is_prompt = matches!(queued.command_mode.tag(), "" | "prompt");
         self.user(
             entry,
-            &queued.prompt,
+            queued.prompt.text.clone(),
+            &queued.prompt.list,
             if is_prompt { claim(entry, queued.origin) } else { Claim::Harness },
             out,
         )
     }
 
-    fn assistant(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    fn assistant(
+        &mut self,
+        entry: &Entry<'_>,
+        text: Option<String>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         let message = &entry.message;
         // The client writes API errors and filler under this model's name.
         let is_synthetic = message.model.tag() == "<synthetic>";
@@ -258,9 +283,7 @@ impl<'a> Reader<'a> {
         if !is_synthetic && message.usage.is_object {
             self.count_reply(entry, out)?;
         }
-        if let Some(text) =
-            message.content.text.as_deref().filter(|text| self.is_new(entry.uuid, text))
-        {
+        if let Some(text) = text.filter(|text| self.is_new(entry.uuid, text)) {
             out.message("assistant", origin, text.into())?;
         }
         for block in &message.content.list {

@@ -1,5 +1,7 @@
 //! Who wrote the text of a `user` row. Mostly it was not a person.
 
+use std::borrow::Cow;
+
 use crate::event::Origin;
 
 /// Text that the harness writes in the person's name, with no flag on the row.
@@ -38,17 +40,18 @@ pub enum Claim {
 }
 
 /// One block of text as the messages in it.
-pub fn messages(text: &str, claim: Claim) -> Vec<(Origin, String)> {
+pub fn messages(text: &str, claim: Claim) -> Vec<(Origin, Cow<'_, str>)> {
     if claim == Claim::Harness {
-        return vec![(Origin::Injected, text.to_owned())];
+        return vec![(Origin::Injected, text.into())];
     }
     let (before, said, after) = split_context(text);
-    let injected = |text: &str| (!text.is_empty()).then(|| (Origin::Injected, text.to_owned()));
+    let [before, after] =
+        [before, after].map(|it| (!it.is_empty()).then(|| (Origin::Injected, it.into())));
     let said = (!said.trim().is_empty()).then(|| attribute(said, claim));
-    injected(before).into_iter().chain(said).chain(injected(after)).collect()
+    [before, said, after].into_iter().flatten().collect()
 }
 
-fn attribute(text: &str, claim: Claim) -> (Origin, String) {
+fn attribute(text: &str, claim: Claim) -> (Origin, Cow<'_, str>) {
     let opening = text.trim_start();
     if opening.starts_with("<command-") {
         // A command that prompts the model opens with its message; `/clear` and its kind do not.
@@ -61,9 +64,9 @@ fn attribute(text: &str, claim: Claim) -> (Origin, String) {
                     name.trim_start_matches('/'),
                     element(text, "command-args").unwrap_or("")
                 );
-                (Origin::Human, line.trim_end().to_owned())
+                (Origin::Human, line.trim_end().to_owned().into())
             }
-            None => (Origin::Injected, text.to_owned()),
+            None => (Origin::Injected, text.into()),
         };
     }
     let origin = match claim {
@@ -73,7 +76,7 @@ fn attribute(text: &str, claim: Claim) -> (Origin, String) {
         _ if opening.starts_with(PLAN_OPENING) => Origin::Agent,
         _ => Origin::Human,
     };
-    (origin, text.to_owned())
+    (origin, text.into())
 }
 
 /// The context elements that open a block, what stands between, and those that close it.

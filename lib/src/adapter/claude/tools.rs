@@ -3,9 +3,8 @@
 use super::backups::Backups;
 use super::changes;
 use super::row::{Block, Details, Input};
-use super::sightings;
 use super::speaker::element;
-use crate::adapter::{Detail, Emitter, RecentMap, resolve_path};
+use crate::adapter::{Emitter, RecentMap, resolve_path};
 use crate::content::Content;
 use crate::error::Result;
 use crate::event::{Data, FileChange, ToolCall, ToolKind, ToolResult};
@@ -110,10 +109,9 @@ impl<'a> Tools<'a> {
             .filter(|_| is_shell && (is_error || !in_background));
         let content = self.spilled(&shown, details).unwrap_or(shown);
         let path = call.as_ref().and_then(|call| call.path.clone());
-        let change = call.filter(|_| !is_error).and_then(|call| match out.detail {
-            Detail::Words if call.name == "Read" => call.path.map(sightings::seen),
-            _ => changes::of(&call, &content, details),
-        });
+        let change = call
+            .filter(|_| !is_error)
+            .and_then(|call| changes::of(&call, &content, details, out.detail));
         out.emit(Data::ToolResult(ToolResult {
             call_id: call_id.clone(),
             content,
