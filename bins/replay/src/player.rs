@@ -154,7 +154,7 @@ impl<'a> Player<'a> {
             moved.as_ref().unwrap_or(call),
             setting,
         )?;
-        if is_folder_guessed && findings.has_effect {
+        if is_folder_guessed && (findings.has_effect || !findings.unknown.is_empty()) {
             let command = self.workshop.quote(&call.command);
             self.tree.doubt("", &format!("the log leaves open where `{command}` ran").into());
         }

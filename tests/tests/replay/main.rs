@@ -31,6 +31,10 @@ impl Report {
         self.all("file").map(|file| (text(&file["path"]), text(&file["status"]))).collect()
     }
 
+    fn reason(&self, path: &str) -> &str {
+        self.all("file").find(|file| file["path"] == path).map_or("", |file| text(&file["reason"]))
+    }
+
     /// Such as `a:exact b:likely`.
     fn brief(&self) -> String {
         let files = self.statuses().into_iter().map(|(path, status)| format!("{path}:{status}"));

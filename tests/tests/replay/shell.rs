@@ -25,9 +25,10 @@ fn against_bash(commands: &[impl AsRef<str>]) -> Report {
     }
     let script = format!("extract | replay --target out --source-root '{root}'");
     let report = Report::of(world.feed(&script, session.text()).expect(0));
-    for (path, status) in
-        report.statuses().into_iter().filter(|it| matches!(it.1, "exact" | "deleted"))
-    {
+    let is_vouched = |&(path, status): &(&str, &str)| {
+        status == "exact" || (status == "deleted" && !report.reason(path).contains(", but "))
+    };
+    for (path, status) in report.statuses().into_iter().filter(is_vouched) {
         let [ours, real] = ["out", "shop"]
             .map(|folder| fs::read(world.path(folder).join(path)).ok().map(String::from_utf8));
         assert_eq!(ours, real, "{path} is not {status} after {commands:#?}");
@@ -71,6 +72,25 @@ fn what_is_not_understood_is_never_exact() {
         ("ln -s a.txt l && echo x >> l", "a.txt:likely b.txt:exact d/c.txt:exact l:partial"),
     ] {
         assert_eq!(against_bash(&[command]).brief(), expected, "{command}");
+    }
+}
+
+#[test]
+fn what_a_failure_or_a_choice_leaves_open_is_not_vouched_for() {
+    for commands in [
+        &["cat nowhere > a.txt"][..],
+        &["cat a.txt > a.txt"],
+        &["! true && cat a.txt > b.txt; true"],
+        &["false && if true; then :; fi || echo x > a.txt; true"],
+        &["mv nowhere x; exit 0; rm a.txt"],
+        &["rm a.txt", "echo again > \"${V:-a.txt}\""],
+        &["grep -q no a.txt && cd d; echo x > b.txt"],
+        &["test -f a.txt || cd d && echo x > b.txt"],
+        &["cd d", "mv nowhere x; echo x > b.txt; true"],
+        &["rm d/c.txt", "echo x > new && cp new d"],
+        &["sed -i.bak s/o/0/ a.txt", "sed -i.bak s/e/3/ a.txt; mv nowhere x; true"],
+    ] {
+        against_bash(commands);
     }
 }
 

@@ -183,6 +183,10 @@ impl<'a> Tree<'a> {
         if state != State::Deleted && !self.exists(path) {
             self.make_way(path);
         }
+        if state == State::Deleted && self.exists(path) {
+            // Its folder stays, even if that is now empty.
+            self.folders.extend(parents(path).max_by_key(|it| it.len()).map(str::to_owned));
+        }
         let entry = self.files.entry(path.to_owned()).or_default();
         match state {
             State::Whole(blob) => entry.versions.push(Version::Whole(blob, author)),
@@ -283,7 +287,8 @@ impl<'a> Tree<'a> {
             }
             (State::Partial(_), _) => (Status::Partial, source),
             (State::Missing, _) => (Status::Missing, source),
-            (State::Deleted, _) => (Status::Deleted, source),
+            (State::Deleted, None) => (Status::Deleted, source),
+            (State::Deleted, Some(doubt)) => (Status::Deleted, format!("{source}, but {doubt}")),
         }
     }
 }

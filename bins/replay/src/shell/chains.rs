@@ -22,6 +22,7 @@ impl Shell<'_, '_> {
             let next = self.chain(chain, if is_last { ending } else { Ending::Returned }, most)?;
             printed = printed.zip(next).map(|(mut all, next)| {
                 all.bytes.extend(next.bytes);
+                all.sources.extend(next.sources);
                 Printed { doubt: all.doubt.or(next.doubt), ..all }
             });
             if may_stop && !self.is_dependable && self.call.ending != Ending::Succeeded {
@@ -37,6 +38,7 @@ impl Shell<'_, '_> {
         let confirmed = self.confirmed_links(chain).filter(|_| !has_choice).unwrap_or(0);
         // Whether all that came before in the chain has succeeded.
         let (mut so_far, mut printed) = (Certainty::Surely, None);
+        let mut may_have_moved = false;
         for (at, (join, pipeline)) in chain.links.iter().enumerate() {
             let is_last = at + 1 == chain.links.len();
             let is_proven = (ending == Ending::Succeeded && !has_choice) || at < confirmed;
@@ -78,9 +80,18 @@ impl Shell<'_, '_> {
                 };
             }
             if pipeline.len() > 1 || chain.in_background {
-                self.found.cwd = cwd;
+                self.found.cwd.clone_from(&cwd);
+            }
+            may_have_moved |= self.found.cwd != cwd
+                && (ran < Certainty::Surely || self.call.output.contains("cd:"));
+            // In a chain of `&&` alone, what follows a `cd` ran only if that did.
+            if may_have_moved && has_choice {
+                self.found.cwd = None;
             }
             so_far = if self.is_dependable { ran.min(worked) } else { Certainty::Maybe };
+        }
+        if may_have_moved {
+            self.found.cwd = None;
         }
         Ok(printed.filter(|_| chain.links.len() == 1))
     }

@@ -51,7 +51,7 @@ impl Shell<'_, '_> {
             return Ok(());
         }
         // The shell opens the file even for a program that then fails.
-        if self.certainty == Certainty::No && !self.has_complaint {
+        if self.certainty == Certainty::No {
             self.certainty = Certainty::Maybe;
         }
         let is_offered = self.certainty == Certainty::Maybe
@@ -63,7 +63,9 @@ impl Shell<'_, '_> {
             return Ok(());
         }
         let source = self.because("wrote it");
-        let Some(Printed { bytes, doubt }) = content else {
+        // The shell empties a file before the program reads it.
+        let Some(Printed { bytes, doubt, .. }) = content.filter(|it| !it.sources.contains(&path))
+        else {
             self.found.unknown.extend((!path.starts_with('/')).then(|| self.current.clone()));
             let source = self.because("wrote text that the log does not hold");
             let start = self.tree.text(&path)?.map(|text| Pieces::starting(&text.body));
@@ -126,6 +128,7 @@ impl Shell<'_, '_> {
                 {
                     printed.doubt = printed.doubt.or(doubt.clone()).or(self.outsider(path));
                     printed.bytes.extend(self.tree.spool.get(blob)?);
+                    printed.sources.push(path.clone());
                 }
                 None if path.as_deref() == Some("/dev/null") => {}
                 _ => {
@@ -169,7 +172,9 @@ impl Shell<'_, '_> {
         if files.iter().any(|file| file.pattern.is_some()) {
             self.tree.note_upheaval();
         }
-        if self.proceeds(&paths) {
+        let backups =
+            paths.iter().filter(|_| !suffix.is_empty()).map(|path| format!("{path}{suffix}"));
+        if self.proceeds(&backups.chain(paths.iter().cloned()).collect::<Vec<_>>()) {
             for path in paths.iter().filter(|path| !self.tree.is_folder(path)).collect::<Vec<_>>() {
                 if !suffix.is_empty() {
                     self.tree.copy(path, &format!("{path}{suffix}"), self.hesitation().as_ref());

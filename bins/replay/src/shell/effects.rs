@@ -148,6 +148,7 @@ impl Shell<'_, '_> {
                 self.tree.change(path, State::Deleted, source.clone(), None);
             }
             self.tree.remove(path, &source);
+            self.hesitation().inspect(|doubt| self.tree.doubt(path, doubt));
         }
     }
 
@@ -219,6 +220,7 @@ impl Shell<'_, '_> {
                 self.tree.change(from, State::Deleted, source.clone(), None);
             }
             self.tree.remove(from, &source);
+            self.hesitation().inspect(|doubt| self.tree.doubt(from, doubt));
         }
     }
 

@@ -152,7 +152,11 @@ impl Shell<'_, '_> {
     ) -> Flow<Option<Printed>> {
         let mut input = piped;
         let printed = |arg: Arg, end: &str| {
-            Some(Printed { bytes: (arg.text? + end).into_bytes(), doubt: arg.doubt })
+            Some(Printed {
+                bytes: (arg.text? + end).into_bytes(),
+                doubt: arg.doubt,
+                ..Printed::default()
+            })
         };
         for redirect in redirects {
             input = match redirect {

@@ -50,6 +50,8 @@ pub struct Findings {
 struct Printed {
     bytes: Vec<u8>,
     doubt: Option<Reason>,
+    /// The files that they were read from.
+    sources: Vec<String>,
 }
 
 pub struct Shell<'a, 't> {
@@ -159,6 +161,8 @@ impl Shell<'_, '_> {
             }
             Some(Some(name)) => self.program(name, &args[1..], input)?,
         };
+        // The status of `! a` or of `if …; fi` is not that of the last command in it.
+        self.is_dependable &= !is_nested;
         self.redirect(&command.redirects, printed)
     }
 
@@ -219,7 +223,7 @@ impl Shell<'_, '_> {
     ) -> Flow<Option<Printed>> {
         let texts: Option<Vec<String>> =
             args.iter().map(|arg| arg.literal().map(str::to_owned)).collect();
-        let plain = |text: String| Printed { bytes: text.into_bytes(), doubt: None };
+        let plain = |text: String| Printed { bytes: text.into_bytes(), ..Printed::default() };
         match name {
             "echo" => {
                 let is_moot = texts.as_deref().is_some_and(printing::echo_depends_on_shell);
@@ -259,10 +263,8 @@ impl Shell<'_, '_> {
                 self.variables.remove(arg.split('=').next().unwrap_or(arg));
             }
         }
-        if name == "exit" && self.nesting == 0 && self.certainty == Certainty::Surely {
-            self.ceiling = Certainty::No;
-        } else if name == "exit" && self.call.output.is_empty() {
-            self.ceiling = self.ceiling.min(Certainty::Probably);
+        if name == "exit" {
+            self.exit(args);
         }
         let operands: Vec<Arg> = args.iter().filter(|arg| !arg.is_flag()).cloned().collect();
         match programs::reach(name, &expand::texts(args)) {
@@ -277,6 +279,15 @@ impl Shell<'_, '_> {
             Reach::Operands if !operands.is_empty() => self.unknown_on(&operands),
             _ if name == "find" && self.is_find_wipe(args) => self.wipe(),
             _ => self.unknown(args, false),
+        }
+    }
+
+    fn exit(&mut self, args: &[Arg]) {
+        let fails = matches!(expand::texts(args)[..], [Some(status)] if status != "0");
+        if self.nesting == 0 && self.certainty == Certainty::Surely {
+            self.ceiling = Certainty::No;
+        } else if !(fails && self.call.ending == Ending::Succeeded) {
+            self.ceiling = self.ceiling.min(Certainty::Probably);
         }
     }
 
