@@ -61,7 +61,7 @@ def rebuild(world: World, commit: Commit, ours: Score, theirs: Score) -> None:
         "claude-file-recovery", "extract-files", "--before", commit.cutoff, "--output", its_tree
     )
     # Either may find nothing to rebuild, or stop part of the way. What it wrote is still scored.
-    ours.add(replace(recover, statuses=(0, 1, 10)), tree, commit)
+    ours.add(replace(recover, statuses=(0, 2, 10)), tree, commit)
     theirs.add(replace(extract, statuses=(0, 1)), its_tree / commit.root.lstrip("/"), commit)
 
 

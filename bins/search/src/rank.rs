@@ -39,8 +39,8 @@ pub fn is_talk(class: Class) -> bool {
     !matches!(class, Class::Tools | Class::Reasoning)
 }
 
-fn field(kind: Kind) -> usize {
-    usize::from(!is_talk(kind.class()))
+fn field(class: Class) -> usize {
+    usize::from(!is_talk(class))
 }
 
 fn weight(kind: Kind) -> f32 {
@@ -70,7 +70,7 @@ impl Counts {
         document: &Document<'_>,
     ) -> impl Iterator<Item = f32> + Clone {
         let (length, weight) = (
-            document.text.len() as f32 / TYPICAL_DOCUMENT[field(document.kind)],
+            document.text.len() as f32 / TYPICAL_DOCUMENT[field(document.kind.class())],
             weight(document.kind),
         );
         self.weighted[..counts::length(query)]
@@ -123,10 +123,10 @@ impl<P> Default for Tally<P> {
 }
 
 impl<P> Tally<P> {
-    /// Counts a block of tool text without reading it.
+    /// Counts a block without reading it. `terms` are those that it may hold.
     pub fn pass_over(&mut self, block: &Block<'_>, terms: u64) {
-        self.documents[1] += block.document_count() as f32;
-        self.bytes[1] += block.text_length() as f32;
+        self.documents[field(block.class)] += block.document_count() as f32;
+        self.bytes[field(block.class)] += block.text_length() as f32;
         self.unread |= terms;
     }
 
@@ -137,7 +137,7 @@ impl<P> Tally<P> {
         lowered: &mut Vec<u8>,
         place: impl FnOnce() -> P,
     ) {
-        let field = field(document.kind);
+        let field = field(document.kind.class());
         self.documents[field] += 1.0;
         self.bytes[field] += document.text.len() as f32;
         let Some(counts) = Counts::of(query, document, lowered) else { return };

@@ -88,11 +88,9 @@ impl<'a> Survey<'a> {
                 if !classes.contains(&block.class) {
                     return;
                 }
-                if !is_talk(block.class) {
-                    let terms = query.passing(block.sieve());
-                    if terms == 0 || depth == Depth::Talk {
-                        return tally.pass_over(block, terms);
-                    }
+                let terms = query.passing(block.sieve());
+                if terms == 0 || (depth == Depth::Talk && !is_talk(block.class)) {
+                    return tally.pass_over(block, terms);
                 }
                 let offset = block.offset;
                 for document in block.documents() {

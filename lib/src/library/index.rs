@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Library;
 use super::catalog::Entry;
 use super::manifest::{self, Version};
-use super::staging::{Packer, start_writing};
+use super::staging::Packer;
 use super::summaries::SUMMARY_TEXT;
 use super::text_file::{Block, TextReader, TextWriter};
 use crate::adapter::{Detail, Part};
@@ -110,7 +110,6 @@ impl Library {
         let mut writer = TextWriter::new(&file, packer);
         let filled = fill(&mut writer)?;
         writer.finish()?;
-        start_writing(&file);
         if let Some(temporary) = temporary {
             temporary.persist(self.text_path(session_id, version)).map_err(std::io::Error::from)?;
         }

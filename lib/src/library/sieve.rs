@@ -1,8 +1,6 @@
-//! A bit for each run of four bytes in a block, which tells without unpacking it that a word is not there.
+//! A bit for each run of four bytes in a block, which tells without reading it that a word is not there.
 
 const RUN: usize = 4;
-/// Text repeats itself, so a bit for this many bytes leaves most bits clear.
-const BYTES_PER_BIT: usize = 8;
 const FEWEST_BITS: usize = 1 << 10;
 const MOST_BITS: usize = 1 << 17;
 
@@ -19,9 +17,9 @@ impl Sieve<'_> {
     }
 }
 
-/// The bytes of a text's sieve.
-pub fn of(text: &[u8]) -> Vec<u8> {
-    let bits = (text.len() / BYTES_PER_BIT).next_power_of_two().clamp(FEWEST_BITS, MOST_BITS);
+/// The bytes of a text's sieve. The more the text repeats itself, the more bytes can share a bit.
+pub fn of(text: &[u8], bytes_per_bit: usize) -> Vec<u8> {
+    let bits = (text.len() / bytes_per_bit).next_power_of_two().clamp(FEWEST_BITS, MOST_BITS);
     // A byte for each bit, since storing one is quicker than reading and changing one.
     let mut flags = vec![0_u8; bits];
     // Eight runs at a time, whose hashes the compiler can work out side by side.
@@ -52,7 +50,7 @@ mod tests {
     #[test]
     fn it_passes_every_part_of_its_text_and_stops_other_words() {
         let text = "fn parseHeader(行を読む) -> Result<Header>";
-        let bytes = of(text.as_bytes());
+        let bytes = of(text.as_bytes(), 8);
         let (sieve, lowered) = (Sieve(&bytes), text.to_ascii_lowercase());
         for length in 1..=text.len() {
             assert!(lowered.as_bytes().windows(length).all(|part| sieve.may_hold(part)));

@@ -60,14 +60,6 @@ impl Packer {
     }
 }
 
-/// Sends a large file on its way to the disk, so that the flush has less to wait for.
-pub fn start_writing(file: &File) {
-    if file.metadata().is_ok_and(|file| file.len() >= 32 << 10) {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
-    }
-}
-
 /// The right to write to the library.
 pub struct Staging<'a> {
     pub library: &'a Library,
@@ -126,7 +118,11 @@ impl<'a> Staging<'a> {
         let path = self.folder.join(format!("{number}.{}.{}", item.shelf.name(), item.file_name()));
         let mut file = private_file().truncate(true).open(&path)?;
         file.write_all(packed)?;
-        start_writing(file.file());
+        // This starts the write to the disk now, so that the flush has less to wait for.
+        #[cfg(target_os = "linux")]
+        if packed.len() >= 32 << 10 {
+            let _ = rustix::fs::fadvise(file.file(), 0, None, rustix::fs::Advice::DontNeed);
+        }
         Ok(Staged { item, path })
     }
 

@@ -1,7 +1,7 @@
 //! The text that search scans: a file for each version of each session, in blocks of one class.
 //!
-//! A block is a header, a sieve and its documents, each with a checksum. Talk is stored plain and
-//! with no sieve, and the rest compressed. An empty block ends the file.
+//! A block is a header, a sieve and its documents, each with a checksum. Talk is stored plain, and
+//! the rest compressed. An empty block ends the file.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -19,8 +19,8 @@ use crate::error::{Error, Result};
 /// Larger blocks compress better. Smaller ones stay in the processor's cache while they are scanned.
 const BLOCK: usize = 1 << 20;
 const HEADER: usize = 36;
-/// Most files are small, and one read then gets all of it.
-const READ_AHEAD: usize = 16 << 10;
+/// One read gets all of a small file, and the first sieve of most others.
+const READ_AHEAD: usize = 4 << 10;
 const END: u32 = u32::MAX;
 const SECRET: u8 = 0x80;
 
@@ -122,8 +122,11 @@ impl<'a> TextWriter<'a> {
             return Ok(());
         }
         let stored = if class == Class::Talk { &raw } else { self.packer.pack(&raw)? };
-        let is_sieved = matches!(class, Class::Tools | Class::Reasoning);
-        let sieve = if is_sieved { sieve::of(&raw) } else { Vec::new() };
+        let sieve = match class {
+            Class::Paths => Vec::new(),
+            Class::Tools => sieve::of(&raw, 8),
+            _ => sieve::of(&raw, 2),
+        };
         let header = Header {
             class: class as u32,
             documents,
