@@ -54,6 +54,8 @@ pub struct Emitter<'a> {
     next_seq: u64,
     row: Mark,
     row_has_event: bool,
+    holds_events: bool,
+    held: Option<Event>,
     /// Rows that were read, as opposed to lines that were not.
     pub(crate) rows: u64,
     pub(crate) damage: Vec<Damage>,
@@ -76,6 +78,8 @@ impl<'a> Emitter<'a> {
             next_seq: 1,
             row: Mark::default(),
             row_has_event: false,
+            holds_events: false,
+            held: None,
             rows: 0,
             damage: Vec::new(),
             unlisted_damage: 0,
@@ -139,7 +143,23 @@ impl<'a> Emitter<'a> {
             raw,
         };
         self.next_seq += 1;
-        (self.sink)(event)
+        self.deliver(event)
+    }
+
+    fn deliver(&mut self, event: Event) -> Result<()> {
+        self.held.take().map_or(Ok(()), &mut self.sink)?;
+        if !self.holds_events {
+            return (self.sink)(event);
+        }
+        self.held = Some(event);
+        Ok(())
+    }
+
+    /// Has each event wait for the next, or for a call with `false`. Around a huge row, this lets an
+    /// adapter's copies of the text go before the sink makes its own.
+    pub(super) fn hold_events(&mut self, holds: bool) -> Result<()> {
+        self.holds_events = holds;
+        self.held.take().map_or(Ok(()), &mut self.sink)
     }
 
     /// Passes on an event that was read whole from this `line` of a stream.
@@ -148,7 +168,7 @@ impl<'a> Emitter<'a> {
         let (session_id, raw) = (self.session_id.to_owned(), event.raw.filter(|_| self.is_raw()));
         self.rows += 1;
         self.next_seq += 1;
-        (self.sink)(Event { session_id, seq: self.next_seq - 1, at, raw, ..event })
+        self.deliver(Event { session_id, seq: self.next_seq - 1, at, raw, ..event })
     }
 
     /// Stands in for text that is no row.

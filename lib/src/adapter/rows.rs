@@ -5,6 +5,8 @@ use crate::error::{Error, Result};
 use crate::lines::{Lines, MAX_LINE};
 use crate::source::SourceFile;
 
+const HUGE_ROW: usize = 4 << 20;
+
 /// The text of one row. It starts with `{`, but may prove not to be JSON.
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
@@ -56,6 +58,7 @@ pub fn each_row(
             continue;
         }
         let (text, mut fault) = salvage::clean(line.bytes);
+        out.hold_events(text.len() > HUGE_ROW)?;
         let mut read =
             |text: &str, out: &mut Emitter<'_>| match visit(&Row { line: number, text }, out) {
                 Ok(()) => Ok(true),
@@ -75,6 +78,7 @@ pub fn each_row(
                 }
             }
         }
+        out.hold_events(false)?;
         if let Some(fault) = fault {
             out.report(&file.path, line.number, fault);
         }
