@@ -49,9 +49,8 @@ impl Name<'_> {
         let sign = skip_blanks(text, after);
         let found = match rest(text, sign) {
             [b'=', b'=', ..] | [b':', b':', ..] => None,
-            [b':', b'=', ..] | [b'=', b'>', ..] | [b'?', b'=', ..] => {
-                self.quoted_at(skip_blanks(text, sign + 2))
-            }
+            [b'?', b'=', ..] => return self.assigned(sign + 1, spans),
+            [b':', b'=', ..] | [b'=', b'>', ..] => self.quoted_at(skip_blanks(text, sign + 2)),
             [b'=' | b':', ..] => return self.assigned(sign, spans),
             [b'>', ..] if sign == self.end => self.element(sign + 1),
             _ if self.follows_name_key() => self.paired_value(after),

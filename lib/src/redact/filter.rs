@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{Read, Write};
 
 use super::scan::Span;
-use super::{Redactor, StreamRedactor, replace};
+use super::{Redactor, StreamRedactor, has_escape, replace};
 use crate::error::{ErrorExt, Result};
 use crate::lines::Lines;
 
@@ -83,7 +83,10 @@ impl Batch<'_> {
             |span: Span| Span::new(span.start.saturating_sub(seen)..span.end - seen, span.kind);
         let spans: Vec<Span> =
             self.redactor.find(&text).into_iter().filter(is_new).map(clip).collect();
-        if spans.is_empty() {
+        let hides_one = || {
+            has_escape(&text[seen..]) && matches!(self.redactor.text(&text[seen..]), Cow::Owned(_))
+        };
+        if spans.is_empty() && !hides_one() {
             out.write_all(&self.bytes[self.written..])?;
         } else {
             let clean = replace(&text[seen..], &spans, &mut |_, _| {});

@@ -67,11 +67,16 @@ impl Redactor {
     fn witnessed_text<'a>(&self, text: &'a str, witness: Witness<'_>) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         for _ in 0..MAX_PASSES {
-            let spans = self.find(&text);
-            if spans.is_empty() {
+            // Colour codes may split a secret from its name, and are dropped when the text is shown.
+            let shown = has_escape(&text).then(|| crate::text::printable(&text));
+            let cleaned = |form: &str| {
+                let spans = self.find(form);
+                (!spans.is_empty()).then(|| replace(form, &spans, witness))
+            };
+            let Some(clean) = shown.as_deref().into_iter().chain([&*text]).find_map(cleaned) else {
                 break;
-            }
-            text = Cow::Owned(replace(&text, &spans, witness));
+            };
+            text = Cow::Owned(clean);
         }
         text
     }
@@ -107,6 +112,10 @@ impl Redactor {
         });
         spans
     }
+}
+
+fn has_escape(text: &str) -> bool {
+    memchr::memchr(0x1b, text.as_bytes()).is_some()
 }
 
 fn compile(key: &str, patterns: &[String]) -> Result<Vec<Regex>> {

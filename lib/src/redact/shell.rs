@@ -84,7 +84,9 @@ fn step_touches(step: &str) -> bool {
     let Some(program) = words.next().map(str::as_bytes) else { return false };
     let is_git = program == b"git"
         && words.clone().next().is_some_and(|verb| is_one_of(verb.as_bytes(), BLIND_GIT_VERBS));
-    let only_names = is_one_of(program, BLIND_PROGRAMS)
+    let shows_there = program == b"ssh"
+        && words.clone().any(|word| is_one_of(word.as_bytes(), "cat head tail grep less"));
+    let only_names = (is_one_of(program, BLIND_PROGRAMS) && !shows_there)
         || is_one_of(program, "echo printf #")
         || is_git
         || (program == b"find" && !step.contains("-exec"));
