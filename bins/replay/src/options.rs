@@ -45,7 +45,8 @@ pub struct Options {
 
 impl Options {
     pub fn parse(args: &mut Args) -> Result<Self> {
-        let (mut options, mut roots) = (Self::default(), Vec::new());
+        let (mut options, mut roots, mut globs) =
+            (Self::default(), Vec::new(), Vec::<String>::new());
         let moment =
             |args: &mut Args| time::typed(&args.value::<String>()?, DayEdge::Start).map(Some);
         while let Some(flag) = args.next_flag()? {
@@ -55,7 +56,7 @@ impl Options {
                 "--logs-dir" => options.logs.push(args.path()?),
                 "--base" => options.base = Some(args.path()?),
                 "--session" => options.sessions.push(args.value()?),
-                "--path" => options.patterns.push(pattern(&args.value::<String>()?)?),
+                "--path" => globs.push(args.value()?),
                 "--cutoff" => options.cutoff = moment(args)?,
                 "--start" => options.start = moment(args)?,
                 "--from-index" => options.from_index = Some(args.value()?),
@@ -80,6 +81,10 @@ impl Options {
         }
         args.no_operands()?;
         options.roots = Roots::new(roots);
+        for glob in globs {
+            let inside = options.roots.relative(&glob).filter(|_| glob.starts_with('/'));
+            options.patterns.push(pattern(&inside.unwrap_or(glob))?);
+        }
         Ok(options)
     }
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use daybook::Result;
 use daybook::internal::cli;
+use daybook::internal::event::FileOp;
 use daybook::internal::recovery::{FileRecord, Halt, Omission, Recovery, Status, Unreplayed};
 use jiff::{SignedDuration, Timestamp};
 
@@ -149,7 +150,13 @@ impl<'a> Recoverer<'a> {
         }
         self.summary.approved += usize::from(approved.is_some());
         let healed = self.player.tree.healed;
-        let played = self.player.play(index, step, &action, approved)?;
+        let before = approved.is_some().then(|| self.player.tree.files.clone());
+        let played = self.player.play(index, step, &action, approved).inspect_err(|_| {
+            // The whole step is played again after a halt, so none of it may stay.
+            if let Some(files) = before {
+                self.player.tree.files = files;
+            }
+        })?;
         let is_unknown = !played.findings.unknown.is_empty();
         self.summary.replayed += usize::from(played.verb != "SKIP");
         self.summary.not_understood += usize::from(is_unknown);
@@ -166,14 +173,15 @@ impl<'a> Recoverer<'a> {
 
     /// A file that a skipped step changed is as the person wants it, but not as it was.
     fn distrust(&mut self, index: usize, action: &Action) {
-        if let Action::Change(change) = action
-            && change.op != daybook::internal::event::FileOp::Seen
-            && let Some(path) = self.options.roots.file(&change.path)
-        {
-            self.player
-                .tree
-                .doubt(&path, &format!("step {index} changed it, and was skipped").into());
-        }
+        let (path, how) = match action {
+            Action::Change(change) if change.op != FileOp::Seen => {
+                (self.options.roots.file(&change.path), "changed")
+            }
+            Action::Shell(_) => (Some(String::new()), "may have changed"),
+            _ => return,
+        };
+        let reason = format!("step {index} {how} it, and was skipped").into();
+        path.iter().for_each(|path| self.player.tree.doubt(path, &reason));
     }
 
     fn note_omissions(&mut self, index: usize, step: &Step, findings: Findings) {
@@ -229,6 +237,11 @@ impl<'a> Recoverer<'a> {
                 self.summary.bytes += blob.length;
             }
             cli::write_record(out, &FileRecord { path: path.clone(), status, reason })?;
+        }
+        if !self.options.patterns.is_empty()
+            && !tree.files.keys().any(|path| workshop.target.wants(path))
+        {
+            cli::warn("no file matches --path; --dry-run without it lists them all");
         }
         self.omitted.iter().try_for_each(|omitted| cli::write_record(out, omitted))?;
         let sessions: std::collections::HashSet<_> =

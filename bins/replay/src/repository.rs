@@ -25,6 +25,7 @@ pub enum Operation {
     /// With no paths, everything.
     Stage {
         paths: Vec<String>,
+        excluded: Vec<String>,
         is_tracked_only: bool,
         is_forced: bool,
     },
@@ -35,6 +36,7 @@ pub enum Operation {
     Commit(Commit),
     NewBranch {
         name: String,
+        at: Option<String>,
         switches: bool,
     },
     RenameBranch(String),
@@ -53,6 +55,8 @@ pub struct Commit {
     pub author: Option<String>,
     /// The branch that git said it was on.
     pub branch: Option<String>,
+    /// Whether the call also said that there was nothing to commit.
+    pub is_in_doubt: bool,
     pub amends: bool,
     pub takes_all: bool,
     pub paths: Vec<String>,
@@ -181,19 +185,28 @@ impl Repository {
         match operation {
             Operation::Identify { .. } => {}
             Operation::Init { .. } => self.is_born_in_log |= self.commits == 0,
-            Operation::Stage { paths, is_tracked_only: true, .. } => {
-                self.stage_tracked(paths, tree)?
-            }
-            Operation::Stage { paths, is_forced, .. } => {
-                self.each(&["add", if *is_forced { "-Af" } else { "-A" }], paths)?
+            Operation::Stage { paths, excluded, is_tracked_only, is_forced } => {
+                if *is_tracked_only {
+                    self.stage_tracked(paths, tree)?;
+                } else {
+                    self.each(&["add", if *is_forced { "-Af" } else { "-A" }], paths)?;
+                }
+                if !excluded.is_empty() {
+                    self.each(&["reset", "--quiet"], excluded)?;
+                }
             }
             Operation::Unstage(paths) => self.each(&["reset", "--quiet"], paths)?,
             Operation::Untrack(paths) if paths.is_empty() => {}
             Operation::Untrack(paths) => self.each(&["rm", "--quiet", "-rf", "--cached"], paths)?,
             Operation::Move(paths) => self.stage_move(paths, tree)?,
             Operation::Commit(commit) => self.commit(commit, tree)?,
-            Operation::NewBranch { name, switches: true } => self.start_branch(name)?,
-            Operation::NewBranch { name, .. } => drop(self.attempt(&["branch", "--", name])?),
+            Operation::NewBranch { name, switches: true, .. } => self.start_branch(name)?,
+            Operation::NewBranch { name, at, .. } => {
+                // A start that the log never made, such as a remote's, is taken to be here.
+                if !self.attempt(&["branch", "--", name, at.as_deref().unwrap_or("HEAD")])? {
+                    self.attempt(&["branch", "--", name])?;
+                }
+            }
             Operation::RenameBranch(name) => drop(self.attempt(&["branch", "-M", "--", name])?),
             Operation::Switch(name) => {
                 let is_known = name == "-"
@@ -262,6 +275,13 @@ impl Repository {
         }
         if commit.takes_all {
             self.stage_tracked(&[], tree)?;
+        }
+        if commit.is_in_doubt
+            && commit.paths.is_empty()
+            && !commit.amends
+            && self.attempt(&["diff", "--cached", "--quiet"])?
+        {
+            return Ok(());
         }
         let mut args =
             vec!["commit", "--quiet", "--allow-empty", "--allow-empty-message", "--no-verify"];

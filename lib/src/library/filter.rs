@@ -1,6 +1,6 @@
 //! The flags that choose sessions, which `store list` and `search` share.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -90,7 +90,14 @@ impl Filter {
     }
 
     pub fn is_under_root(&self, path: &str) -> bool {
-        self.roots.iter().any(|root| Path::new(path).starts_with(root))
+        let mut plain = PathBuf::new();
+        for part in Path::new(path).components() {
+            match part {
+                Component::ParentDir => drop(plain.pop()),
+                name => plain.push(name),
+            }
+        }
+        self.roots.iter().any(|root| plain.starts_with(root) || Path::new(path).starts_with(root))
     }
 
     /// Whether a session passes. For `--root`, what its subagents touched counts as its own.

@@ -10,7 +10,7 @@ use super::manifest::{self, Version};
 use super::staging::Packer;
 use super::summaries::SUMMARY_TEXT;
 use super::text_file::{Block, TextReader, TextWriter};
-use crate::adapter::{Detail, Part};
+use crate::adapter::{Detail, Part, resolve_path};
 use crate::document::{Document, Documents, Kind};
 use crate::error::{Error, Result};
 use crate::event::{Data, Event, Origin};
@@ -22,6 +22,8 @@ use crate::{id, text, time};
 
 /// A summary's block is numbered from here, past any block of its session.
 const SUMMARY_OFFSET: u64 = 1 << 62;
+/// The words of a command that a bare folder name tends to follow.
+const PATH_TAKERS: [&str; 7] = ["cd", "-C", "mv", "-r", "-R", "-rf", "-fr"];
 const PATHS_KEPT: usize = 20_000;
 
 /// A version's sessions, and what reading them met.
@@ -184,15 +186,19 @@ impl Tally {
             }
             Data::ToolCall(call) => {
                 self.activity += 1;
-                let words = call
-                    .command
-                    .iter()
-                    .flat_map(|command| command.split([' ', '\n', '"', '\'', '>', ';']));
-                let named = words.filter(|word| word.starts_with('/') && word.len() < 1024);
-                named
-                    .chain(call.path.as_deref())
-                    .chain(call.cwd.as_deref())
-                    .for_each(|path| self.touch(path));
+                let command = call.command.as_deref().unwrap_or("");
+                let words = command.split([' ', '\n', '"', '\'', '>', ';', '(', ')']);
+                let (mut previous, mut is_in_text) = ("", false);
+                for word in words.filter(|word| (1..1024).contains(&word.len())) {
+                    is_in_text |= word.starts_with("<<");
+                    // A relative path may lead from the session's folder into another project.
+                    let is_path = word.contains('/') || PATH_TAKERS.contains(&previous);
+                    if word.starts_with('/') || (is_path && !is_in_text) {
+                        self.touch(&resolve_path(call.cwd.as_deref(), word));
+                    }
+                    previous = word;
+                }
+                call.path.iter().chain(&call.cwd).for_each(|path| self.touch(path));
             }
             Data::ToolResult(_) => self.activity += 1,
             Data::FileChange(change) => {

@@ -73,3 +73,37 @@ fn merges_resets_and_stashes_are_named_and_cast_doubt() {
         );
     }
 }
+
+#[test]
+fn quiet_commands_start_points_and_exclusions_are_followed() {
+    let session = Transcript::new(1)
+        .write("a", "1\n")
+        .ran("git init -b main && git add . && git commit -qm One && git checkout -qb f")
+        .write("b", "1\n")
+        .write("c", "1\n")
+        .shell(
+            "git add -A -- . ':!c' && git commit -qm Two && git push",
+            "fatal: No configured push destination.",
+            128,
+        )
+        .shell("git commit -qm Void; git status", "nothing added to commit", 0)
+        .ran("git branch old HEAD~1; git init -q sub; git -C sub commit -qm Inner")
+        .ran("git checkout -q main")
+        .ran("git checkout -b g f")
+        .ran("mkdir d; cd d; git add :/; git commit -qm Three; cd ..")
+        .ran("rm a")
+        .ran("git restore a");
+    let world = world_with(&session);
+    assert_eq!(recover(&world, "--commits").statuses()["a"], "likely");
+    assert_eq!(world.ok(LOG), "Three (HEAD -> g)|A c|Two (f)|A b|One (old, main)|A a|");
+}
+
+#[test]
+fn a_halted_step_leaves_nothing_that_going_on_would_double() {
+    let world =
+        world_with(&Transcript::new(1).write("a", "1\n").ran("echo 2 >> a && test -e ../mended"));
+    let run = format!("{} --no-sandbox --override-execute '1=test -e ../mended'", crate::RECOVER);
+    world.run(&run).expect(10);
+    world.ok(&format!("touch mended; {run} --from-index 1"));
+    assert_eq!(world.read("out/a"), "1\n2\n");
+}

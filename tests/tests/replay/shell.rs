@@ -82,6 +82,13 @@ fn what_a_failure_or_a_choice_leaves_open_is_not_vouched_for() {
         &["cat a.txt > a.txt"],
         &["! true && cat a.txt > b.txt; true"],
         &["false && if true; then :; fi || echo x > a.txt; true"],
+        &["sed -i.bak s/o/0/ a.txt nowhere"],
+        &["mv a.txt nowhere d/"],
+        &["cd nowhere 2>/dev/null || true; echo x > a.txt"],
+        &["D=d; [ -d no ] && D=. ; echo x > $D/c.txt"],
+        &["sed -n '1w b.txt' a.txt"],
+        &["mkdir k; cp --parents d/c.txt k"],
+        &["! rm a.txt"],
         &["mv nowhere x; exit 0; rm a.txt"],
         &["rm a.txt", "echo again > \"${V:-a.txt}\""],
         &["grep -q no a.txt && cd d; echo x > b.txt"],
@@ -92,6 +99,26 @@ fn what_a_failure_or_a_choice_leaves_open_is_not_vouched_for() {
     ] {
         against_bash(commands);
     }
+}
+
+#[test]
+fn a_complaint_about_one_command_costs_no_other_its_file() {
+    for after in ["cat nowhere; ls", "nosuchcommand", "./n.sh", "git -C / log -1"] {
+        let report = against_bash(&[format!("cat > n.sh <<'E'\nhello\nE\n{after}")]);
+        assert!(matches!(report.statuses()["n.sh"], "exact" | "likely"), "{after}");
+    }
+    assert_eq!(against_bash(&["cp -r d/. e"]).statuses()["e/c.txt"], "exact");
+}
+
+#[test]
+fn a_session_in_another_folder_counts_if_its_commands_reach_in() {
+    let world = world_with(&Transcript::new(1).write("a", "1\n"));
+    Transcript::new(2).in_folder("/home/dev/api").ran("echo n > ../shop/new").save(&world);
+    Transcript::new(3).in_folder("/home/dev").ran("rm -rf shop").save(&world);
+    let report = recover(&world, "");
+    assert_eq!(report.brief(), "a:exact new:exact");
+    assert_eq!(report.all("unreplayed").next().unwrap()["kind"], "wipe");
+    assert_eq!(recover(&world, "--path /home/dev/shop/new").brief(), "new:exact");
 }
 
 /// Set DAYBOOK_FUZZ_ROUNDS for a longer run.

@@ -69,6 +69,8 @@ pub struct Tree<'a> {
     pub folders: BTreeSet<String>,
     /// Both ends of the links that were made. A write through one end changes the other unseen.
     pub linked: Vec<String>,
+    /// Folders with a git repository of their own, whose commits are not the project's.
+    pub inner_repositories: Vec<String>,
     /// The files that were found gone since the last change, as they had been.
     pub vanished: Vec<(String, Entry)>,
     pub originals: BTreeMap<String, Original>,
@@ -86,6 +88,7 @@ impl<'a> Tree<'a> {
             files: BTreeMap::new(),
             folders: BTreeSet::new(),
             linked: Vec::new(),
+            inner_repositories: Vec::new(),
             vanished: Vec::new(),
             originals: BTreeMap::new(),
             calm_since: 0,
@@ -219,6 +222,14 @@ impl<'a> Tree<'a> {
             self.change(&name, State::Deleted, source.clone(), None);
         }
         self.folders.retain(|folder| below(folder, path).is_none());
+    }
+
+    /// Gives a deleted file its last whole text again.
+    pub fn revive(&mut self, path: &str) {
+        let deleted = self.files.get(path).filter(|entry| entry.state == State::Deleted);
+        if let Some(&Version::Whole(blob, _)) = deleted.and_then(|entry| entry.versions.last()) {
+            self.enter(path, State::Whole(blob), None);
+        }
     }
 
     /// Copies a file or a folder, with what is known about it.

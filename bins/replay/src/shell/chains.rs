@@ -1,6 +1,6 @@
 //! Which commands of a script ran, as far as its one status and its output can tell.
 
-use super::outcome::{Certainty, Ending};
+use super::outcome::{Certainty, Ending, MOST_COMPLAINTS};
 use super::syntax::{Chain, Command, Join, Redirect, Script};
 use super::{Printed, Shell};
 use crate::files::Flow;
@@ -51,7 +51,7 @@ impl Shell<'_, '_> {
             let worked = match () {
                 () if is_proven => Certainty::Surely,
                 () if has_failed && is_last => Certainty::No,
-                () if self.has_complaint => Certainty::Maybe,
+                () if self.is_complained_of(pipeline) => Certainty::Maybe,
                 () if has_failed || self.hides_errors(pipeline) => Certainty::Probably,
                 () => Certainty::Surely,
             };
@@ -83,7 +83,9 @@ impl Shell<'_, '_> {
                 self.found.cwd.clone_from(&cwd);
             }
             may_have_moved |= self.found.cwd != cwd
-                && (ran < Certainty::Surely || self.call.output.contains("cd:"));
+                && (ran < Certainty::Surely
+                    || self.call.output.contains("cd:")
+                    || (!is_proven && self.hides_errors(pipeline)));
             // In a chain of `&&` alone, what follows a `cd` ran only if that did.
             if may_have_moved && has_choice {
                 self.found.cwd = None;
@@ -108,6 +110,12 @@ impl Shell<'_, '_> {
             words.first() == Some(&"git") && words.contains(&"commit")
         };
         Some(chain.links.iter().position(|link| link.1.iter().any(commits))? + 1)
+    }
+
+    fn is_complained_of(&self, pipeline: &[Command]) -> bool {
+        let concerns =
+            |command| self.complaints.iter().any(|it| it.may_concern(self.text_of(command)));
+        self.complaints.len() > MOST_COMPLAINTS || pipeline.iter().any(concerns)
     }
 
     fn hides_errors(&self, pipeline: &[Command]) -> bool {

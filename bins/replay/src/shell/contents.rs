@@ -58,7 +58,7 @@ impl Shell<'_, '_> {
             && !appends
             && !self.tree.exists(&path)
             && self.call.ending == super::Ending::Succeeded
-            && !self.has_complaint;
+            && self.complaints.is_empty();
         if !self.proceeds(std::slice::from_ref(&path)) && !is_offered {
             return Ok(());
         }
@@ -161,7 +161,12 @@ impl Shell<'_, '_> {
         let texts = expand::texts(args);
         let sed = Invocation::of(&texts).with_script(&texts);
         let files: Vec<Arg> = sed.files.iter().filter_map(|&at| args.get(at).cloned()).collect();
-        let Some(suffix) = &sed.in_place else { return Ok(()) };
+        let Some(suffix) = &sed.in_place else {
+            if sed.may_write() {
+                self.unknown(args, false);
+            }
+            return Ok(());
+        };
         let program = sed
             .program()
             .filter(|_| !suffix.contains(['/', '*']) && args.iter().all(|arg| arg.doubt.is_none()));
@@ -172,6 +177,7 @@ impl Shell<'_, '_> {
         if files.iter().any(|file| file.pattern.is_some()) {
             self.tree.note_upheaval();
         }
+        self.allow_for_several(&paths);
         let backups =
             paths.iter().filter(|_| !suffix.is_empty()).map(|path| format!("{path}{suffix}"));
         if self.proceeds(&backups.chain(paths.iter().cloned()).collect::<Vec<_>>()) {

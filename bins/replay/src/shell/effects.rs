@@ -10,7 +10,7 @@ use crate::paths::{self, base_name, join};
 /// Removing every known file counts as a wipe once there are this many.
 const FILES_IN_A_TREE: usize = 3;
 
-/// The letters of the short flags, with a `-` for any long one, and the operands.
+/// The letters of the short flags, with a `=` for `--parents` and a `-` for most long ones, and the operands.
 pub fn split_flags(args: &[Arg]) -> (String, Vec<Arg>) {
     let (mut letters, mut operands, mut args) = (String::new(), Vec::new(), args.iter());
     while let Some(arg) = args.next() {
@@ -18,7 +18,8 @@ pub fn split_flags(args: &[Arg]) -> (String, Vec<Arg>) {
             Some("-") => operands.extend(args.by_ref().cloned()),
             Some("-recursive") => letters.push('r'),
             Some("-force") => letters.push('f'),
-            Some("-parents" | "-verbose") => {}
+            Some("-parents") => letters.push('='),
+            Some("-verbose") => {}
             Some(long) if long.starts_with('-') => letters.push('-'),
             Some(short) if !short.is_empty() => letters.push_str(short),
             _ => operands.push(arg.clone()),
@@ -37,9 +38,7 @@ impl Shell<'_, '_> {
     /// Whether to apply the current command. If it may have run but is left out, `paths` are in doubt.
     pub(super) fn proceeds(&mut self, paths: &[String]) -> bool {
         let is_inside = paths.iter().any(|path| !path.starts_with('/'));
-        // A command that failed on one of several files may have dealt with the others.
-        let is_moot = self.certainty == Certainty::Maybe
-            || (self.certainty == Certainty::No && paths.len() > 2);
+        let is_moot = self.certainty == Certainty::Maybe;
         if let Some(reason) = self.hesitation().filter(|_| is_moot) {
             paths.iter().for_each(|path| self.tree.doubt(path, &reason));
             self.found.unknown.extend(is_inside.then(|| self.current.clone()));
@@ -47,6 +46,13 @@ impl Shell<'_, '_> {
         let proceeds = self.certainty >= Certainty::Probably;
         self.found.has_effect |= proceeds && is_inside;
         proceeds
+    }
+
+    /// A command that failed on one of several files may have dealt with the others.
+    pub(super) fn allow_for_several(&mut self, paths: &[String]) {
+        if self.certainty == Certainty::No && paths.len() > 1 {
+            self.certainty = Certainty::Maybe;
+        }
     }
 
     pub(super) fn file_command(&mut self, name: &str, args: &[Arg]) -> Flow<()> {
@@ -59,7 +65,7 @@ impl Shell<'_, '_> {
             "rm" | "unlink" => "dfrRv",
             "mv" => "fv",
             "cp" => "afprRv",
-            _ => "pv",
+            _ => "pv=",
         };
         let is_plain = flags.chars().all(|flag| allowed.contains(flag));
         match (name, self.places(&operands).filter(|_| is_plain)) {
@@ -125,6 +131,7 @@ impl Shell<'_, '_> {
     }
 
     pub(super) fn remove(&mut self, paths: &[String], is_recursive: bool) {
+        self.allow_for_several(paths);
         let goes = |path: &&String| is_recursive || !self.tree.is_folder(path);
         let paths: Vec<String> = paths.iter().filter(goes).cloned().collect();
         let files = self.tree.under("");
@@ -133,9 +140,6 @@ impl Shell<'_, '_> {
         let is_sweeping = is_recursive || self.quoted().contains('*');
         if is_sweeping && files.len() >= FILES_IN_A_TREE && files.iter().all(is_removed) {
             return self.wipe();
-        }
-        if self.certainty == Certainty::No && paths.len() > 1 {
-            self.certainty = Certainty::Maybe;
         }
         if !self.proceeds(&paths) {
             return;
@@ -163,6 +167,7 @@ impl Shell<'_, '_> {
         {
             return self.wipe();
         }
+        self.allow_for_several(&froms);
         let ends_with =
             |arg: &Arg, end: &str| arg.text.as_deref().is_some_and(|it| it.ends_with(end));
         let has_pattern = sources.iter().any(|source| source.pattern.is_some());
@@ -176,6 +181,18 @@ impl Shell<'_, '_> {
                 || it.text.as_deref() == Some(".")
                 || (ends_with(it, "/") && is_folder && !removes)
         });
+        if !removes
+            && is_one_folder
+            && sources.iter().all(|it| ends_with(it, "/."))
+            && paths::below(&to, &froms[0]).is_none()
+            && !paths::is_in_git(&to)
+        {
+            self.tree.note_upheaval();
+            if self.proceeds(std::slice::from_ref(&to)) {
+                self.transfer_one(&froms[0], &to, false, true);
+            }
+            return;
+        }
         if is_merge || froms.iter().any(|from| from.is_empty()) {
             return self.unknown_on(if removes { operands } else { std::slice::from_ref(last) });
         }
@@ -253,7 +270,11 @@ impl Shell<'_, '_> {
         let is_recursive = args.first().is_some_and(|arg| arg.text.as_deref() == Some("-R"));
         let [mode, files @ ..] = &args[usize::from(is_recursive)..] else { return };
         let (Some(mode), Some(paths)) = (mode.literal(), self.places(files)) else { return };
-        for path in paths.iter().filter(|_| self.certainty >= Certainty::Probably) {
+        self.allow_for_several(&paths);
+        if !self.proceeds(&paths) {
+            return;
+        }
+        for path in &paths {
             for name in self.tree.under(path).iter().filter(|name| is_recursive || *name == path) {
                 if let Some(entry) = self.tree.files.get_mut(name) {
                     entry.mode = changed_mode(entry.mode.unwrap_or(0o644), mode).or(entry.mode);

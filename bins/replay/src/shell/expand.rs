@@ -71,6 +71,7 @@ impl Shell<'_, '_> {
             let value =
                 arg.text.as_deref().and_then(|text| text.strip_prefix(&name)?.strip_prefix('='));
             let is_sure = self.nesting == 0
+                && self.certainty >= Certainty::Probably
                 && (arg.doubt.is_none() || value.is_some_and(|it| it.starts_with("/.mktemp/")));
             match value.filter(|it| is_sure && it.len() < LONGEST_VARIABLE && !it.starts_with('~'))
             {

@@ -5,6 +5,7 @@ use super::expand::{self, Arg};
 use super::outcome::{Certainty, Ending};
 use super::{Printed, Shell};
 use crate::files::Flow;
+use crate::paths;
 use crate::repository::{Commit, Operation};
 
 /// Subcommands that change neither the working tree nor anything that a replay keeps.
@@ -43,7 +44,9 @@ impl Shell<'_, '_> {
             && name != "clone"
             && !name.starts_with('-');
         let is_query = matches!((name, texts.first()), ("stash", Some(Some("list" | "show"))));
-        if is_elsewhere || is_query || LOOKERS.split_whitespace().any(|looker| looker == name) {
+        let only_looks = LOOKERS.split_whitespace().any(|looker| looker == name)
+            && !texts.iter().flatten().any(|text| text.starts_with("--output"));
+        if is_elsewhere || is_query || only_looks {
             self.is_dependable = false;
             return Ok(());
         }
@@ -52,14 +55,35 @@ impl Shell<'_, '_> {
         let operation = match (name, words.as_deref()) {
             ("init", _) => {
                 let branch = value_of(&texts, &["-b", "--initial-branch"]).pop().flatten();
-                Some(Operation::Init { branch })
+                let named = operands.iter().find(|it| it.text != branch).cloned();
+                match self
+                    .place(&named.unwrap_or(Arg::plain(".")))
+                    .filter(|it| !it.is_empty() && !it.starts_with('/'))
+                {
+                    Some(inner) => {
+                        self.tree.inner_repositories.push(inner);
+                        None
+                    }
+                    None => Some(Operation::Init { branch }),
+                }
             }
             ("add" | "stage", _) if has(&["-n", "--dry-run", "-p", "--patch", "-N"]) => None,
-            ("add" | "stage", _) => self.pathspecs(&operands).map(|paths| Operation::Stage {
-                paths,
-                is_tracked_only: has(&["-u", "--update"]),
-                is_forced: flags.contains('f'),
-            }),
+            ("add" | "stage", _) => {
+                let excluded = |it: &Arg| {
+                    it.text.as_deref()?.strip_prefix(":")?.strip_prefix(['!', '^']).map(Arg::plain)
+                };
+                let named: Vec<Arg> =
+                    operands.iter().filter(|it| excluded(it).is_none()).cloned().collect();
+                let excluded: Vec<Arg> = operands.iter().filter_map(excluded).collect();
+                self.pathspecs(if has(&[":/"]) { &[] } else { &named }).map(|paths| {
+                    Operation::Stage {
+                        paths,
+                        excluded: self.pathspecs(&excluded).unwrap_or_default(),
+                        is_tracked_only: has(&["-u", "--update"]),
+                        is_forced: flags.contains('f'),
+                    }
+                })
+            }
             ("commit", _) => return self.commit(args, input),
             ("mv" | "rm", _) if flags.contains('n') || has(&["--dry-run"]) => None,
             ("mv", _) => {
@@ -77,10 +101,18 @@ impl Shell<'_, '_> {
             ("checkout" | "switch", Some([branch] | [branch, "HEAD"]))
                 if flags.contains(['b', 'B', 'c', 'C']) && !flags.contains('f') =>
             {
-                Some(Operation::NewBranch { name: (*branch).to_owned(), switches: true })
+                Some(Operation::NewBranch { name: (*branch).to_owned(), at: None, switches: true })
             }
-            ("branch", Some([branch])) if args.len() == 1 => {
-                Some(Operation::NewBranch { name: (*branch).to_owned(), switches: false })
+            ("checkout" | "switch", Some([branch, at]))
+                if flags.contains(['b', 'c']) && self.certainty >= Certainty::Probably =>
+            {
+                let (name, at) = ((*branch).to_owned(), Some((*at).to_owned()));
+                self.tell(&Operation::NewBranch { name, at, switches: false })?;
+                return self.unfollowed("switch", args, &operands[..1]);
+            }
+            ("branch", Some([branch, at @ ..])) if flags.is_empty() => {
+                let at = at.first().map(|&at| at.to_owned());
+                Some(Operation::NewBranch { name: (*branch).to_owned(), at, switches: false })
             }
             ("branch", Some([branch])) if matches!(&*flags, "m" | "M") => {
                 Some(Operation::RenameBranch((*branch).to_owned()))
@@ -116,7 +148,16 @@ impl Shell<'_, '_> {
     }
 
     fn tell(&mut self, operation: &Operation) -> Flow<()> {
-        if self.found.cwd.as_deref().is_some_and(|cwd| self.roots.relative(cwd).is_some()) {
+        let is_inner = |folder: &str| {
+            self.tree.inner_repositories.iter().any(|it| paths::below(folder, it).is_some())
+        };
+        if self
+            .found
+            .cwd
+            .as_deref()
+            .and_then(|cwd| self.roots.relative(cwd))
+            .is_some_and(|it| !is_inner(&it))
+        {
             self.host.git(self.tree, operation)?;
         }
         Ok(())
@@ -128,7 +169,14 @@ impl Shell<'_, '_> {
             operands.iter().any(|it| it.literal().is_some_and(|it| it.contains(['*', '?', ':'])));
         match self.places(operands).filter(|_| !has_pattern) {
             Some(paths) if paths.iter().any(String::is_empty) => self.wipe(),
-            Some(paths) => self.remove(&paths, is_recursive),
+            Some(paths) => {
+                let folders: Vec<String> =
+                    paths.iter().filter(|it| self.tree.is_folder(it)).cloned().collect();
+                self.remove(&paths, is_recursive);
+                folders.iter().for_each(|it| {
+                    self.tree.doubt(it, &"git leaves a file that it does not track".into())
+                });
+            }
             None => self.unknown(operands, false),
         }
     }
@@ -144,38 +192,49 @@ impl Shell<'_, '_> {
         self.found.git.push(self.quoted());
         let dashes = args.iter().position(|arg| arg.text.as_deref() == Some("--"));
         let are_files = |it: &[Arg]| {
-            self.places(it).is_some_and(|it| it.iter().all(|path| self.tree.exists(path)))
+            self.places(it).is_some_and(|it| it.iter().all(|path| self.tree.state(path).is_some()))
         };
         let (certainty, count) = (self.certainty, self.found.unknown.len());
         match (name, dashes.and_then(|at| args.get(at + 1..))) {
-            ("checkout" | "restore", Some(files)) => self.unknown_on(files),
+            ("checkout" | "restore", Some(files)) => self.restore(files),
             ("checkout" | "restore", None) if !operands.is_empty() && are_files(operands) => {
-                self.unknown_on(operands)
+                self.restore(operands)
             }
             _ => self.unknown(args, false),
         }
         if self.found.unknown.len() == count {
             self.found.git.pop();
         }
-        match (name, args) {
-            ("checkout" | "switch", [branch]) if certainty >= Certainty::Probably => {
+        match (name, operands) {
+            ("checkout" | "switch", [branch])
+                if certainty >= Certainty::Probably && dashes.is_none() =>
+            {
                 branch.text.clone().map_or(Ok(()), |branch| self.tell(&Operation::Switch(branch)))
             }
             _ => Ok(()),
         }
     }
 
+    /// A deleted file that git put back most likely has its last text.
+    fn restore(&mut self, files: &[Arg]) {
+        let paths = self.places(files).filter(|_| self.certainty >= Certainty::Probably);
+        paths.iter().flatten().for_each(|path| self.tree.revive(path));
+        self.unknown_on(files);
+    }
+
     fn commit(&mut self, args: &[Arg], input: Option<Printed>) -> Flow<()> {
         self.is_dependable = false;
         let branch = self.call.confirmed_commits().nth(self.commits_seen).map(str::to_owned);
         let is_quiet_success = self.certainty >= Certainty::Probably
-            && matches!(self.call.ending, Ending::Succeeded | Ending::Returned)
+            && (matches!(self.call.ending, Ending::Succeeded | Ending::Returned)
+                || self.complaints.iter().any(|it| it.is_about_a_remote()))
             && (!self.call.denies_commit() || self.call.command.contains("git status"));
         self.commits_seen += usize::from(branch.is_some());
         if branch.is_none() && !is_quiet_success {
             return Ok(());
         }
-        let mut commit = Commit { branch, ..Commit::default() };
+        let is_in_doubt = branch.is_none() && self.call.denies_commit();
+        let mut commit = Commit { branch, is_in_doubt, ..Commit::default() };
         let (mut paragraphs, mut files, mut args) = (Vec::new(), Vec::new(), args.iter());
         while let Some(arg) = args.next() {
             let Some((flag, attached)) =

@@ -19,7 +19,7 @@ use crate::files::{Flow, checkpoint};
 use crate::paths::{self, Roots};
 use crate::repository::Operation;
 use expand::Arg;
-use outcome::{Call, Certainty, Ending};
+use outcome::{Call, Certainty, Complaint, Ending};
 use programs::Reach;
 use syntax::{Command, Join, Script, Word};
 
@@ -68,7 +68,7 @@ pub struct Shell<'a, 't> {
     ceiling: Certainty,
     /// How many loops, conditions and groups are open.
     nesting: usize,
-    has_complaint: bool,
+    complaints: Vec<Complaint<'a>>,
     commits_seen: usize,
     /// The command being interpreted.
     current: Range<usize>,
@@ -108,7 +108,7 @@ pub fn interpret(
             _ => Certainty::Surely,
         },
         nesting: 0,
-        has_complaint: call.has_complaint(),
+        complaints: call.complaints(),
         commits_seen: 0,
         current: 0..call.command.len(),
         certainty: Certainty::Maybe,
@@ -139,8 +139,7 @@ impl Shell<'_, '_> {
     ) -> Flow<Option<Printed>> {
         let (words, is_header) = self.past_keywords(&command.words);
         let is_nested = self.nesting > 0 || words.len() < command.words.len();
-        self.certainty =
-            certainty.min(self.ceiling).min(if is_nested { Certainty::Maybe } else { certainty });
+        self.certainty = if is_nested { Certainty::Maybe } else { certainty }.min(self.ceiling);
         self.current = command.span.clone();
         let mut args = self.arguments(words)?;
         let input = self.input(&command.redirects, piped)?;

@@ -67,16 +67,14 @@ pub enum Certainty {
 }
 
 impl Call {
-    /// Whether the output holds a complaint of the shell, or of a program that is interpreted.
-    pub fn has_complaint(&self) -> bool {
-        let speakers = [
-            "cat", "cd", "chmod", "cp", "fatal", "mkdir", "mv", "rm", "rmdir", "sed", "tee",
-            "touch",
-        ];
-        self.output.lines().filter_map(|line| line.split_once(':')).any(|(speaker, _)| {
-            let name = crate::paths::base_name(speaker);
-            speakers.contains(&name) || matches!(name, "bash" | "sh" | "zsh" | "(eval)")
-        })
+    /// The lines in which the shell, or a program that is interpreted, complains: who, and of what.
+    pub fn complaints(&self) -> Vec<Complaint<'_>> {
+        let lines = self.output.lines().filter_map(|line| line.split_once(':'));
+        let all = lines
+            .map(|(speaker, text)| Complaint { speaker: crate::paths::base_name(speaker), text });
+        all.filter(|it| SHELLS.contains(&it.speaker) || PROGRAMS.contains(&it.speaker))
+            .take(MOST_COMPLAINTS + 1)
+            .collect()
     }
 
     /// The branch in each line such as `[main 1a2b3c4] Subject`, by which git confirms a commit.
@@ -97,5 +95,46 @@ impl Call {
             "Aborting commit",
         ];
         signs.iter().any(|sign| self.output.contains(sign))
+    }
+}
+
+const SHELLS: [&str; 4] = ["bash", "sh", "zsh", "(eval)"];
+const PROGRAMS: [&str; 12] =
+    ["cat", "cd", "chmod", "cp", "fatal", "mkdir", "mv", "rm", "rmdir", "sed", "tee", "touch"];
+/// With more than this, every command is taken to have one.
+pub const MOST_COMPLAINTS: usize = 50;
+
+pub struct Complaint<'a> {
+    speaker: &'a str,
+    text: &'a str,
+}
+
+impl Complaint<'_> {
+    /// Whether it may be about this command, and not another in the same call.
+    pub fn may_concern(&self, command: &str) -> bool {
+        let says = |signs: &[&str]| signs.iter().any(|sign| self.text.contains(sign));
+        let names_it = || {
+            let mut subjects = self.text.split(':').map(|it| it.trim_matches([' ', '\'', '"']));
+            command.contains(['$', '*', '?', '~', '`', '\\'])
+                || subjects.any(|it| command.contains(it))
+        };
+        match self.speaker {
+            _ if says(&["error", "unexpected", "no matches", "substitution", "unbound", "cd:"]) => {
+                true
+            }
+            "cd" => true,
+            "fatal" if self.is_about_a_remote() => {
+                ["push", "pull", "fetch", "clone"].iter().any(|it| command.contains(it))
+            }
+            "fatal" => command.contains("git"),
+            "cat" => command.contains("cat") && names_it(),
+            shell if SHELLS.contains(&shell) => names_it(),
+            program => command.contains(program),
+        }
+    }
+
+    pub fn is_about_a_remote(&self) -> bool {
+        let signs = ["remote", "push", "upstream", "unable to access", "does not appear to be"];
+        self.speaker == "fatal" && signs.iter().any(|sign| self.text.contains(sign))
     }
 }

@@ -54,6 +54,16 @@ impl Invocation {
         self
     }
 
+    /// Whether a script may have the command or the flag `w FILE`.
+    pub fn may_write(&self) -> bool {
+        let has_w = |script: &String| {
+            script.match_indices("w ").any(|(at, _)| {
+                !script[..at].trim_end_matches(['g', 'p']).ends_with(char::is_alphabetic)
+            })
+        };
+        self.scripts.iter().flatten().any(has_w)
+    }
+
     /// `None` if it is not a simple one.
     pub fn program(&self) -> Option<Program> {
         let mut program = Program { commands: Vec::new(), is_bsd: self.is_bsd, has_choice: false };
