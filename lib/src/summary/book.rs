@@ -101,8 +101,9 @@ impl<'a> Book<'a> {
     /// `None` if it is no Book, or if an entry would land inside a block of code.
     pub fn parse(text: &'a str) -> Option<Self> {
         let (mut rule, mut timeline, mut fence) = (None, None::<std::ops::Range<usize>>, None);
-        let (mut end, mut has_sections) = (0, false);
-        for line in text.split_inclusive('\n') {
+        let (mut end, mut has_sections) = (front_matter(text), false);
+        let mut lines = text[end..].split_inclusive('\n').peekable();
+        while let Some(line) = lines.next() {
             let (start, words) = (end, line.trim_end());
             end += line.len();
             let marks = fence_of(words);
@@ -111,7 +112,9 @@ impl<'a> Book<'a> {
                     fence = fence.filter(|_| !(marks == words.trim() && marks.starts_with(open)))
                 }
                 _ if marks.len() >= 3 => fence = Some(marks),
-                _ if timeline.is_some() && ends_section(words) => break,
+                _ if timeline.is_some() && ends_section(words, lines.peek().unwrap_or(&"")) => {
+                    break;
+                }
                 (_, "---") if !has_sections => rule = Some(start),
                 (_, "## Trail") => has_sections = rule.is_some(),
                 (_, "## Timeline") if rule.is_some() => {
@@ -127,8 +130,23 @@ impl<'a> Book<'a> {
     }
 }
 
-fn ends_section(line: &str) -> bool {
-    line.starts_with("# ") || line.starts_with("## ")
+/// Whether a line is a rule or a heading, which `next` may underline.
+fn ends_section(line: &str, next: &str) -> bool {
+    let is_rule = |line: &str| {
+        ['-', '='].iter().any(|&mark| line.len() > 1 && line.chars().all(|c| c == mark))
+    };
+    let is_underlined = line.starts_with(char::is_alphanumeric) && is_rule(next.trim_end());
+    line.starts_with("# ") || line.starts_with("## ") || is_rule(line) || is_underlined
+}
+
+/// The length of the YAML block that a file may open with.
+fn front_matter(text: &str) -> usize {
+    let lines: Vec<&str> = text.split_inclusive('\n').take(200).collect();
+    let is_rule = |line: &&str| line.trim_end() == "---";
+    let [first, field, ..] = &lines[..] else { return 0 };
+    let last =
+        lines[1..].iter().position(is_rule).filter(|_| is_rule(first) && field.contains(':'));
+    last.map_or(0, |last| lines[..last + 2].iter().map(|line| line.len()).sum())
 }
 
 /// The backticks or tildes that open a line.
@@ -160,4 +178,19 @@ pub fn list_books(folder: &Path) -> Vec<(String, String)> {
     }
     books.sort();
     books
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_timeline_is_told_from_an_underlined_trail_and_from_front_matter() {
+        for text in [
+            "# P\n\n---\n## Timeline\n- old\n\nTrail\n-----\n- t\n",
+            "---\ntags: x\n---\n## Timeline\nA claim.\n\n---\n## Trail\n## Timeline\n- old\n",
+        ] {
+            assert_eq!(&text[Book::parse(text).unwrap().timeline], "## Timeline\n- old\n");
+        }
+    }
 }
