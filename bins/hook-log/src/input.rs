@@ -9,6 +9,8 @@ use serde::de::IgnoredAny;
 
 /// Claude Code gives a SessionEnd hook a second and a half.
 const SILENCE: Duration = Duration::from_secs(1);
+/// On a busy machine, whatever writes the payload may be slow to start.
+const FIRST_SILENCE: Duration = Duration::from_millis(1800);
 const CHUNK: usize = 16 << 10;
 const LARGEST: usize = 256 << 20;
 
@@ -29,6 +31,9 @@ pub fn read_stdin() -> Result<Vec<u8>> {
                 break;
             }
             next_try = json.len() * 2;
+        }
+        if json.is_empty() && !is_ready(&stdin, FIRST_SILENCE) {
+            return Err(Error::new("no payload came in time"));
         }
         if !is_ready(&stdin, SILENCE) {
             break;
