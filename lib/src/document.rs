@@ -126,7 +126,7 @@ impl Documents {
                 };
                 (kind, message.content.plain(), false)
             }
-            Data::ToolCall(call) if runs_daybook(call) => {
+            Data::ToolCall(call) if call.command.as_deref().is_some_and(runs_daybook) => {
                 self.calls.insert(call.call_id.clone(), Caution::OwnCall, 0);
                 return None;
             }
@@ -192,25 +192,32 @@ fn call_text(call: &ToolCall) -> Cow<'_, str> {
     }
 }
 
-fn runs_daybook(call: &ToolCall) -> bool {
-    let Some(command) = call.command.as_deref().filter(|command| command.contains("daybook"))
-    else {
+fn runs_daybook(command: &str) -> bool {
+    if !command.contains("daybook") {
         return false;
+    }
+    let mut quote = None;
+    let ends_command = |c: char| {
+        quote = match quote {
+            None if matches!(c, '"' | '\'') => Some(c),
+            open => open.filter(|&open| open != c),
+        };
+        quote.is_none() && matches!(c, '\n' | ';' | '&' | '|' | '(' | ')')
+    };
+    let is_prefix = |word: &String| {
+        let wrappers = ["env", "command", "exec", "time", "timeout", "nice", "then", "do"];
+        word.contains('=')
+            || word.starts_with(|c: char| c.is_ascii_digit())
+            || wrappers.contains(&&**word)
     };
     // A heredoc's lines are text, not commands.
     let command = command.split("<<").next().unwrap_or(command);
-    command.split(['\n', ';', '&', '|', '(']).any(|simple| {
-        let is_prefix = |word: &&str| {
-            word.contains('=')
-                || matches!(*word, "env" | "command" | "exec" | "time" | "then" | "do")
-        };
-        let program = simple
-            .split_whitespace()
-            .find(|word| !is_prefix(word))
-            .unwrap_or("")
-            .trim_matches(['"', '\'']);
-        program == "daybook"
-            || program.ends_with("/daybook")
-            || program.contains("/libexec/daybook/")
+    command.split(ends_command).any(|simple| {
+        let mut words = shlex::Shlex::new(simple).skip_while(is_prefix);
+        let program = words.next().unwrap_or_default();
+        match program.rsplit('/').next() {
+            Some("sh" | "bash" | "zsh") => words.nth(1).is_some_and(|script| runs_daybook(&script)),
+            name => name == Some("daybook") || program.contains("/libexec/daybook/"),
+        }
     })
 }

@@ -279,7 +279,7 @@ pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
 pub fn unknown_format(path: &std::path::Path) -> Error {
     let tried = adapter::names();
     Error::new(format!(
-        "{}: not in a known format (tried {tried}); see 'daybook adapters'",
+        "{}: not in a known format (tried {tried}); name one with --adapter, or see 'daybook adapters'",
         path.display()
     ))
 }

@@ -243,3 +243,39 @@ fn sync_refuses_itself_and_a_folder_of_other_things() {
     assert!(world.run("daybook sync .daybook").expect(2).stderr.contains("itself"));
     assert!(world.run("daybook sync photos").expect(2).stderr.contains("not a daybook library"));
 }
+
+#[test]
+fn an_export_is_known_however_it_was_saved_again() {
+    let world = World::new();
+    Transcript::new(1).prompt("Why café?").shell("ls", "a", 0).reply("Because.").save(&world);
+    world.ok(
+        "store add && daybook export 00000001 -o e.json && daybook export 00000001 -o - >e.jsonl",
+    );
+    world.ok("jq -S . e.json >sorted.json");
+    for name in ["e.json", "e.jsonl"] {
+        let text = format!("\u{feff}{}", world.read(name));
+        let units = text.encode_utf16().flat_map(u16::to_le_bytes);
+        world.write(&format!("wide-{name}"), units.collect::<Vec<_>>());
+    }
+    let shown = world.ok("daybook show 00000001");
+    for file in ["sorted.json", "wide-e.json", "wide-e.jsonl"] {
+        assert_eq!(world.records(&format!("store add {file}"))[0]["unchanged"], 1, "{file}");
+        let elsewhere = format!(
+            "store add --library {file}.d {file} >&2; daybook --library {file}.d show 00000001"
+        );
+        assert_eq!(world.ok(&elsewhere), shown, "{file}");
+    }
+}
+
+#[test]
+fn a_fuller_export_does_not_hide_the_transcript_from_restore() {
+    let (world, early) = (World::new(), Transcript::new(1).prompt("One"));
+    let (path, text) = (early.path(), early.text());
+    early.save(&world);
+    world.ok("store add --library other .claude");
+    early.prompt("Two").save(&world);
+    world
+        .ok("store add && daybook export 00000001 -o e.jsonl && store add --library other e.jsonl");
+    world.ok(&format!("rm {path}; store restore --library other 00000001"));
+    assert_eq!(world.read(&path), text);
+}

@@ -201,3 +201,37 @@ fn words_that_stand_together_count_for_more() {
     assert_eq!(titles(&world, "red green blue"), ["together", "partly", "apart"]);
     assert_eq!(titles(&world, "red absent green blue")[2], "apart");
 }
+
+#[test]
+fn only_a_command_that_runs_daybook_is_its_own_call() {
+    for (command, is_hit) in [
+        ("grep -E 'walrus|daybook' log", true),
+        ("git commit -m \"walrus; daybook too\"", true),
+        ("timeout 5 daybook search walrus", false),
+        ("bash -lc 'daybook search walrus'", false),
+        ("DAYBOOK_HOME='/a b' daybook search walrus", false),
+    ] {
+        let world = World::new();
+        Transcript::new(1).prompt("Go").shell(command, "walrus", 0).save(&world);
+        assert_eq!(titles(&world, "walrus").len(), usize::from(is_hit), "{command}");
+    }
+}
+
+#[test]
+fn colour_codes_and_remote_reads_hide_no_secret() {
+    let (world, secret) = (World::new(), Random::new(5).string("abcdefGHJKLM23456789", 24));
+    let coloured = format!("\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K={secret}");
+    Transcript::new(1)
+        .prompt(&coloured)
+        .shell("grep --color=always API_KEY app.cfg", &coloured, 0)
+        .shell("ssh box 'cat .env'", &format!("HOST={secret}"), 0)
+        .reply(&format!("API_KEY ?= {secret}"))
+        .save(&world);
+    world.write("coloured", &coloured);
+    for script in
+        ["daybook search --matches API_KEY", "daybook show 00000001", "redact --text coloured"]
+    {
+        let shown = world.ok(script);
+        assert!(shown.contains("API_KEY=[REDACTED]") && !shown.contains(&secret), "{shown}");
+    }
+}

@@ -39,7 +39,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     for name in args.words() {
         let restored = catalog
             .find(&name)
-            .map(|entry| catalog.top(entry))
+            .map(|entry| catalog.resumable(catalog.top(entry)))
             .and_then(|entry| restore(entry, &places(&library, &catalog, entry)?));
         if let Some(restored) = cli::keep_going(restored)? {
             status = cli::SUCCESS;

@@ -43,7 +43,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let library = Library::open(args.home()?)?;
     let catalog = library.catalog()?;
     let Some(entry) = choose(&library, &catalog, &args.words())? else { return Ok(cli::FAILURE) };
-    let plan = Plan::new(&library, &catalog, entry, cwd)?;
+    let plan = Plan::new(&library, &catalog, catalog.resumable(entry), cwd)?;
     if only_print { plan.print() } else { plan.carry_out() }
 }
 

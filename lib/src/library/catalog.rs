@@ -95,10 +95,16 @@ impl Entry {
             resume: external_id.and_then(|external_id| {
                 resume_command(&session.agent, external_id, self.resume_folder())
             }),
-            source_gone: !Path::new(&session.source).exists(),
+            source_gone: is_gone(Path::new(&session.source)),
             ..session.clone()
         }
     }
+}
+
+/// A path may lead into a ZIP.
+fn is_gone(source: &Path) -> bool {
+    let nearest = source.ancestors().find_map(|path| Some((path, path.metadata().ok()?)));
+    nearest.is_none_or(|(path, found)| path != source && found.is_dir())
 }
 
 /// The shell command that resumes a session, if its agent has one.
@@ -178,6 +184,12 @@ impl Catalog {
             ..=1 => vec![entry],
             _ => self.entries.iter().filter(|other| other.session.id == entry.session.id).collect(),
         }
+    }
+
+    /// The version to hand back to the agent: an export may be fuller than its own transcript.
+    pub fn resumable<'a>(&'a self, entry: &'a Entry) -> &'a Entry {
+        let mut versions = std::iter::once(entry).chain(self.versions(entry));
+        versions.find(|it| !it.is_not_resumable && it.record().resume.is_some()).unwrap_or(entry)
     }
 
     /// A session's subagents, the oldest first.

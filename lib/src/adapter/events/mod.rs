@@ -16,6 +16,17 @@ pub const ID: &str = "events";
 /// The companion that holds a plugin's events. The transcript is then the file that it was given.
 pub const CONVERTED: &str = "events";
 
+fn is_own_event(text: &str) -> Option<bool> {
+    let row: Probe<'_> = serde_json::from_str(text).ok()?;
+    // ctxcrate's streams have the same envelope, and a digest in their header.
+    let is_ctxcrate =
+        row.data.json().contains("\"sha256\":") || row.data.json().contains("\"raw\":");
+    let is_event = crate::event::is_event_type(row.kind.tag())
+        && row.schema_version.is_present()
+        && row.session_id.is_present();
+    Some(is_event && !is_ctxcrate)
+}
+
 pub struct Events;
 
 #[derive(Default, serde::Deserialize)]
@@ -40,17 +51,7 @@ impl Adapter for Events {
     }
 
     fn detect(&self, head: &Head) -> bool {
-        split::is_document(head)
-            || head.find_row(|text| {
-                let row: Probe<'_> = serde_json::from_str(text).ok()?;
-                // ctxcrate's streams have the same envelope, and a digest in their header.
-                let is_ctxcrate =
-                    row.data.json().contains("\"sha256\":") || row.data.json().contains("\"raw\":");
-                let is_event = crate::event::is_event_type(row.kind.tag())
-                    && row.schema_version.is_present()
-                    && row.session_id.is_present();
-                Some(is_event && !is_ctxcrate)
-            }) == Some(true)
+        split::is_document(head) || head.find_row(is_own_event) == Some(true)
     }
 
     fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read};
+use std::io::{self, BufReader, BufWriter, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 
 use super::validate::{Checked, Validator};
 use crate::adapter::Head;
+use crate::adapter::items::find_item;
 use crate::content::Content;
 use crate::error::{Error, ErrorExt, Result};
 use crate::event::SCHEMA_VERSION;
@@ -20,27 +21,21 @@ use crate::lines::Lines;
 use crate::source::{Bytes, Open, SourceFile, TRANSCRIPT};
 use crate::{cli, record};
 
-const BOM: &[u8] = b"\xef\xbb\xbf";
-
-/// Whether a file opens as `daybook export --format json` does, however it has been indented since.
+/// Whether a file is one of `daybook export --format json`, however it has been indented or sorted.
 pub fn is_document(head: &Head) -> bool {
-    let start = head
-        .bytes
-        .strip_prefix(BOM)
-        .unwrap_or(&head.bytes)
-        .iter()
-        .copied()
-        .filter(|byte| !byte.is_ascii_whitespace());
-    let opening = br#"{"format":"daybook","#;
-    start.take(opening.len()).eq(opening.iter().copied())
+    let start = head.bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
+    let opens_with = |opening: &str| start.clone().take(opening.len()).eq(opening.bytes());
+    let own_header =
+        |text: &str| (super::is_own_event(text)? && text.contains("\"children\"")).then_some(());
+    opens_with(r#"{"format":"daybook","#)
+        || (opens_with("{")
+            && head.find_row(super::is_own_event) != Some(true)
+            && find_item(head, own_header).is_some())
 }
 
 pub fn sessions(file: &SourceFile, head: &Head) -> Result<Vec<SourceFile>> {
     let mut splitter = Splitter::new()?;
-    let mut reader = BufReader::new(file.open()?);
-    if reader.fill_buf()?.starts_with(BOM) {
-        reader.consume(BOM.len());
-    }
+    let reader = BufReader::new(file.open_text()?);
     if is_document(head) {
         let mut document = serde_json::Deserializer::from_reader(reader);
         document.deserialize_map(Document(&mut splitter))?;
