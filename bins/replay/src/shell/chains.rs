@@ -25,7 +25,8 @@ impl Shell<'_, '_> {
                 all.sources.extend(next.sources);
                 Printed { doubt: all.doubt.or(next.doubt), ..all }
             });
-            if may_stop && !self.is_dependable && self.call.ending != Ending::Succeeded {
+            let may_have_failed = !self.is_dependable || !self.complaints.is_empty();
+            if may_stop && may_have_failed && self.call.ending != Ending::Succeeded {
                 most = most.min(Certainty::Maybe);
             }
         }

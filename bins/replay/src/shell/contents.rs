@@ -161,12 +161,10 @@ impl Shell<'_, '_> {
         let texts = expand::texts(args);
         let sed = Invocation::of(&texts).with_script(&texts);
         let files: Vec<Arg> = sed.files.iter().filter_map(|&at| args.get(at).cloned()).collect();
-        let Some(suffix) = &sed.in_place else {
-            if sed.may_write() {
-                self.unknown(args, false);
-            }
-            return Ok(());
-        };
+        if sed.program().is_none() && sed.may_write() {
+            self.unknown(args, false);
+        }
+        let Some(suffix) = &sed.in_place else { return Ok(()) };
         let program = sed
             .program()
             .filter(|_| !suffix.contains(['/', '*']) && args.iter().all(|arg| arg.doubt.is_none()));

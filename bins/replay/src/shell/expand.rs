@@ -91,6 +91,8 @@ impl Shell<'_, '_> {
                     let bare = if at == 0 { self.with_home(bare) } else { Some(bare.clone()) };
                     let bare =
                         bare.filter(|it| !it.replace("{}", "").contains('{') || it.contains("@{"));
+                    // Some shells take `name=~` for the home folder, even in an argument.
+                    let bare = bare.filter(|it| !it.contains("=~"));
                     is_known &= bare.is_some();
                     has_wildcard |= bare.as_ref().is_some_and(|it| {
                         it.contains(['*', '?', '[']) && !matches!(&**it, "[" | "[[")

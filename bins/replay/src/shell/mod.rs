@@ -104,6 +104,10 @@ pub fn interpret(
         variables: roots.home().map(|home| ("HOME".to_owned(), home)).into_iter().collect(),
         ceiling: match call.ending {
             Ending::Unknown => Certainty::Maybe,
+            // These change how every word after them is expanded.
+            _ if ["IFS=", "set -f", "noglob"].iter().any(|it| call.command.contains(it)) => {
+                Certainty::Probably
+            }
             _ if setting.is_folder_guessed => Certainty::Probably,
             _ => Certainty::Surely,
         },
@@ -231,7 +235,9 @@ impl Shell<'_, '_> {
                 let printed = texts.as_deref().and_then(printing::echo).map(plain);
                 return Ok(printed.map(|printed| Printed { doubt, ..printed }));
             }
-            "printf" => return Ok(texts.as_deref().and_then(printing::printf).map(plain)),
+            "printf" if !args.first().is_some_and(Arg::is_flag) => {
+                return Ok(texts.as_deref().and_then(printing::printf).map(plain));
+            }
             ":" | "true" => return Ok(Some(Printed::default())),
             "pwd" => return Ok(self.found.cwd.clone().map(|cwd| plain(cwd + "\n"))),
             // Its folder is one that no project is in.
@@ -257,7 +263,8 @@ impl Shell<'_, '_> {
 
     fn foreign(&mut self, name: &str, args: &[Arg]) {
         self.is_dependable = false;
-        if matches!(name, "export" | "local" | "read" | "unset") {
+        if matches!(name, "declare" | "export" | "local" | "printf" | "read" | "typeset" | "unset")
+        {
             for arg in args.iter().filter_map(|arg| arg.text.as_deref()) {
                 self.variables.remove(arg.split('=').next().unwrap_or(arg));
             }
