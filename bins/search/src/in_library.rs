@@ -31,7 +31,8 @@ pub fn search(
     ids: Option<&HashSet<String>>,
     hits: &mut Hits<impl Write>,
 ) -> Result<()> {
-    let catalog = library.catalog()?;
+    // Freeing a large catalog takes longer than ending the process does.
+    let catalog = std::mem::ManuallyDrop::new(library.catalog()?);
     if catalog.entries().is_empty() && search.classes != [Class::Books] {
         cli::say("the library is empty; 'daybook import' fills it");
     }

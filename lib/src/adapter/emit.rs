@@ -157,7 +157,7 @@ impl<'a> Emitter<'a> {
 
     /// Has each event wait for the next, or for a call with `false`. Around a huge row, this lets an
     /// adapter's copies of the text go before the sink makes its own.
-    pub(super) fn hold_events(&mut self, holds: bool) -> Result<()> {
+    pub(crate) fn hold_events(&mut self, holds: bool) -> Result<()> {
         self.holds_events = holds;
         self.held.take().map_or(Ok(()), &mut self.sink)
     }

@@ -21,6 +21,8 @@ use crate::record::{ImportReport, Session};
 /// Work is published this often, so that an interrupted import keeps most of it.
 const BATCH_BYTES: u64 = 1 << 30;
 const BATCH_SOURCES: usize = 1000;
+/// For fewer sources than this, a second thread saves no time.
+const STAMPS_AT_ONCE: usize = 2000;
 /// A source this large may hold a huge line. Such sources are parsed one at a time, to bound memory.
 const LARGE_SOURCE: u64 = 16 << 20;
 
@@ -81,8 +83,7 @@ impl Library {
         forced: Option<&'static dyn Adapter>,
         observe: &(dyn Fn(Progress) + Sync),
     ) -> Result<ImportReport> {
-        let jobs: Vec<Job<'_>> =
-            found.iter().map(|found| Job { found, stamp: Stamp::of(found) }).collect();
+        let jobs = jobs_for(found);
         let stamps = Stamps::load(self);
         let (changed, report) = sift(&jobs, &stamps);
         if jobs.is_empty() || (changed.is_empty() && stamps.is_current(self)) {
@@ -93,6 +94,7 @@ impl Library {
         let (mut stamps, inventory) = (Stamps::load(self), self.inventory()?);
         stamps.revise(self, &inventory);
         let (mut waiting, report) = sift(&jobs, &stamps);
+        drop((jobs, changed));
         observe(Progress::Planned(waiting.iter().map(Job::bytes).sum()));
         let mut catalog = self.load_catalog().unwrap_or_default();
         if catalog.stamp != inventory.stamp {
@@ -117,6 +119,13 @@ impl Library {
         }
         run.finish()
     }
+}
+
+fn jobs_for(found: &[Found]) -> Vec<Job<'_>> {
+    let shares: Vec<&[Found]> = found.chunks(STAMPS_AT_ONCE).collect();
+    let stamp = |(): &mut (), share: &&[Found]| share.iter().map(Stamp::of).collect::<Vec<_>>();
+    let stamps = parallel::map(&shares, stamp).into_iter().flatten();
+    found.iter().zip(stamps).map(|(found, stamp)| Job { found, stamp }).collect()
 }
 
 /// The sources that have to be read, and the counts of the others.
@@ -169,9 +178,7 @@ impl Run<'_> {
             None => return Ok(()),
             Some(Err(error)) => self.fail(vec![error]),
             Some(Ok(found)) => {
-                let jobs: Vec<Job<'_>> =
-                    found.iter().map(|found| Job { found, stamp: Stamp::of(found) }).collect();
-                self.all(sift(&jobs, &self.stamps).0)?;
+                self.all(sift(&jobs_for(&found), &self.stamps).0)?;
             }
         }
         // It is read again until all of it has been kept.

@@ -75,6 +75,8 @@ impl<'a> Tools<'a> {
             path: path.clone(),
             cwd: cwd.map(str::to_owned),
         }))?;
+        // The event goes before its arguments are copied again.
+        out.hold_events(false)?;
         let kept = Some(block.input)
             .filter(|_| matches!(kind, ToolKind::Write | ToolKind::Edit))
             .unwrap_or_default();
