@@ -12,7 +12,7 @@ pub use strings::{string, string_end, unescape};
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -121,12 +121,6 @@ impl<T> Deref for Shape<T> {
 
     fn deref(&self) -> &T {
         &self.object
-    }
-}
-
-impl<T> DerefMut for Shape<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.object
     }
 }
 

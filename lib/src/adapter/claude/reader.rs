@@ -1,6 +1,5 @@
 //! Turns the rows of one transcript into events.
 
-use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
@@ -11,10 +10,9 @@ use super::sightings;
 use super::speaker::{self, Claim};
 use super::tools::Tools;
 use crate::adapter::{Emitter, Mark, Outline, Part, RecentSet, Row, each_row};
-use crate::content::Content;
 use crate::error::{Error, Result};
 use crate::event::{Data, Origin, Tokens, Usage};
-use crate::json::Field;
+use crate::json::{Field, Shape};
 use crate::source::Files;
 
 const FOLDERS_KEPT: usize = 8;
@@ -37,7 +35,7 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         if inline.is_some() && !row.text.contains("\"isSidechain\"") {
             return Ok(());
         }
-        let mut entry: Entry<'_> = crate::json::parse(row.text)?;
+        let entry: Entry<'_> = crate::json::parse(row.text)?;
         let is_sidechain = entry.is_sidechain.is_true();
         if entry.uuid.is_present() {
             is_subagent_file
@@ -46,8 +44,7 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         let owner =
             (is_sidechain && is_subagent_file != Some(true)).then(|| sidechains.place(&entry));
         if owner == inline {
-            let text = entry.message.content.text.take();
-            reader.row(row, &entry, text, out)?;
+            reader.row(row, &entry, out)?;
         }
         Ok(())
     })?;
@@ -114,26 +111,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `text` is the message's content if that is a string. It is given away, as it may be huge.
-    fn row(
-        &mut self,
-        row: &Row<'_>,
-        entry: &Entry<'_>,
-        text: Option<String>,
-        out: &mut Emitter<'_>,
-    ) -> Result<()> {
+    fn row(&mut self, row: &Row<'_>, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let is_repeat = entry.uuid.is_present() && !self.seen.insert(entry.uuid.json());
         out.begin_row(row, entry.uuid.string(), entry.timestamp.string());
         self.note_place(entry);
         match entry.kind.tag() {
-            "user" => self.user(
-                entry,
-                text,
-                &entry.message.content.list,
-                claim(entry, entry.origin),
-                out,
-            )?,
-            "assistant" => self.assistant(entry, text, out)?,
+            "user" => self.user(entry, &entry.message.content, claim(entry, entry.origin), out)?,
+            "assistant" => self.assistant(entry, out)?,
             "attachment" if entry.attachment.kind.tag() == "queued_command" => {
                 self.typed_mid_turn(entry, out)?
             }
@@ -204,16 +188,15 @@ impl<'a> Reader<'a> {
     fn user(
         &mut self,
         entry: &Entry<'_>,
-        text: Option<String>,
-        blocks: &[Block<'_>],
+        content: &Shape<Block<'_>>,
         claim: Claim,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        if let Some(text) = text {
-            self.user_text(entry, text.into(), claim, out)?;
+        if let Some(text) = &content.text {
+            self.user_text(entry, text, claim, out)?;
         }
-        let results = blocks.iter().filter(|block| block.kind.tag() == "tool_result").count();
-        for block in blocks {
+        let results = content.list.iter().filter(|block| block.kind.tag() == "tool_result").count();
+        for block in &content.list {
             match block.kind.tag() {
                 "tool_result" if self.is_new(entry.uuid, block.tool_use_id.json()) => {
                     // The row's details can only be matched to a result that is alone in it.
@@ -222,7 +205,7 @@ impl<'a> Reader<'a> {
                     self.tools.result(block, details.map(|details| &**details), out)?;
                 }
                 "text" => {
-                    self.user_text(entry, block.text.str().unwrap_or_default(), claim, out)?
+                    self.user_text(entry, &block.text.str().unwrap_or_default(), claim, out)?
                 }
                 _ => {}
             }
@@ -233,29 +216,27 @@ impl<'a> Reader<'a> {
     fn user_text(
         &mut self,
         entry: &Entry<'_>,
-        text: Cow<'_, str>,
+        text: &str,
         claim: Claim,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
         let row_id =
             Some(entry.attachment.source_uuid).filter(|id| id.is_present()).unwrap_or(entry.uuid);
-        if text.trim().is_empty() || !self.is_new(row_id, &text) {
+        if text.trim().is_empty() || !self.is_new(row_id, text) {
             return Ok(());
         }
         if claim != Claim::Harness
-            && self.tools.typed_command(&text, entry.uuid.tag(), self.cwd.as_deref(), out)?
+            && self.tools.typed_command(text, entry.uuid.tag(), self.cwd.as_deref(), out)?
         {
             return Ok(());
         }
-        let mut messages = Vec::new();
-        for (origin, said) in speaker::messages(&text, claim) {
+        for (origin, said) in speaker::messages(text, claim) {
             if origin != Origin::Injected && !std::mem::replace(&mut self.has_prompt, true) {
                 self.titles.plan = speaker::plan_title(&said).map(str::to_owned);
             }
-            messages.push((origin, Content::from(&*said)));
+            out.message("user", origin, said.as_ref().into())?;
         }
-        drop(text);
-        messages.into_iter().try_for_each(|(origin, said)| out.message("user", origin, said))
+        Ok(())
     }
 
     fn typed_mid_turn(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
@@ -263,19 +244,13 @@ impl<'a> Reader<'a> {
         let is_prompt = matches!(queued.command_mode.tag(), "" | "prompt");
         self.user(
             entry,
-            queued.prompt.text.clone(),
-            &queued.prompt.list,
+            &queued.prompt,
             if is_prompt { claim(entry, queued.origin) } else { Claim::Harness },
             out,
         )
     }
 
-    fn assistant(
-        &mut self,
-        entry: &Entry<'_>,
-        text: Option<String>,
-        out: &mut Emitter<'_>,
-    ) -> Result<()> {
+    fn assistant(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let message = &entry.message;
         // The client writes API errors and filler under this model's name.
         let is_synthetic = message.model.tag() == "<synthetic>";
@@ -283,7 +258,9 @@ impl<'a> Reader<'a> {
         if !is_synthetic && message.usage.is_object {
             self.count_reply(entry, out)?;
         }
-        if let Some(text) = text.filter(|text| self.is_new(entry.uuid, text)) {
+        if let Some(text) =
+            message.content.text.as_deref().filter(|text| self.is_new(entry.uuid, text))
+        {
             out.message("assistant", origin, text.into())?;
         }
         for block in &message.content.list {
