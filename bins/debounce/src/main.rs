@@ -88,9 +88,10 @@ fn stop(home: &Home) -> Result<u8> {
 }
 
 fn status(home: &Home) -> Result<u8> {
+    let pid = service::daemon_pid(home);
     let status = DaemonStatus {
-        running: service::is_held(&service::pid_file(home)),
-        pid: service::daemon_pid(home),
+        running: pid.is_some(),
+        pid,
         mode: mode(home),
         log: service::log_file(home).to_string_lossy().into_owned(),
     };

@@ -1,8 +1,9 @@
 //! The lock that makes a daemon its library's only one.
 
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use daybook::Result;
@@ -22,6 +23,7 @@ impl PidFile {
     pub fn take(home: &Home) -> Result<Option<Self>> {
         let (path, mut attempt) = (service::pid_file(home), Ok(None));
         service::wait_until(PATIENCE, || {
+            clear_stale_id(&path);
             attempt = Lock::attempt(&path);
             !matches!(attempt, Ok(None))
         });
@@ -35,6 +37,16 @@ impl PidFile {
     pub fn is_in_place(&self) -> bool {
         let identity = |about: std::fs::Metadata| (about.dev(), about.ino());
         self.lock.file().metadata().map(identity).ok() == self.path.metadata().map(identity).ok()
+    }
+}
+
+/// The id that a killed daemon left may be a stranger's by now, and `--stop` would signal it if it
+/// showed under the next daemon's lock. A shared lock proves that no daemon runs, and looks like none.
+fn clear_stale_id(path: &Path) {
+    if let Ok(file) = File::options().write(true).open(path)
+        && file.try_lock_shared().is_ok()
+    {
+        let _ = file.set_len(0);
     }
 }
 

@@ -93,7 +93,7 @@ pub fn install(mut args: Args) -> Result<u8> {
     let files: Vec<_> = release.files.iter().map(stage).collect::<Result<_>>()?;
 
     let mut paused = Service::all(&args.home()?, &programs)?;
-    paused.retain(|service| daemon::is_held(&daemon::pid_file(&service.home)));
+    paused.retain(|service| daemon::daemon_pid(&service.home).is_some());
     let swapped = paused.iter().try_for_each(pause).and_then(|()| {
         swap(&staged, &programs)?;
         files

@@ -37,10 +37,23 @@ pub fn is_held(lock: &Path) -> bool {
 }
 
 /// The running daemon's process id. The flock decides: a number alone may be stale.
+///
+/// A daemon holds the lock with no id in the file for an instant as it starts and as it leaves.
+/// That is waited out, so that `None` means that the next daemon can start.
 pub fn daemon_pid(home: &Home) -> Option<u32> {
-    let path = pid_file(home);
+    let (path, mut pid) = (pid_file(home), None);
+    wait_until(START_WAIT, || {
+        !is_held(&path) || {
+            pid = read_pid(&path);
+            pid.is_some()
+        }
+    });
+    pid
+}
+
+fn read_pid(path: &Path) -> Option<u32> {
     let mut text = String::new();
-    is_held(&path).then(|| File::open(&path).ok()?.take(32).read_to_string(&mut text).ok())??;
+    File::open(path).ok()?.take(32).read_to_string(&mut text).ok()?;
     text.trim().parse().ok()
 }
 
@@ -62,9 +75,6 @@ pub fn start(daemon: Command, home: &Home) -> Result<u32> {
 
 /// Stops the daemon and waits until it has gone. It returns the process id, if one was running.
 pub fn stop(home: &Home) -> Result<Option<u32>> {
-    let lock = pid_file(home);
-    // A daemon writes its id just after it takes the lock.
-    wait_until(START_WAIT, || !is_held(&lock) || daemon_pid(home).is_some());
     let Some(number) = daemon_pid(home) else { return Ok(None) };
     let signalled = i32::try_from(number).ok().and_then(Pid::from_raw).is_some_and(|pid| {
         matches!(kill_process(pid, Signal::TERM), Ok(()) | Err(rustix::io::Errno::SRCH))

@@ -1,6 +1,8 @@
 //! `debounce`. The arithmetic of its schedule is tested beside it, with no clock.
 
+use std::fs::File;
 use std::process::Child;
+use std::time::Duration;
 
 use daybook_tests::{Transcript, World};
 use serde_json::{Value, json};
@@ -8,6 +10,7 @@ use serde_json::{Value, json};
 use crate::{eventually, machine};
 
 const RUNNING: &str = "daybook daemon --status";
+const PID_FILE: &str = ".daybook/state/daemon.pid";
 const COUNT: &str = "echo >>runs";
 
 struct Daemon(Child);
@@ -118,17 +121,48 @@ fn there_is_one_daemon_and_it_leaves_when_its_pid_file_is_replaced() {
     assert_eq!(world.records("daybook daemon --status --json")[0]["pid"], first.0.id());
     world.ok("echo 12345678 >new; mv new .daybook/state/daemon.pid");
     assert!(first.0.wait().unwrap().success());
-    assert_eq!(world.read(".daybook/state/daemon.pid"), "12345678\n");
+    assert_eq!(world.read(PID_FILE), "12345678\n");
     world.run(RUNNING).expect(1);
     assert!(world.run("daybook daemon --stop").expect(0).stderr.contains("no daemon"));
     world.run("daybook daemon stop").expect(2);
+}
+
+/// Plays a daemon that has the lock and shows no id, as one does while it starts and as it leaves.
+fn hold_without_id(world: &World) -> File {
+    let lock = File::open(world.write(PID_FILE, "")).unwrap();
+    lock.lock().unwrap();
+    lock
+}
+
+#[test]
+fn stop_returns_only_when_the_lock_is_free() {
+    let world = machine();
+    let lock = hold_without_id(&world);
+    let mut daemon = Daemon(world.command("exec sleep 600").spawn().unwrap());
+    world.write(PID_FILE, daemon.0.id().to_string());
+    let script = "daybook daemon --stop 2>/dev/null && ! daybook daemon --status >/dev/null";
+    let mut stop = world.command(script).spawn().unwrap();
+    daemon.0.wait().unwrap();
+    world.write(PID_FILE, "");
+    std::thread::sleep(Duration::from_millis(500));
+    assert!(stop.try_wait().unwrap().is_none());
+    lock.unlock().unwrap();
+    assert!(stop.wait().unwrap().success());
+}
+
+#[test]
+fn status_waits_for_a_daemon_that_is_starting() {
+    let world = machine();
+    let _lock = hold_without_id(&world);
+    let script = format!("(sleep 0.5; echo 12345678 >{PID_FILE}) & {RUNNING} --json");
+    assert_eq!(world.records(&script)[0]["pid"], 12345678);
 }
 
 #[test]
 fn it_waits_for_a_manual_process() {
     let world = machine();
     configure(&world, json!({}));
-    let lock = std::fs::File::open(world.write(".daybook/state/process.lock", "")).unwrap();
+    let lock = File::open(world.write(".daybook/state/process.lock", "")).unwrap();
     lock.lock().unwrap();
     let _daemon = start(&world, COUNT);
     logged(&world, "waiting for another", 1);

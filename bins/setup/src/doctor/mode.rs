@@ -5,7 +5,7 @@ use daybook::internal::checkup::Status::{Problem, Warning};
 use daybook::internal::config::Config;
 use daybook::internal::config::ProcessingMode::{Background, Foreground};
 use daybook::internal::marks::{self, Spending};
-use daybook::internal::service::{daemon_pid, is_held, log_file, pid_file};
+use daybook::internal::service::{daemon_pid, is_held, log_file};
 
 use super::{Doctor, word};
 use crate::place;
@@ -27,7 +27,7 @@ pub fn check(doctor: &mut Doctor) {
 
 fn check_drift(doctor: &mut Doctor, service: &Service) {
     let Some(mode) = doctor.checkup.mode else { return };
-    let (file, is_running) = (service.file.display(), is_held(&pid_file(&doctor.home)));
+    let (file, is_running) = (service.file.display(), doctor.checkup.daemon_pid.is_some());
     let lost_program = service.program().filter(|program| !place::is_executable(program));
     let (drift, fix) = match (mode, service.is_installed(), is_running, lost_program) {
         (Foreground, false, false, _) => {
