@@ -92,6 +92,19 @@ pub fn redis(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>) {
     after_flag(text, program, "-a ", spans);
 }
 
+/// PowerShell's `ConvertTo-SecureString [-String] 'password'`, with its switches in any order.
+pub fn secure_string(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>) {
+    let mut start = skip_blanks(text, program.end);
+    for _ in ["-String", "-AsPlainText", "-Force"] {
+        if byte(text, start) == b'-' {
+            start = skip_blanks(text, plain_word(text, start).end);
+        }
+    }
+    if quote(text, start) > 0 {
+        spans.extend(password(text, start));
+    }
+}
+
 fn after_flag(text: &[u8], program: Range<usize>, name: &str, spans: &mut Vec<Span>) {
     let start = flags(text, program).find_map(|flag| argument_of(text, flag, &[name]));
     spans.extend(start.and_then(|start| password(text, start)));

@@ -10,6 +10,7 @@ use super::values::{self, Form, JUDGED};
 use super::words::{argument, judge, plain_word, quoted, word};
 
 pub const LONGEST_NAME: usize = 64;
+const SECTION_REACH: usize = 400;
 
 /// A name in a text, and what it says.
 struct Name<'a> {
@@ -49,6 +50,9 @@ impl Name<'_> {
         let sign = skip_blanks(text, after);
         let found = match rest(text, sign) {
             [b'=', b'=', ..] | [b':', b':', ..] => None,
+            [b':', b'-' | b'=', ..] if text[..self.start].ends_with(b"${") => {
+                self.fallback(sign + 2)
+            }
             [b'?', b'=', ..] => return self.assigned(sign + 1, spans),
             [b':', b'=', ..] | [b'=', b'>', ..] => self.quoted_at(skip_blanks(text, sign + 2)),
             [b'=' | b':', ..] => return self.assigned(sign, spans),
@@ -96,6 +100,9 @@ impl Name<'_> {
             Meaning::Authorization => spans.extend(authorization(text, start + quote(text, start))),
             Meaning::Cookie => cookies(text, start + quote(text, start), spans),
             _ if quote(text, start) > 0 => spans.extend(self.quoted_at(start)),
+            _ if line_break(text, start) > 0 && (sign > self.end || !is_equals) => {
+                spans.extend(self.wrapped(start))
+            }
             _ if !is_equals && b"|>".contains(&byte(text, start)) => {
                 spans.extend(self.block(start))
             }
@@ -176,10 +183,44 @@ impl Name<'_> {
         let next = skip_blanks(text, value.end);
         let ends_line =
             next == text.len() || line_break(text, next) > 0 || has_at(text, next, "# ");
-        let is_setting =
-            ends_line && self.starts_line() && (!is_equals || text[value.clone()].contains(&b'-'));
+        let is_no_code =
+            || !is_equals || text[value.clone()].contains(&b'-') || self.is_in_section();
+        let is_setting = ends_line && self.starts_line() && is_no_code();
         let form = if is_setting { Form::Setting } else { Form::Loose };
         judge(text, value, self.meaning, form).map(|span| Span { end: read(text).end, ..span })
+    }
+
+    /// Whether an INI file's `[section]` stands shortly above, so that `name = word` is no code.
+    fn is_in_section(&self) -> bool {
+        let above = &self.text[self.start.saturating_sub(SECTION_REACH)..self.start];
+        let is_heading = |line: &[u8]| {
+            // Behind a line number or a diff sign.
+            let start = run_end(line, 0, |next| !next.is_ascii_alphabetic() && next != b'[');
+            matches!(line[start..].trim_ascii_end(), [b'[', name @ .., b']']
+                if name.len() > 1 && name.iter().all(|&next| is_url_safe(next) || b" .:".contains(&next)))
+        };
+        above.split(|&next| next == b'\n').any(is_heading)
+    }
+
+    /// `${NAME:-value}`
+    fn fallback(&self, start: usize) -> Option<Span> {
+        let text = within(self.text, start, JUDGED);
+        if quote(text, start) > 0 {
+            return self.quoted_at(start);
+        }
+        let value = word(text, start, |at| text[at] == b'}');
+        (byte(text, value.end) == b'}').then(|| judge(text, value, self.meaning, Form::Literal))?
+    }
+
+    /// A string that a formatter moved to an indented line of its own.
+    fn wrapped(&self, line_end: usize) -> Option<Span> {
+        let (text, line) = (self.text, next_line(self.text, line_end));
+        let start = skip_blanks(text, line);
+        let span = self.quoted_at(start).filter(|_| start > line)?;
+        let after = run_end(text, span.end + quote(text, span.end), |next| b",;".contains(&next));
+        let is_alone = after == text.len() || line_break(text, after) > 0;
+        // A docstring or a message may stand there too.
+        (is_alone && !text[span.range()].contains(&b' ')).then_some(span)
     }
 
     /// The first line of a YAML block, after `|` or `>-`.

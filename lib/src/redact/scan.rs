@@ -56,6 +56,7 @@ const WORDS: &[(&str, Rule)] = &[
     ("sshpass ", commands::short_password),
     ("login ", commands::login),
     ("redis-cli ", commands::redis),
+    ("convertto-securestring ", commands::secure_string),
     ("diff --git ", files::diff_section),
     (".env", files::search_hit),
     (".pem", files::search_hit),
