@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::files::tree::{State, Tree};
 use crate::files::{Flow, Stop};
-use crate::paths::below;
+use crate::paths::{base_name, below, join};
 use crate::sandbox::Sandbox;
 
 /// Paths are from the top of the project.
@@ -232,17 +232,35 @@ impl Repository {
         Ok(())
     }
 
-    fn stage_move(&self, paths: &[String], tree: &Tree<'_>) -> Result<()> {
+    fn stage_move(&self, paths: &[String], tree: &Tree<'_>) -> Flow<()> {
         let Some((to, froms)) = paths.split_last() else { return Ok(()) };
         for from in froms {
-            let inside = crate::paths::join(to, crate::paths::base_name(from));
+            let inside = join(to, base_name(from));
             let is_inside = tree.exists(&inside) || tree.is_folder(&inside);
-            self.each(
-                &["add", "-A"],
-                &[from.clone(), if is_inside { inside } else { to.clone() }],
-            )?;
+            let to = if is_inside { inside } else { to.clone() };
+            if !self.rename_in_index(from, &to, tree.is_folder(&to))? {
+                self.each(&["add", "-A"], &[from.clone(), to])?;
+            }
         }
         Ok(())
+    }
+
+    /// Moves what is staged, so that unstaged edits stay so. False if this index may lack some of it.
+    fn rename_in_index(&self, from: &str, to: &str, is_folder: bool) -> Flow<bool> {
+        let listed = self.output(&["ls-files", "--stage", "-z", "--", &format!("./{from}")], "")?;
+        let listed = String::from_utf8_lossy(&listed.stdout);
+        let rename = |entry: &str| {
+            let (about, path) = entry.split_once('\t')?;
+            let (_mode, object) = about.split_once(' ')?;
+            Some(format!("0 {object}\t{path}\0{about}\t{}\0", join(to, below(path, from)?)))
+        };
+        let changes: String = listed.split('\0').filter_map(rename).collect();
+        if changes.is_empty() || (is_folder && !self.is_born_in_log) {
+            return Ok(false);
+        }
+        self.insist(&["update-index", "-z", "--index-info"], &changes)?;
+        self.attempt(&["update-index", "-q", "--refresh"])?;
+        Ok(true)
     }
 
     fn stage_tracked(&self, paths: &[String], tree: &Tree<'_>) -> Result<()> {

@@ -41,6 +41,34 @@ fn commits_have_their_message_time_and_staged_files() {
 }
 
 #[test]
+fn a_move_stages_no_edit_and_no_untracked_file() {
+    let session = Transcript::new(1)
+        .write("a", "1\n")
+        .write("d/b c", "2\n")
+        .ran("git init -b main && git add . && git commit -qm One")
+        .edit("a", "1", "edited")
+        .write("d/untracked", "")
+        .ran("git mv d e && git mv a e && git commit -qm Two");
+    let world = world_with(&session);
+    recover(&world, "--commits");
+    assert_eq!(world.ok(LOG), "Two (HEAD -> main)|R100 a e/a|R100 d/b c e/b c|One|A a|A d/b c|");
+    assert_eq!(world.ok("git -C out status --short"), " M e/a\n?? e/untracked\n");
+}
+
+#[test]
+fn what_git_may_have_spared_or_brought_back_is_not_simply_deleted() {
+    for (command, caveat) in [
+        ("git rm -r d", "but git leaves a file that it does not track"),
+        ("rm d/b && git reset --hard", "but `git reset --hard` was not understood"),
+    ] {
+        let session = Transcript::new(1).write("a", "1").write("d/b", "1").ran(command);
+        let report = recover(&world_with(&session), "");
+        assert_eq!(report.statuses()["d/b"], "deleted");
+        assert!(report.reason("d/b").contains(caveat), "{}", report.reason("d/b"));
+    }
+}
+
+#[test]
 fn a_file_that_was_there_before_counts_as_tracked() {
     let session = Transcript::new(1)
         .read("old", "1\n")

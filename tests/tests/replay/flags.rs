@@ -54,6 +54,13 @@ fn flags_choose_the_steps_and_the_files() {
 }
 
 #[test]
+fn a_skipped_shell_step_casts_doubt_on_the_files_before_it() {
+    let world = world_with(&Transcript::new(1).write("a", "1\n").ran("echo 2 >> a").write("b", ""));
+    assert_eq!(recover(&world, "--override-skip 1").brief(), "a:likely b:exact");
+    assert_eq!(world.read("out/a"), "1\n");
+}
+
+#[test]
 fn a_mismatch_halts_when_strict_and_the_run_can_go_on() {
     let world = world_with(
         &Transcript::new(1).write("a", "1\n").write("b", "b").read("a", "2\n").edit("a", "2", "3"),

@@ -38,52 +38,17 @@ impl Shell<'_, '_> {
         let [name, args @ ..] = args else { return Ok(()) };
         let name = name.text.as_deref().unwrap_or("");
         let texts = expand::texts(args);
-        let has = |flags: &[&str]| texts.iter().flatten().any(|text| flags.contains(text));
-        let cwd = self.found.cwd.as_deref();
-        let is_elsewhere = cwd.is_some_and(|cwd| !self.roots.overlaps(cwd))
-            && name != "clone"
-            && !name.starts_with('-');
-        let is_query = matches!((name, texts.first()), ("stash", Some(Some("list" | "show"))));
-        let only_looks = LOOKERS.split_whitespace().any(|looker| looker == name)
-            && !texts.iter().flatten().any(|text| text.starts_with("--output"));
-        if is_elsewhere || is_query || only_looks {
+        let has = |flags: &[&str]| has_any(&texts, flags);
+        if self.is_elsewhere(name) || only_looks(name, &texts) {
             self.is_dependable = false;
             return Ok(());
         }
         let (flags, operands) = split_flags(args);
         let words: Option<Vec<&str>> = operands.iter().map(|it| it.text.as_deref()).collect();
         let operation = match (name, words.as_deref()) {
-            ("init", _) => {
-                let branch = value_of(&texts, &["-b", "--initial-branch"]).pop().flatten();
-                let named = operands.iter().find(|it| it.text != branch).cloned();
-                match self
-                    .place(&named.unwrap_or(Arg::plain(".")))
-                    .filter(|it| !it.is_empty() && !it.starts_with('/'))
-                {
-                    Some(inner) => {
-                        self.tree.inner_repositories.push(inner);
-                        None
-                    }
-                    None => Some(Operation::Init { branch }),
-                }
-            }
+            ("init", _) => self.init(&texts, &operands),
             ("add" | "stage", _) if has(&["-n", "--dry-run", "-p", "--patch", "-N"]) => None,
-            ("add" | "stage", _) => {
-                let excluded = |it: &Arg| {
-                    it.text.as_deref()?.strip_prefix(":")?.strip_prefix(['!', '^']).map(Arg::plain)
-                };
-                let named: Vec<Arg> =
-                    operands.iter().filter(|it| excluded(it).is_none()).cloned().collect();
-                let excluded: Vec<Arg> = operands.iter().filter_map(excluded).collect();
-                self.pathspecs(if has(&[":/"]) { &[] } else { &named }).map(|paths| {
-                    Operation::Stage {
-                        paths,
-                        excluded: self.pathspecs(&excluded).unwrap_or_default(),
-                        is_tracked_only: has(&["-u", "--update"]),
-                        is_forced: flags.contains('f'),
-                    }
-                })
-            }
+            ("add" | "stage", _) => self.add(&texts, &flags, &operands),
             ("commit", _) => return self.commit(args, input),
             ("mv" | "rm", _) if flags.contains('n') || has(&["--dry-run"]) => None,
             ("mv", _) => {
@@ -139,6 +104,41 @@ impl Shell<'_, '_> {
             Some(operation) => self.tell(&operation),
             None => Ok(()),
         }
+    }
+
+    /// Whether a subcommand ran outside the project, and cannot reach into it.
+    fn is_elsewhere(&self, name: &str) -> bool {
+        self.found.cwd.as_deref().is_some_and(|cwd| !self.roots.overlaps(cwd))
+            && name != "clone"
+            && !name.starts_with('-')
+    }
+
+    fn init(&mut self, texts: &[Option<&str>], operands: &[Arg]) -> Option<Operation> {
+        let branch = value_of(texts, &["-b", "--initial-branch"]).pop().flatten();
+        let named = operands.iter().find(|it| it.text != branch).cloned();
+        let folder = self.place(&named.unwrap_or(Arg::plain(".")));
+        match folder.filter(|it| !it.is_empty() && !it.starts_with('/')) {
+            Some(inner) => {
+                self.tree.inner_repositories.push(inner);
+                None
+            }
+            None => Some(Operation::Init { branch }),
+        }
+    }
+
+    fn add(&self, texts: &[Option<&str>], flags: &str, operands: &[Arg]) -> Option<Operation> {
+        let excluded = |it: &Arg| {
+            it.text.as_deref()?.strip_prefix(":")?.strip_prefix(['!', '^']).map(Arg::plain)
+        };
+        let named: Vec<Arg> =
+            operands.iter().filter(|it| excluded(it).is_none()).cloned().collect();
+        let excluded: Vec<Arg> = operands.iter().filter_map(excluded).collect();
+        Some(Operation::Stage {
+            paths: self.pathspecs(if has_any(texts, &[":/"]) { &[] } else { &named })?,
+            excluded: self.pathspecs(&excluded).unwrap_or_default(),
+            is_tracked_only: has_any(texts, &["-u", "--update"]),
+            is_forced: flags.contains('f'),
+        })
     }
 
     /// What was staged before a commit that its hook refused stays staged.
@@ -271,6 +271,16 @@ impl Shell<'_, '_> {
         self.found.has_effect = true;
         self.tell(&Operation::Commit(commit))
     }
+}
+
+fn has_any(args: &[Option<&str>], flags: &[&str]) -> bool {
+    args.iter().flatten().any(|arg| flags.contains(arg))
+}
+
+fn only_looks(name: &str, args: &[Option<&str>]) -> bool {
+    let is_query = matches!((name, args.first()), ("stash", Some(Some("list" | "show"))));
+    let has_output = args.iter().flatten().any(|arg| arg.starts_with("--output"));
+    is_query || (LOOKERS.split_whitespace().any(|looker| looker == name) && !has_output)
 }
 
 /// Notes a flag of `git commit`. One that takes a value is given back, with the value if it is attached.
