@@ -3,12 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 
 use daybook::internal::cli::{self, Args};
+use daybook::internal::config::Config;
 use daybook::internal::error::ErrorExt;
-use daybook::internal::id;
 use daybook::internal::library::Library;
 use daybook::internal::marks::{self, Mark, Spending, State};
 use daybook::internal::record::each_record;
+use daybook::internal::{id, time};
 use daybook::{Error, Result, Session};
+use jiff::Timestamp;
 
 pub fn pending(mut args: Args) -> Result<u8> {
     let (mut force, mut retry, mut unattended, mut limit) = (false, false, false, usize::MAX);
@@ -31,7 +33,9 @@ pub fn pending(mut args: Args) -> Result<u8> {
             State::Done => force,
             State::Terminal => retry,
         };
-        is_wanted && !session.cwd.as_deref().is_some_and(is_excluded)
+        is_wanted
+            && !(unattended && is_in_use(session, &library.config))
+            && !session.cwd.as_deref().is_some_and(is_excluded)
     });
     // Otherwise sessions that always fail would use up every limit.
     sessions.sort_by_key(|(_, mark)| (mark.state == State::Done, mark.attempts));
@@ -46,6 +50,14 @@ pub fn pending(mut args: Args) -> Result<u8> {
     }
     out.flush()?;
     Ok(cli::SUCCESS)
+}
+
+/// No hook may have reported it, and a summary now would be paid for again after the next turn.
+fn is_in_use(session: &Session, config: &Config) -> bool {
+    let updated = session.updated.as_deref().and_then(time::recorded);
+    let idle = updated.map(|updated| Timestamp::now().duration_since(updated).as_secs_f64());
+    // A time far ahead is a wrong clock, and must not hold the session back for good.
+    idle.is_some_and(|seconds| seconds.abs() < config.quiet_minutes * 60.0)
 }
 
 pub fn state(mut args: Args) -> Result<u8> {
