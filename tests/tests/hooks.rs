@@ -216,6 +216,17 @@ fn a_hook_that_is_stuck_gives_up() {
 }
 
 #[test]
+fn a_payload_may_be_late_but_a_silent_stdin_is_given_up_on() {
+    let world = World::new();
+    let mut hook = world.command("exec hook-log").stdin(Stdio::piped()).spawn().unwrap();
+    let _open = hook.stdin.take();
+    assert!(hook.wait().unwrap().success());
+    assert!(world.read(FAULTS).ends_with("no payload came in time\n"));
+    fire(&world, "(sleep 0.2; cat) | hook-log", &prompt("s-1", "/p", "hello"));
+    assert_eq!(field(&world.records("ledger"), "prompt"), ["hello"]);
+}
+
+#[test]
 fn a_write_that_fails_halfway_is_undone() {
     let world = World::new();
     let before = format!("{}\n{}", "x".repeat(1020 - line("s-1", "go").len()), line("s-1", "go"));

@@ -167,9 +167,12 @@ fn a_zip_brings_subagents_and_attachments_and_is_the_folders_session() {
         json!([null, events[0]["sessionId"]])
     );
     assert_eq!(import(&world, "downloads")["new"], 2);
+    let gone = || world.ok("store list --subagents | jq -j .sourceGone");
+    assert_eq!(gone(), "falsefalse");
     world.write(&format!("{FOLDER}/session.jsonl.zstd"), frames(&log).concat());
     assert_eq!(import(&world, "")["unchanged"], 1);
     world.ok("rm -r downloads .dsh");
+    assert_eq!(gone(), "truetrue");
     assert_eq!(world.ok("store cat 5e551011"), log);
     assert_eq!(world.ok("store cat 5e551011 --file media/a.png"), "pixels");
     assert!(!world.ok("store cat 5e551011 --files").contains("b.png"));
