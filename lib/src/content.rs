@@ -47,6 +47,23 @@ impl Content {
         Self(to_raw_value(value).unwrap_or_default())
     }
 
+    /// A string of these lines, each with a newline, which is never held unescaped.
+    pub(crate) fn of_lines<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Self {
+        struct Joined<I>(I);
+        impl<'a, I: Iterator<Item = &'a str> + Clone> fmt::Display for Joined<I> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.clone().try_for_each(|line| writeln!(f, "{line}"))
+            }
+        }
+        Self::of(&format_args!("{}", Joined(lines)))
+    }
+
+    /// `None` if the text is not JSON.
+    pub(crate) fn parsed(json: String) -> Option<Self> {
+        let value = RawValue::from_string(json).ok()?;
+        Some(Self::unindented(value.get()).unwrap_or(Self(value)))
+    }
+
     pub(crate) fn raw(value: &RawValue) -> Self {
         Self::unindented(value.get()).unwrap_or_else(|| Self(value.to_owned()))
     }

@@ -72,6 +72,12 @@ impl<R: Read> Lines<R> {
         Ok(Some(Line { number: self.number, bytes, is_finished, is_too_long, is_last_buffered }))
     }
 
+    /// Frees the memory that the lines so far took.
+    pub(crate) fn release(&mut self) {
+        self.buffer = self.buffer[self.start..self.end].to_vec();
+        (self.start, self.end) = (0, self.buffer.len());
+    }
+
     fn fill(&mut self) -> io::Result<usize> {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from random import Random
-from typing import Callable
+from typing import Any, Callable, Union
 
 from prose import Prose
+from rollout import Rollout, patch_to_add
 from stress import WORD, compare
 from transcript import Transcript
 from trial import Bench
@@ -14,7 +15,8 @@ from usage import Usage, allowance, measure
 
 MIB = 1 << 20
 PATH = "/home/dev/shop/cart.go"
-Shape = Callable[[Transcript, str], None]
+Log = Union[Transcript, Rollout]
+Shape = Callable[[Any, str], None]
 
 
 def image(transcript: Transcript, text: str) -> None:
@@ -22,7 +24,11 @@ def image(transcript: Transcript, text: str) -> None:
     transcript.prompt([{"type": "image", "source": source}])
 
 
-SHAPES: dict[str, Shape] = {
+def patch_in_shell(rollout: Rollout, text: str) -> None:
+    rollout.shell(f"apply_patch <<'EOF'\n{patch_to_add(PATH, text)}EOF\n", "")
+
+
+CLAUDE_SHAPES: dict[str, Shape] = {
     "prompt": Transcript.prompt,
     "reply": Transcript.say,
     "reasoning": Transcript.think,
@@ -33,15 +39,22 @@ SHAPES: dict[str, Shape] = {
     "file edited": lambda transcript, text: transcript.edit(PATH, text, text[:200], "package cart"),
     "progress": lambda transcript, text: transcript.progress(type="bash_progress", fullOutput=text),
 }
+CODEX_SHAPES: dict[str, Shape] = {
+    "Codex patch": lambda rollout, text: rollout.patch(PATH, text),
+    "Codex shell patch": patch_in_shell,
+    "Codex command": lambda rollout, text: rollout.shell(f"cat >a <<'EOF'\n{text}\nEOF", ""),
+    "Codex output": lambda rollout, text: rollout.shell("make", text),
+}
+SHAPES = {**CLAUDE_SHAPES, **CODEX_SHAPES}
 
 
-def with_line(shape: Shape, sample: str, length: int) -> Transcript:
+def with_line(name: str, sample: str, length: int) -> Log:
     """Escapes and second copies make a row longer than its text, so the sample is tried first."""
 
-    def build(text: str) -> Transcript:
-        transcript = Transcript(Random(0))
+    def build(text: str) -> Log:
+        transcript: Log = Rollout(Random(0)) if name in CODEX_SHAPES else Transcript(Random(0))
         transcript.prompt(f"Look at this {WORD}.")
-        shape(transcript, text)
+        SHAPES[name](transcript, text)
         transcript.say("That was long.")
         return transcript
 
@@ -49,10 +62,10 @@ def with_line(shape: Shape, sample: str, length: int) -> Transcript:
     return build((sample * (characters // len(sample) + 1))[:characters])
 
 
-def through_programs(bench: Bench, transcript: Transcript) -> dict[str, Usage]:
+def through_programs(bench: Bench, transcript: Log) -> dict[str, Usage]:
     cap = bench.options.cap
     with bench.world("line") as world:
-        source = transcript.save(world.projects)
+        source = transcript.save(world.home if isinstance(transcript, Rollout) else world.projects)
         os.sync()
         events = (
             world.daybook("extract", source)
@@ -78,9 +91,9 @@ def long_line(bench: Bench) -> None:
     prose = Prose(bench.options.seed)
     # Longer than zstd's window, so that repeating it compresses no better.
     sample = "\n".join(prose.code(100) for _ in range(800))
-    for name, shape in SHAPES.items():
+    for name in SHAPES:
         with bench.report.section(name):
-            large, small = with_line(shape, sample, length), with_line(shape, sample, length // 10)
+            large, small = with_line(name, sample, length), with_line(name, sample, length // 10)
             usages, tenth = through_programs(bench, large), through_programs(bench, small)
             compare(bench, name, total(usages), total(tenth), large.size / small.size)
             allowed = allowance(max(map(len, large.rows)))

@@ -1,6 +1,9 @@
 //! The `apply_patch` envelope, which several agents use to change files.
 
+use std::iter::{Peekable, Take};
+
 use super::resolve_path;
+use crate::content::Content;
 use crate::event::{FileChange, FileOp};
 
 pub const BEGIN: &str = "*** Begin Patch";
@@ -25,12 +28,9 @@ pub fn parse(text: &str, cwd: Option<&str>) -> Vec<FileChange> {
         let Some((op, path)) = section(line.trim_start()) else { continue };
         let path = resolve_path(cwd, path);
         let mut change = FileChange { op, path, exact: true, ..FileChange::default() };
-        let mut body = String::new();
         if op == FileOp::Write {
-            while let Some(line) = lines.next_if(|line| line.starts_with('+')) {
-                body.extend([&line[1..], "\n"]);
-            }
-            change.content = Some(body.as_str().into());
+            let body = take_while(&mut lines, |line| line.starts_with('+'));
+            change.content = Some(Content::of_lines(body.map(|line| &line[1..])));
         }
         if op != FileOp::Patch {
             changes.push(change);
@@ -39,16 +39,23 @@ pub fn parse(text: &str, cwd: Option<&str>) -> Vec<FileChange> {
         let to = lines.peek().and_then(|line| line.strip_prefix("*** Move to: "));
         let moved = to.map(|to| moved(&change.path, resolve_path(cwd, to.trim())));
         lines.next_if(|_| moved.is_some());
-        while let Some(line) = lines.next_if(|line| section(line).is_none()) {
-            body.extend([line, "\n"]);
-        }
-        if !body.trim().is_empty() {
+        let body = take_while(&mut lines, |line| section(line).is_none());
+        if body.clone().any(|line| !line.trim().is_empty()) {
             // Context is matched loosely, so a chunk need not hold the file's own bytes.
-            changes.push(FileChange { chunks: Some(body.as_str().into()), exact: false, ..change });
+            let chunks = Some(Content::of_lines(body));
+            changes.push(FileChange { chunks, exact: false, ..change });
         }
         changes.extend(moved);
     }
     changes
+}
+
+/// Passes over the lines that belong, and gives a way to read them again that holds no copy.
+fn take_while<'a, I: Iterator<Item = &'a str> + Clone>(
+    lines: &mut Peekable<I>,
+    belongs: fn(&&str) -> bool,
+) -> Take<Peekable<I>> {
+    lines.clone().take(std::iter::from_fn(|| lines.next_if(belongs)).count())
 }
 
 fn section(line: &str) -> Option<(FileOp, &str)> {

@@ -58,7 +58,8 @@ pub fn each_row(
             continue;
         }
         let (text, mut fault) = salvage::clean(line.bytes);
-        out.hold_events(text.len() > HUGE_ROW)?;
+        let is_huge = text.len() > HUGE_ROW;
+        out.hold_events(is_huge)?;
         let mut read =
             |text: &str, out: &mut Emitter<'_>| match visit(&Row { line: number, text }, out) {
                 Ok(()) => Ok(true),
@@ -78,10 +79,14 @@ pub fn each_row(
                 }
             }
         }
-        out.hold_events(false)?;
         if let Some(fault) = fault {
             out.report(&file.path, line.number, fault);
         }
+        if is_huge {
+            drop(text);
+            lines.release();
+        }
+        out.hold_events(false)?;
     }
     Ok(number)
 }

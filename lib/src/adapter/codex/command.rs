@@ -57,40 +57,14 @@ impl Request {
         let name = name.unwrap_or_else(|| item.kind.tag().trim_end_matches("_call").to_owned());
         let recorded = if item.action.is_present() { item.action } else { item.arguments };
         // A function's arguments are JSON inside a string.
-        let json = recorded.str().unwrap_or(recorded.json().into());
+        let json = || recorded.str().unwrap_or(recorded.json().into());
         let call = ToolCall { cwd: cwd.map(str::to_owned), ..ToolCall::default() };
         let mut request = Self { call, ..Self::default() };
-        let arguments = Arguments::parse(&json);
-        match &*name {
-            "shell" | "shell_command" | "exec_command" | "local_shell" | "container.exec" => {
-                request.call.kind = ToolKind::Shell;
-                request.enter(arguments.workdir.string());
-                request.perform(Action::of(arguments.command));
-            }
-            "apply_patch" => {
-                let text = item.input.string().or_else(|| arguments.input.string());
-                request.perform(Some(Action::Patch(text.unwrap_or_default())));
-            }
-            "exec" if item.input.is_present() => {
-                request.is_script = true;
-                let (action, workdir) = script::sole_action(&item.input.str().unwrap_or_default());
-                request.enter(workdir);
-                request.perform(action);
-            }
-            "write_stdin" => {
-                request.process = Some(arguments.session_id.json().trim_matches('"').to_owned());
-                request.is_poll = arguments.chars.string().is_none();
-            }
-            "view_image" | "read_file" => {
-                request.call.kind = ToolKind::Read;
-                request.call.path = arguments.path.str().map(|path| resolve_path(cwd, &path));
-            }
-            "spawn_agent" => request.call.kind = ToolKind::Agent,
-            _ => {}
-        }
-        // Copied last, when the working copies of a huge patch are gone.
+        // The arguments are unescaped twice, so that a huge patch is never held more than thrice.
+        let action = request.interpret(&name, item, &Arguments::parse(&json()));
+        request.perform(action);
         let as_recorded = || recorded.content().or_else(|| item.input.content());
-        let structure = serde_json::from_str(&json).ok().map(Content::raw);
+        let structure = Content::parsed(json().into_owned());
         request.call.arguments = structure.or_else(as_recorded).unwrap_or_default();
         // A script that only wraps a tool goes by that tool's name.
         request.call.name = match request.call.kind {
@@ -99,6 +73,44 @@ impl Request {
             _ => name,
         };
         request
+    }
+
+    /// Notes what sort of call it is, and gives the command or the patch that it holds.
+    fn interpret(
+        &mut self,
+        name: &str,
+        item: &Node<'_>,
+        arguments: &Arguments<'_>,
+    ) -> Option<Action> {
+        match name {
+            "shell" | "shell_command" | "exec_command" | "local_shell" | "container.exec" => {
+                self.call.kind = ToolKind::Shell;
+                self.enter(arguments.workdir.string());
+                return Action::of(arguments.command);
+            }
+            "apply_patch" => {
+                let text = item.input.string().or_else(|| arguments.input.string());
+                return Some(Action::Patch(text.unwrap_or_default()));
+            }
+            "exec" if item.input.is_present() => {
+                self.is_script = true;
+                let (action, workdir) = script::sole_action(&item.input.str().unwrap_or_default());
+                self.enter(workdir);
+                return action;
+            }
+            "write_stdin" => {
+                self.process = Some(arguments.session_id.json().trim_matches('"').to_owned());
+                self.is_poll = arguments.chars.string().is_none();
+            }
+            "view_image" | "read_file" => {
+                let cwd = self.call.cwd.as_deref();
+                self.call.path = arguments.path.str().map(|path| resolve_path(cwd, &path));
+                self.call.kind = ToolKind::Read;
+            }
+            "spawn_agent" => self.call.kind = ToolKind::Agent,
+            _ => {}
+        }
+        None
     }
 
     fn enter(&mut self, folder: Option<String>) {
