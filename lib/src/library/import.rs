@@ -192,14 +192,16 @@ impl Run<'_> {
     /// Reads and publishes a batch, and returns the jobs that must wait for the next.
     fn batch<'j>(&mut self, jobs: &[Job<'j>]) -> Result<Vec<Job<'j>>> {
         let (claimed, large) = (Mutex::new(HashSet::new()), Mutex::new(()));
-        let outcomes = parallel::map(jobs, |buffers: &mut Buffers, job| {
+        let read = |buffers: &mut Buffers, job: &Job<'_>| {
             let _turn = (job.bytes() > LARGE_SOURCE).then(|| large.lock());
             let outcome = self.read(job, &claimed, buffers);
             if !matches!(outcome, Ok(Outcome::Deferred)) {
                 (self.observe)(Progress::Read(job.bytes()));
             }
             outcome
-        });
+        };
+        let bytes = jobs.iter().map(Job::bytes).sum();
+        let outcomes = self.staging.while_draining(bytes, || parallel::map(jobs, read));
         let (mut deferred, mut kept, mut fatal) = (Vec::new(), Vec::new(), None);
         for (job, outcome) in jobs.iter().zip(outcomes) {
             match outcome {

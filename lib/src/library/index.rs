@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Library;
 use super::catalog::Entry;
 use super::manifest::{self, Version};
-use super::staging::Packer;
+use super::staging::{Packer, start_writing_back};
 use super::summaries::SUMMARY_TEXT;
 use super::text_file::{Block, TextReader, TextWriter};
 use crate::adapter::{Detail, Part, resolve_path};
@@ -112,6 +112,8 @@ impl Library {
         let mut writer = TextWriter::new(&file, packer);
         let filled = fill(&mut writer)?;
         writer.finish()?;
+        // It need not be durable, but a flush of the file system waits for it too.
+        start_writing_back(&file);
         if let Some(temporary) = temporary {
             temporary.persist(self.text_path(session_id, version)).map_err(std::io::Error::from)?;
         }

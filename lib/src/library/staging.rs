@@ -6,6 +6,8 @@ use std::io::Write;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use zstd::bulk::Compressor;
 use zstd::zstd_safe::{CParameter, ParamSwitch};
@@ -18,6 +20,8 @@ use crate::id;
 
 /// From this many files on, one flush of the file system is cheaper than one for each.
 const MANY_FILES: usize = 32;
+const MANY_BYTES: u64 = 32 << 20;
+const DRAIN_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A file that is written, and not yet on its shelf.
 #[derive(Debug, Clone)]
@@ -57,6 +61,15 @@ impl Packer {
         self.packed.reserve(zstd::zstd_safe::compress_bound(bytes.len()));
         compressor.compress_to_buffer(bytes, &mut self.packed)?;
         Ok(&self.packed)
+    }
+}
+
+/// Starts a large file's way to the disk now, so that the flush of a batch has less to wait for.
+/// Only pages that are on the disk already leave the cache.
+pub fn start_writing_back(file: &File) {
+    if file.metadata().is_ok_and(|about| about.len() >= 32 << 10) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
     }
 }
 
@@ -118,11 +131,7 @@ impl<'a> Staging<'a> {
         let path = self.folder.join(format!("{number}.{}.{}", item.shelf.name(), item.file_name()));
         let mut file = private_file().truncate(true).open(&path)?;
         file.write_all(packed)?;
-        // This starts the write to the disk now, so that the flush has less to wait for.
-        #[cfg(target_os = "linux")]
-        if packed.len() >= 32 << 10 {
-            let _ = rustix::fs::fadvise(file.file(), 0, None, rustix::fs::Advice::DontNeed);
-        }
+        start_writing_back(file.file());
         Ok(Staged { item, path })
     }
 
@@ -140,6 +149,26 @@ impl<'a> Staging<'a> {
             line.as_bytes(),
             packer,
         )
+    }
+
+    /// Runs `work`, which stages what it makes of `bytes` of sources. If that is much, the drive
+    /// empties its cache now and then meanwhile, and not all at the end with the cores idle.
+    pub fn while_draining<T>(&self, bytes: u64, work: impl FnOnce() -> T) -> T {
+        if bytes < MANY_BYTES || !cfg!(target_os = "linux") {
+            return work();
+        }
+        let (working, ended) = mpsc::channel::<()>();
+        let drain = move || {
+            while ended.recv_timeout(DRAIN_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                // Nothing relies on this: `publish` makes the files durable, and reports faults.
+                let _ = File::open(&self.folder).and_then(|folder| folder.sync_all());
+            }
+        };
+        std::thread::scope(|scope| {
+            let _working = working;
+            let _ = std::thread::Builder::new().spawn_scoped(scope, drain);
+            work()
+        })
     }
 
     pub fn publish(&self, files: &[Staged]) -> Result<()> {
