@@ -419,3 +419,12 @@ fn colour_width_and_the_pager_belong_to_a_terminal() {
     let unpaged = on_terminal(&world, "NO_COLOR=1 DAYBOOK_PAGER=missing render <events");
     assert!(unpaged.contains("cannot start the pager") && unpaged.contains("User: hi"));
 }
+
+#[test]
+fn two_views_are_parted_by_one_blank_line() {
+    let step = json!({"type": "setup.step", "subject": "a", "outcome": "added", "path": "/x",
+        "dryRun": false});
+    let note = json!({"type": "setup.note", "text": "Restart."});
+    let shown = World::new().feed("render", format!("{step}\n{note}\n")).expect(0).stdout;
+    assert!(shown.ends_with("/x\n\nRestart.\n"), "{shown:?}");
+}

@@ -22,6 +22,7 @@ pub struct Screen {
     height: usize,
     paging: Paging,
     is_blank: bool,
+    ends_in_gap: bool,
 }
 
 enum Paging {
@@ -54,6 +55,7 @@ impl Screen {
             height: size.map_or(usize::MAX, |size| size.1),
             paging: if may_page { Paging::Possible } else { Paging::Off },
             is_blank: true,
+            ends_in_gap: false,
         })
     }
 
@@ -84,9 +86,13 @@ impl Screen {
         self.is_blank
     }
 
-    /// A blank line, unless this is the top of the output.
+    /// A blank line, unless this is the top of the output or there has just been one.
     pub fn gap(&mut self) -> io::Result<()> {
-        if self.is_blank { Ok(()) } else { writeln!(self) }
+        if !self.is_blank && !self.ends_in_gap {
+            writeln!(self)?;
+            self.ends_in_gap = true;
+        }
+        Ok(())
     }
 
     /// Writes what is left, and waits until the reader leaves the pager.
@@ -107,6 +113,7 @@ impl Screen {
 impl Write for Screen {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.is_blank &= bytes.is_empty();
+        self.ends_in_gap &= bytes.is_empty();
         match &mut self.paging {
             Paging::IfLong { held, lines } => {
                 held.extend_from_slice(bytes);

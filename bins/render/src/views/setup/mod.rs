@@ -68,10 +68,9 @@ fn note(record: &Record<'_>, out: &mut Screen) -> Result<()> {
 
 fn daemon(record: &Record<'_>, out: &mut Screen) -> Result<()> {
     let status: DaemonStatus = record.parse()?;
-    let state = match (status.running, status.pid) {
-        (true, Some(pid)) => out.style.paint(Ink::Good, format!("running as process {pid}")),
-        (true, None) => out.style.paint(Ink::Good, "starting".to_owned()),
-        (false, _) => out.style.paint(Ink::Bad, "not running".to_owned()),
+    let state = match status.pid {
+        Some(pid) => out.style.paint(Ink::Good, format!("running as process {pid}")),
+        None => out.style.paint(Ink::Bad, "not running".to_owned()),
     };
     let mode = match status.mode {
         Some(ProcessingMode::Background) => "background",
