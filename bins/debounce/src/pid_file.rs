@@ -41,7 +41,7 @@ impl PidFile {
 }
 
 /// The id that a killed daemon left may be a stranger's by now, and `--stop` would signal it if it
-/// showed under the next daemon's lock. A shared lock proves that no daemon runs, and looks like none.
+/// showed under the next daemon's lock. A shared lock proves that none runs, and looks like none.
 fn clear_stale_id(path: &Path) {
     if let Ok(file) = File::options().write(true).open(path)
         && file.try_lock_shared().is_ok()

@@ -245,7 +245,7 @@ impl Repository {
         Ok(())
     }
 
-    /// Moves what is staged, so that unstaged edits stay so. False if this index may lack some of it.
+    /// Moves what is staged, so that unstaged edits stay so. False if the index may lack some.
     fn rename_in_index(&self, from: &str, to: &str, is_folder: bool) -> Flow<bool> {
         let listed = self.output(&["ls-files", "--stage", "-z", "--", &format!("./{from}")], "")?;
         let listed = String::from_utf8_lossy(&listed.stdout);

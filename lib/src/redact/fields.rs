@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::MARK;
 use super::bytes::*;
 use super::headers::{authorization, cookies};
 use super::names::{self, Meaning};
@@ -193,13 +194,7 @@ impl Name<'_> {
     /// Whether an INI file's `[section]` stands shortly above, so that `name = word` is no code.
     fn is_in_section(&self) -> bool {
         let above = &self.text[self.start.saturating_sub(SECTION_REACH)..self.start];
-        let is_heading = |line: &[u8]| {
-            // Behind a line number or a diff sign.
-            let start = run_end(line, 0, |next| !next.is_ascii_alphabetic() && next != b'[');
-            matches!(line[start..].trim_ascii_end(), [b'[', name @ .., b']']
-                if name.len() > 1 && name.iter().all(|&next| is_url_safe(next) || b" .:".contains(&next)))
-        };
-        above.split(|&next| next == b'\n').any(is_heading)
+        above.split(|&next| next == b'\n').any(is_section_heading)
     }
 
     /// `${NAME:-value}`
@@ -332,6 +327,15 @@ impl Name<'_> {
     fn argument(&self, start: usize, form: Form) -> Option<Span> {
         argument(self.text, start, self.meaning, form)
     }
+}
+
+/// It may stand behind a line number or a diff sign.
+fn is_section_heading(line: &[u8]) -> bool {
+    let start = run_end(line, 0, |next| !next.is_ascii_alphabetic() && next != b'[');
+    let heading = line[start..].trim_ascii_end();
+    let [b'[', name @ .., b']'] = heading else { return false };
+    let is_name = name.iter().all(|&next| is_url_safe(next) || b" .:".contains(&next));
+    is_name && name.len() > 1 && heading != MARK.as_bytes()
 }
 
 /// Whether `name=` is at `at`.

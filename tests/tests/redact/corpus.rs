@@ -167,6 +167,7 @@ const LOOK_ALIKES: &[&str] = &[
     "password:\n  \"min_length2\": 12",
     "if not password:\n    \"Nothing to check\"\n",
     "PASSWORD=\n  \"HOST=db1.example.com\"",
+    "[REDACTED]\npassword = entered\n",
     "rows = [first]\npassword = entered\n",
     "${PASSWORD:-$FALLBACK} ${PASSWORD:-${OTHER}} ${PASSWORD:?unset} ${API_KEY:-none}",
     "ConvertTo-SecureString $plain -AsPlainText, or ConvertTo-SecureString takes 'strings'",
