@@ -113,11 +113,6 @@ impl Args {
         }
     }
 
-    /// Gives a subcommand its own help.
-    pub fn set_usage(&mut self, usage: &'static str) {
-        self.usage = usage;
-    }
-
     /// The next flag with its dashes, or `None` at the end of the command line.
     pub fn next_flag(&mut self) -> Result<Option<String>> {
         while self.advance()? {

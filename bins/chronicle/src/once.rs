@@ -1,7 +1,6 @@
 //! Reading sessions so that what a fork copied is counted once.
 
-use daybook::internal::adapter::Detail;
-use daybook::internal::adapter::{RecentMap, RecentSet};
+use daybook::internal::adapter::{Detail, RecentMap, RecentSet};
 use daybook::internal::event::{Origin, Tokens, Usage};
 use daybook::internal::library::{Catalog, Entry, Library};
 use daybook::internal::{id, time};

@@ -49,10 +49,6 @@ impl State {
             Self::Terminal => "terminal",
         }
     }
-
-    pub fn is_pending(self) -> bool {
-        matches!(self, Self::Unprocessed | Self::Retriable)
-    }
 }
 
 /// Where a session stands.
