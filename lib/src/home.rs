@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use fs_err::os::unix::fs::OpenOptionsExt;
@@ -119,6 +119,13 @@ pub fn if_exists<T>(result: io::Result<T>) -> Result<Option<T>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),
     }
+}
+
+/// Whether `path` still names this open file.
+pub fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |about: std::fs::Metadata| (about.dev(), about.ino());
+    let opened = file.metadata().map(identity).ok();
+    opened.is_some() && opened == std::fs::metadata(path).map(identity).ok()
 }
 
 /// An exclusive flock. The system releases it when the process ends, so a crash wedges nothing.

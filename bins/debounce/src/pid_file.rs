@@ -2,12 +2,11 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use daybook::Result;
-use daybook::internal::home::{Home, Lock};
+use daybook::internal::home::{Home, Lock, is_at};
 use daybook::internal::service;
 
 /// Whoever asks whether a daemon runs holds the lock for an instant.
@@ -35,8 +34,7 @@ impl PidFile {
 
     /// A lock on a file that was removed or replaced keeps nobody out.
     pub fn is_in_place(&self) -> bool {
-        let identity = |about: std::fs::Metadata| (about.dev(), about.ino());
-        self.lock.file().metadata().map(identity).ok() == self.path.metadata().map(identity).ok()
+        is_at(self.lock.file(), &self.path)
     }
 }
 

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::log::{append_bounded, is_at, rotated};
+use super::log::{append_bounded, rotated};
 use crate::error::Result;
-use crate::home::{Home, if_exists};
+use crate::home::{Home, if_exists, is_at};
 use crate::{cli, time};
 
 const FILE_BYTES: u64 = 1 << 20;

@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorExt, Result};
-use crate::home::{Home, create_private_dir, private_file};
+use crate::home::{Home, create_private_dir, is_at, private_file};
 use crate::redact::Redactor;
 use crate::text;
 
@@ -46,13 +46,6 @@ pub(super) fn rotated(path: &Path) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(".1");
     name.into()
-}
-
-/// Whether `path` still names this open file.
-pub(super) fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |about: std::fs::Metadata| (about.dev(), about.ino());
-    let opened = file.metadata().map(identity).ok();
-    opened.is_some() && opened == std::fs::metadata(path).map(identity).ok()
 }
 
 /// Where hooks report what went wrong, a line each, since they may not print.

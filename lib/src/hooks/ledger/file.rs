@@ -11,8 +11,7 @@ use memchr::memmem::Finder;
 
 use super::Entry;
 use crate::error::{Error, ErrorExt, Result};
-use crate::home::{create_private_dir, if_exists, private_file};
-use crate::hooks::log::is_at;
+use crate::home::{create_private_dir, if_exists, is_at, private_file};
 
 /// A write that stays within one such block is done whole or not at all, even if the writer is killed.
 const PAGE: u64 = 4096;
