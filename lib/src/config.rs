@@ -87,6 +87,12 @@ impl Default for Config {
 }
 
 impl Config {
+    /// `quiet_minutes`, or its default if that is negative.
+    pub fn quiet_seconds(&self) -> f64 {
+        let minutes = Some(self.quiet_minutes).filter(|&minutes| minutes >= 0.0);
+        minutes.unwrap_or_else(|| Self::default().quiet_minutes) * 60.0
+    }
+
     pub fn load(home: &Home) -> Result<Self> {
         let path: PathBuf = home.config();
         let Some(bytes) = if_exists(fs_err::read(&path))? else { return Ok(Self::default()) };

@@ -16,11 +16,10 @@ impl Intervals {
     pub fn of(config: &Config) -> Self {
         let usual = Config::default();
         let positive = |value: f64, default| if value > 0.0 { value } else { default };
-        let quiet = Some(config.quiet_minutes).filter(|&minutes| minutes >= 0.0);
         Self {
             poll: positive(config.poll_interval_seconds, usual.poll_interval_seconds)
                 .clamp(0.01, 86_400.0),
-            quiet: quiet.unwrap_or(usual.quiet_minutes) * 60.0,
+            quiet: config.quiet_seconds(),
             scan: positive(config.scan_interval_minutes, usual.scan_interval_minutes) * 60.0,
         }
     }

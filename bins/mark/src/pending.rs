@@ -57,7 +57,7 @@ fn is_in_use(session: &Session, config: &Config) -> bool {
     let updated = session.updated.as_deref().and_then(time::recorded);
     let idle = updated.map(|updated| Timestamp::now().duration_since(updated).as_secs_f64());
     // A time far ahead is a wrong clock, and must not hold the session back for good.
-    idle.is_some_and(|seconds| seconds.abs() < config.quiet_minutes * 60.0)
+    idle.is_some_and(|seconds| seconds.abs() < config.quiet_seconds())
 }
 
 pub fn state(mut args: Args) -> Result<u8> {

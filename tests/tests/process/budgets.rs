@@ -27,9 +27,11 @@ fn twenty_runs_at_once_never_pass_a_daily_cap() {
 fn an_unattended_run_leaves_a_session_that_is_in_use() {
     let world = world(1);
     world.ok(r#"sed -i.old "s/2026-03-..T..:..:../$(date -u +%FT%T)/" .claude/projects/*/*.jsonl"#);
-    configure(&world, json!({"quiet_minutes": 60}));
-    world.ok("daybook process --unattended");
-    assert_eq!(calls(&world), 0);
+    for minutes in [-1, 60] {
+        configure(&world, json!({"quiet_minutes": minutes}));
+        world.ok("daybook process --unattended");
+        assert_eq!(calls(&world), 0);
+    }
     configure(&world, json!({"quiet_minutes": 0}));
     world.ok("daybook process --unattended");
     assert_eq!(calls(&world), 1);
