@@ -11,30 +11,30 @@ from pathlib import Path
 from random import Random
 
 import hook
+from context import HistoryBench
 from process import Failure, Pipeline
 from transcript import Transcript
-from trial import Trial
-from usage import allowance, measure
+from usage import measure, memory_limit
 from world import World, blocks_under, bytes_under, lines_of
 
 
-def disk(trial: Trial) -> None:
-    world = trial.history
-    # In case a search is what fills the cache.
-    world.daybook("search", trial.words[0]).run()
+def disk(bench: HistoryBench) -> None:
+    world = bench.history
+    # A search may add to the cache, so one runs before the cache is measured.
+    world.daybook("search", bench.words[0]).run()
     source = bytes_under(world.projects)
-    trial.report.share(
+    bench.report.share(
         "library and cache / source", bytes_under(world.library, world.cache), source, 18
     )
-    trial.report.share("  the library alone", bytes_under(world.library), source)
-    trial.report.share("  both, in disk blocks", blocks_under(world.library, world.cache), source)
+    bench.report.share("  the library alone", bytes_under(world.library), source)
+    bench.report.share("  both, in disk blocks", blocks_under(world.library, world.cache), source)
 
 
-def growth(trial: Trial) -> None:
-    world = trial.history
+def growth(bench: HistoryBench) -> None:
+    world = bench.history
     before, blocks_before = bytes_under(world.library), blocks_under(world.library)
     lengths = {path: path.stat().st_size for path in world.transcripts()}
-    random = Random(trial.options.seed)
+    random = Random(bench.options.seed)
     try:
         for path in lengths:
             add_prompt(path, random)
@@ -46,13 +46,13 @@ def growth(trial: Trial) -> None:
     finally:
         for path, length in lengths.items():
             os.truncate(path, length)
-        world.settle()
-        world.drop_library()
+        world.backdate_sources()
+        world.delete_library()
         world.import_all()
     if grown <= 0:
         raise Failure("the import kept none of the new lines")
-    trial.report.share("a line more in each / library", grown, before, 2)
-    trial.report.share("  in disk blocks", blocks_grown, blocks_before)
+    bench.report.share("a line more in each / library", grown, before, 2)
+    bench.report.share("  in disk blocks", blocks_grown, blocks_before)
 
 
 def add_prompt(path: Path, random: Random) -> None:
@@ -69,20 +69,20 @@ def busiest_folder(world: World) -> str:
     return str(folders.most_common(1)[0][0])
 
 
-def memory(trial: Trial) -> None:
-    world = trial.history
+def memory(bench: HistoryBench) -> None:
+    world = bench.history
     longest = max(len(line) for path in world.transcripts() for line in lines_of(path))
 
     def show(pipeline: Pipeline, *stages: str) -> None:
         for stage, peak in zip(stages, measure(pipeline).peaks):
             if stage:
-                trial.report.share(f"peak of {stage} / allowed", peak, allowance(longest), 100)
+                bench.report.share(f"peak of {stage} / allowed", peak, memory_limit(longest), 100)
 
     daybook = world.daybook
-    world.drop_library()
+    world.delete_library()
     show(daybook("store", "add"), "store add")
     show(daybook("store", "verify"), "store verify")
-    show(daybook("search", trial.words[0]), "search")
+    show(daybook("search", bench.words[0]), "search")
     sessions = daybook("store", "list")
     events = sessions | daybook("extract")
     show(
@@ -94,11 +94,11 @@ def memory(trial: Trial) -> None:
         estimate = events | daybook("redact") | daybook("summarize", "--dry-run")
         show(estimate, "", "", "", "summarize")
     if (world.programs / "replay").is_file():
-        root, target = busiest_folder(world), trial.scratch / "replayed"
+        root, target = busiest_folder(world), bench.scratch / "replayed"
         replay = events | daybook("replay", "--source-root", root, "--target", target)
         show(replace(replay, statuses=(0, 1, 10)), "", "", "replay")
         shutil.rmtree(target, ignore_errors=True)
-    with trial.world("hooked") as hooked:
+    with bench.world("hooked") as hooked:
         prompt = hook.later_prompt(hooked)
         prompt.prepare()
         show(prompt.pipeline, "hook-log")

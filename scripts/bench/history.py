@@ -10,7 +10,7 @@ from pathlib import Path
 from generate import MEAN_SESSION_BYTES, Session
 from options import Options
 from process import Failure
-from prose import Prose
+from text_generator import TextGenerator
 from world import World, files_under, lines_of
 
 
@@ -31,11 +31,11 @@ def install(world: World, options: Options) -> list[Query]:
 
 
 def generate(world: World, options: Options) -> list[Query]:
-    prose = Prose(options.seed)
+    generator = TextGenerator(options.seed)
     queries = []
     for _ in range(options.sessions):
-        session = Session(prose)
-        session.fill(prose.around(MEAN_SESSION_BYTES)).save(world.projects)
+        session = Session(generator)
+        session.fill(generator.around(MEAN_SESSION_BYTES)).save(world.projects)
         queries.append(Query(session.query(), [session.transcript.id]))
     return queries
 
@@ -45,7 +45,7 @@ def copy(history: Path, world: World) -> None:
     if archive.is_file():
         unpack = world.tool("tar", "-xf", "-", "-C", world.projects.parent)
         (world.tool("zstd", "-dc", archive) | unpack).run()
-        # An archive of read-only files must still grow, and be removed.
+        # The archive may hold read-only files. The benchmark appends to them and deletes them.
         world.tool("chmod", "-R", "u+w", world.projects).run()
         return
     projects = history / "projects" if (history / "projects").is_dir() else history
@@ -61,7 +61,7 @@ def read_queries(path: Path) -> list[Query]:
     try:
         rows = [json.loads(line) for line in lines_of(path) if line.strip()]
         return [Query(row["query"], row["sessions"]) for row in rows]
-    except (ValueError, KeyError, TypeError) as why:
+    except (ValueError, KeyError, TypeError) as error:
         raise Failure(
-            f"{path}: each line must be JSON with 'query' and 'sessions' ({why})"
-        ) from why
+            f"{path}: each line must be JSON with 'query' and 'sessions' ({error})"
+        ) from error

@@ -6,15 +6,15 @@ import os
 from dataclasses import replace
 from random import Random
 
+from context import Bench
 from process import Failure, Unavailable
 from timing import Case, interleave
 from transcript import encode, new_uuid
-from trial import Bench
 from world import World
 
 LEDGER = "agent-sessions.md"
 LEDGER_LINES = 1000
-PROMPT = "Find out why the cart forgets its items after a login, and add a test for it"
+PROMPT = "Find out error the cart forgets its items after a login, and add a test for it"
 
 
 def session_id(number: int) -> str:
@@ -30,7 +30,7 @@ def ledger_line(folder: str, number: int) -> str:
 
 
 def prompt_in(world: World, number: int) -> Case:
-    """A prompt in the session of that line of the ledger, which is put back before each run."""
+    """A prompt in the session on ledger line `number`. The ledger is reset before each run."""
     program = world.programs / "hook-log"
     if not program.is_file():
         raise Unavailable("hook-log is not built")

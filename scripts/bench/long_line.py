@@ -6,12 +6,12 @@ import os
 from random import Random
 from typing import Any, Callable, Union
 
-from prose import Prose
+from context import Bench
 from rollout import Rollout, patch_to_add
 from stress import WORD, compare
+from text_generator import TextGenerator
 from transcript import Transcript
-from trial import Bench
-from usage import Usage, allowance, measure
+from usage import Usage, measure, memory_limit
 
 MIB = 1 << 20
 PATH = "/home/dev/shop/cart.go"
@@ -49,7 +49,7 @@ SHAPES = {**CLAUDE_SHAPES, **CODEX_SHAPES}
 
 
 def with_line(name: str, sample: str, length: int) -> Log:
-    """Escapes and second copies make a row longer than its text, so the sample is tried first."""
+    """Escapes and repeated fields make a row longer than its text. A sample gives the ratio."""
 
     def build(text: str) -> Log:
         transcript: Log = Rollout(Random(0)) if name in CODEX_SHAPES else Transcript(Random(0))
@@ -88,15 +88,15 @@ def long_line(bench: Bench) -> None:
     bench.report.heading(
         f"A line of {bench.options.line} MiB against a tenth, capped at {bench.options.cap} MB"
     )
-    prose = Prose(bench.options.seed)
+    generator = TextGenerator(bench.options.seed)
     # Longer than zstd's window, so that repeating it compresses no better.
-    sample = "\n".join(prose.code(100) for _ in range(800))
+    sample = "\n".join(generator.code(100) for _ in range(800))
     for name in SHAPES:
         with bench.report.section(name):
             large, small = with_line(name, sample, length), with_line(name, sample, length // 10)
             usages, tenth = through_programs(bench, large), through_programs(bench, small)
             compare(bench, name, total(usages), total(tenth), large.size / small.size)
-            allowed = allowance(max(map(len, large.rows)))
+            allowed = memory_limit(max(map(len, large.rows)))
             for programs, usage in usages.items():
                 for program, peak in zip(programs.split(","), usage.peaks):
                     bench.report.share(f"  peak of {program} / allowed", peak, allowed, 100)

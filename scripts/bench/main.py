@@ -8,8 +8,9 @@ import shutil
 import signal
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Callable, Mapping, TypeVar
+from typing import Callable, TypeVar
 
 import copies
 import footprint
@@ -18,16 +19,16 @@ import options
 import speed
 import stress
 import words
+from context import Bench, HistoryBench
 from hook import hook
 from long_line import long_line
 from peers import peers
 from process import Failure, Unavailable
 from ranking import ranking
 from report import Report, size
-from trial import Bench, Trial
 from world import bytes_under
 
-AT_EVERY_SCALE: dict[str, Callable[[Trial], None]] = {
+AT_EVERY_SCALE: dict[str, Callable[[HistoryBench], None]] = {
     "import": speed.first_import,
     "refresh": speed.refresh,
     "search": speed.search,
@@ -36,8 +37,8 @@ AT_EVERY_SCALE: dict[str, Callable[[Trial], None]] = {
     "memory": footprint.memory,
     "growth": footprint.growth,
 }
-# A copy's text answers no query, and other tools take minutes over the larger history.
-ON_THE_ORIGINAL: dict[str, Callable[[Trial], None]] = {"ranking": ranking, "peers": peers}
+# The queries do not match the shuffled copies, and other tools take minutes on a larger history.
+ON_THE_ORIGINAL: dict[str, Callable[[HistoryBench], None]] = {"ranking": ranking, "peers": peers}
 WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "hook": hook,
     "many": stress.many,
@@ -45,50 +46,53 @@ WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "line": long_line,
 }
 
-Given = TypeVar("Given", bound=Bench)
+Context = TypeVar("Context", bound=Bench)
 
 
-def run_sections(sections: Mapping[str, Callable[[Given], None]], given: Given) -> None:
+def run_sections(sections: Mapping[str, Callable[[Context], None]], bench: Context) -> None:
     for name, section in sections.items():
-        if name in given.options.only:
-            with given.report.section(name):
-                section(given)
+        if name in bench.options.only:
+            with bench.report.section(name):
+                section(bench)
 
 
 def run_histories(bench: Bench) -> None:
-    chosen = bench.options
+    settings = bench.options
     original = bench.world("history")
-    queries = history.install(original, chosen)
-    sought = chosen.words or words.choose(original.transcripts())
-    original.settle()
+    queries = history.install(original, settings)
+    search_words = settings.words or words.choose(original.transcripts())
+    original.backdate_sources()
     sessions = original.import_all()
-    for scale in chosen.scale:
+    for scale in settings.scale:
         world, sections = original, {**AT_EVERY_SCALE, **ON_THE_ORIGINAL}
         if scale > 1:
-            if AT_EVERY_SCALE.keys().isdisjoint(chosen.only):
+            if AT_EVERY_SCALE.keys().isdisjoint(settings.only):
                 break
             world, sections = bench.world(f"history-x{scale}"), AT_EVERY_SCALE
-            copies.multiply(original, world, scale, sought, chosen.seed)
-            world.settle()
+            copies.multiply(original, world, scale, search_words, settings.seed)
+            world.backdate_sources()
         kept = world.import_all()
         if kept != scale * sessions:
             bench.report.note(
-                f"{scale * sessions - kept} copies have no id of their own, and are versions."
+                f"{scale * sessions - kept} copies repeat an id, and were stored as versions."
             )
-        name = "The history" if chosen.history else "A generated history"
+        name = "The history" if settings.history else "A generated history"
         bench.report.heading(
             f"{name} x {scale}: {kept:,} sessions, {size(bytes_under(world.projects))}"
         )
         run_sections(
-            sections, Trial(chosen, bench.report, bench.scratch, world, scale, sought, queries)
+            sections,
+            HistoryBench(
+                settings, bench.report, bench.scratch, world, scale, search_words, queries
+            ),
         )
 
 
 def main() -> int:
-    # A reader that leaves, or a kill, should still remove gigabytes of scratch.
+    # Treat SIGTERM as an interrupt, so that gigabytes of scratch files are still removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    chosen = options.parse([*AT_EVERY_SCALE, *ON_THE_ORIGINAL, *WITHOUT_HISTORY])
-    bench = Bench(chosen, Report(), Path(tempfile.mkdtemp(prefix="daybook-bench-")).resolve())
+    settings = options.parse([*AT_EVERY_SCALE, *ON_THE_ORIGINAL, *WITHOUT_HISTORY])
+    bench = Bench(settings, Report(), Path(tempfile.mkdtemp(prefix="daybook-bench-")).resolve())
     try:
         os.chdir(bench.scratch)
         machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
@@ -96,22 +100,23 @@ def main() -> int:
             f"{machine}, load {os.getloadavg()[0]:.1f}. Times are medians; see daybook-bench(7).",
             flush=True,
         )
-        if not WITHOUT_HISTORY.keys() >= set(chosen.only):
+        if not WITHOUT_HISTORY.keys() >= set(settings.only):
             run_histories(bench)
         run_sections(WITHOUT_HISTORY, bench)
         bench.report.close()
-        return 1 if bench.report.verdicts["failed"] else 0
+        verdicts = bench.report.verdicts
+        return 1 if verdicts["failed"] or (settings.strict and verdicts["skipped"]) else 0
     except BrokenPipeError:
-        # Or Python complains as it flushes on the way out.
+        # Otherwise Python reports an error when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:
         return 130
-    except (Failure, Unavailable, OSError) as why:
-        print(f"bench: {why}", file=sys.stderr)
+    except (Failure, Unavailable, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
         return 2
     finally:
-        if chosen.keep:
+        if settings.keep:
             print(f"bench: kept {bench.scratch}", file=sys.stderr)
         else:
             shutil.rmtree(bench.scratch, ignore_errors=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DRIVER = REPOSITORY / "scripts/daybook"
@@ -28,6 +28,7 @@ class Options:
     line: int
     cap: int
     keep: bool
+    strict: bool
 
 
 NUMBERS = [
@@ -75,13 +76,14 @@ def parse(sections: Sequence[str]) -> Options:
     for flag, unit, default, meaning in NUMBERS:
         add(flag, type=positive, default=default, metavar=unit, help=f"{meaning} ({default})")
     add("--keep", action="store_true", help="leave the temporary folder, for a profiler")
-    given = parser.parse_args()
+    add("--strict", action="store_true", help="also fail if a section is skipped")
+    arguments = parser.parse_args()
 
-    for name in given.only:
+    for name in arguments.only:
         if name not in sections:
             parser.error(f"no section '{name}'; choose from {', '.join(sections)}")
-    given.history = Path(given.history).resolve() if given.history else None
+    arguments.history = Path(arguments.history).resolve() if arguments.history else None
     programs = Path(os.environ.get("DAYBOOK_EXEC_PATH") or REPOSITORY / "target/release")
     if not (programs / "store").is_file():
         parser.error(f"no programs in {programs}; run make, or set DAYBOOK_EXEC_PATH")
-    return Options(programs=programs.resolve(), **vars(given))
+    return Options(programs=programs.resolve(), **vars(arguments))

@@ -8,15 +8,15 @@ import shutil
 import signal
 import tempfile
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Mapping, Sequence
 
-NOWHERE = Path(os.devnull)
+DEV_NULL = Path(os.devnull)
 
 
 class Failure(Exception):
-    """A command failed or did not do its work, so its time means nothing."""
+    """A command failed or did not do its work, so its timing is invalid."""
 
 
 class Unavailable(Exception):
@@ -27,13 +27,13 @@ class Unavailable(Exception):
 class Pipeline:
     stages: Sequence[Sequence[str]]
     environment: Mapping[str, str]
-    stdin: Path = NOWHERE
+    stdin: Path = DEV_NULL
     statuses: Sequence[int] = (0,)
 
     def __or__(self, other: Pipeline) -> Pipeline:
         return replace(self, stages=[*self.stages, *other.stages])
 
-    def run(self, stdout: Path = NOWHERE) -> float:
+    def run(self, stdout: Path = DEV_NULL) -> float:
         """Returns the seconds from the first stage's start until all have ended."""
         source, sink = self.stdin.open("rb"), stdout.open("wb")
         with source, sink, tempfile.TemporaryFile() as errors:
@@ -44,9 +44,9 @@ class Pipeline:
             for stage, status in zip(self.stages, statuses):
                 if status not in self.statuses:
                     errors.seek(0)
-                    said = errors.read(400).decode(errors="replace").strip()
+                    message = errors.read(400).decode(errors="replace").strip()
                     command = shlex.join(os.path.basename(word) for word in stage)
-                    raise Failure(f"{command} ended with status {status}. {said}")
+                    raise Failure(f"{command} ended with status {status}. {message}")
         return seconds
 
     def output(self) -> str:
@@ -59,7 +59,7 @@ class Pipeline:
         stdin = os.dup(source)
         for number, stage in enumerate(self.stages, 1):
             next_stdin, stdout = os.pipe() if number < len(self.stages) else (-1, os.dup(sink))
-            wiring = [
+            redirections = [
                 (os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, stdout, errors))
             ]
             # Python ignores SIGPIPE, and a child would inherit that.
@@ -67,7 +67,7 @@ class Pipeline:
                 stage[0],
                 list(stage),
                 self.environment,
-                file_actions=wiring,
+                file_actions=redirections,
                 setsigdef=[signal.SIGPIPE],
             )
             children.append(child)

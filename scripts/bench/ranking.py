@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
+from context import HistoryBench
 from history import Query
 from process import Unavailable
 from report import Target
-from trial import Trial
 
 # Each cutoff, and the percentage of queries that should be answered within it.
 CUTOFFS = (("first", 1, 50), ("in the top five", 5, 76))
 
 
-def top_five(trial: Trial, query: Query) -> list[str]:
-    search = trial.history.daybook(
+def top_five(bench: HistoryBench, query: Query) -> list[str]:
+    search = bench.history.daybook(
         "search", "--in", "talk", "--json", "--limit", "5", "--", *query.text.split()
     )
     hits = replace(search, statuses=(0, 1)).output()
@@ -29,20 +29,25 @@ def answered(queries: list[Query], results: list[list[str]], cutoff: int) -> lis
     ]
 
 
-def ranking(trial: Trial) -> None:
-    if not trial.queries:
+def ranking(bench: HistoryBench) -> None:
+    if not bench.queries:
         raise Unavailable("the history has no queries.jsonl")
-    results = [top_five(trial, query) for query in trial.queries]
+    results = [top_five(bench, query) for query in bench.queries]
     for name, cutoff, goal in CUTOFFS:
-        right = answered(trial.queries, results, cutoff)
-        # Made-up queries are only as hard as they were made, so they have no target.
-        target = Target(goal, is_floor=True) if trial.options.history else None
-        for label, part, aim in (
+        right = answered(bench.queries, results, cutoff)
+        # The difficulty of generated queries is arbitrary, so they have no target.
+        target = Target(goal, is_minimum=True) if bench.options.history else None
+        for label, part, part_target in (
             (f"right session {name}", right, target),
             ("  odd queries", right[0::2], None),
             ("  even queries", right[1::2], None),
         ):
             if part:
-                trial.report.row(
-                    label, f"{sum(part)}/{len(part)}", "", 100 * sum(part) / len(part), "%", aim
+                bench.report.row(
+                    label,
+                    f"{sum(part)}/{len(part)}",
+                    "",
+                    100 * sum(part) / len(part),
+                    "%",
+                    part_target,
                 )

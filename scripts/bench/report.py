@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Iterator
 
 from process import Failure, Unavailable
 from timing import Timing
@@ -18,13 +18,13 @@ WIDTH = 80
 @dataclass(frozen=True)
 class Target:
     bound: float
-    is_floor: bool = False
+    is_minimum: bool = False
 
     def is_met(self, value: float) -> bool:
-        return value >= self.bound if self.is_floor else value <= self.bound
+        return value >= self.bound if self.is_minimum else value <= self.bound
 
     def describe(self, unit: str) -> str:
-        return f"{'>=' if self.is_floor else '<='}{self.bound:.4g}{unit}"
+        return f"{'>=' if self.is_minimum else '<='}{self.bound:.4g}{unit}"
 
 
 def duration(seconds: float) -> str:
@@ -89,13 +89,13 @@ class Report:
 
     @contextmanager
     def section(self, name: str) -> Iterator[None]:
-        """One section's trouble is reported, and the rest go on."""
+        """Reports a failed or skipped section, and lets the other sections run."""
         try:
             yield
-        except (Unavailable, Failure) as why:
-            verdict = "failed" if isinstance(why, Failure) else "skipped"
+        except (Unavailable, Failure) as error:
+            verdict = "failed" if isinstance(error, Failure) else "skipped"
             self.verdicts[verdict] += 1
-            self.note(f"{name} {verdict}: {why}")
+            self.note(f"{name} {verdict}: {error}")
 
     def close(self) -> None:
         kinds = ("met", "missed", "skipped", "failed")

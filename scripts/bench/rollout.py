@@ -1,4 +1,4 @@
-"""Writes rows in the shapes that Codex does."""
+"""Writes rows in Codex's format."""
 
 from __future__ import annotations
 

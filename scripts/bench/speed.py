@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from context import HistoryBench
 from process import Pipeline
 from report import Target, duration
 from timing import Case, interleave
-from trial import Trial
 from world import World
 
 
@@ -20,49 +20,49 @@ def each_transcript(world: World, command: Pipeline) -> Pipeline:
     )
 
 
-def first_import(trial: Trial) -> None:
-    world = trial.history
+def first_import(bench: HistoryBench) -> None:
+    world = bench.history
     compress = each_transcript(world, world.tool("cat")) | world.tool("zstd", "-3", "-T1")
     ours, theirs = interleave(
-        trial.options, Case(world.daybook("import"), world.drop_library), compress
+        bench.options, Case(world.daybook("import"), world.delete_library), compress
     )
-    trial.report.ratio("first import / cat | zstd", ours, theirs, 1.2)
+    bench.report.ratio("first import / cat | zstd", ours, theirs, 1.2)
 
 
-def refresh(trial: Trial) -> None:
-    world = trial.history
+def refresh(bench: HistoryBench) -> None:
+    world = bench.history
     ours, *greps = interleave(
-        trial.options, world.daybook("import"), *(grep(world, word) for word in trial.words)
+        bench.options, world.daybook("import"), *(grep(world, word) for word in bench.words)
     )
-    trial.report.ratio(
+    bench.report.ratio(
         "import, nothing new / rg", ours, min(greps, key=lambda timing: timing.seconds), 0.25
     )
 
 
-def search(trial: Trial) -> None:
-    world = trial.history
-    all_target, talk_target = (0.5, 0.15) if trial.scale >= 10 else (0.8, 0.45)
-    for word in trial.words:
+def search(bench: HistoryBench) -> None:
+    world = bench.history
+    all_target, talk_target = (0.5, 0.15) if bench.scale >= 10 else (0.8, 0.45)
+    for word in bench.words:
         everywhere, talk, theirs = interleave(
-            trial.options,
+            bench.options,
             world.daybook("search", word),
             world.daybook("search", "--in", "talk", word),
             grep(world, word),
         )
-        trial.report.ratio(f"search {word} / rg", everywhere, theirs, all_target)
-        trial.report.ratio("  --in talk", talk, theirs, talk_target)
+        bench.report.ratio(f"search {word} / rg", everywhere, theirs, all_target)
+        bench.report.ratio("  --in talk", talk, theirs, talk_target)
 
 
-def extract(trial: Trial) -> None:
-    world = trial.history
+def extract(bench: HistoryBench) -> None:
+    world = bench.history
     events = world.daybook("extract", world.projects)
     jq = each_transcript(world, world.tool("jq", "-c", ".type"))
     alone, redacted, theirs = interleave(
-        trial.options, events, events | world.daybook("redact"), jq
+        bench.options, events, events | world.daybook("redact"), jq
     )
     times = duration(alone.seconds), duration(theirs.seconds)
     speedup = theirs.seconds / alone.seconds
-    trial.report.row(
-        "extract, times as fast as jq", *times, speedup, "x", Target(5, is_floor=True), alone.runs
+    bench.report.row(
+        "extract, times as fast as jq", *times, speedup, "x", Target(5, is_minimum=True), alone.runs
     )
-    trial.report.ratio("extract | redact / extract", redacted, alone, 2)
+    bench.report.ratio("extract | redact / extract", redacted, alone, 2)

@@ -1,4 +1,4 @@
-"""Times commands in turn, so that whatever else the machine does falls on all of them."""
+"""Times commands alternately, so that other load on the machine affects them equally."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from typing import Callable
 from options import Options
 from process import Pipeline
 
-FEWEST_ROUNDS = 3
-# A round this long averages out its own noise.
+MIN_ROUNDS = 3
+# One round of this length is enough, since noise averages out within it.
 LONG_ROUND_SECONDS = 15
 
 
 @dataclass(frozen=True)
 class Case:
     pipeline: Pipeline
-    # Runs before each sample, off the clock.
+    # Runs before each sample, and is not timed.
     prepare: Callable[[], None] = lambda: None
 
     def sample(self) -> float:
@@ -36,10 +36,10 @@ def interleave(options: Options, *cases: Case | Pipeline) -> list[Timing]:
     ready = [case if isinstance(case, Case) else Case(case) for case in cases]
     first = [case.sample() for case in ready]
     samples = [[seconds] if sum(first) > options.seconds else [] for seconds in first]
-    fewest = 1 if sum(first) > LONG_ROUND_SECONDS else FEWEST_ROUNDS
+    min_rounds = 1 if sum(first) > LONG_ROUND_SECONDS else MIN_ROUNDS
     order = list(zip(ready, samples))
     while (rounds := len(samples[0])) < options.runs:
-        if rounds >= fewest and sum(map(sum, samples)) > options.seconds:
+        if rounds >= min_rounds and sum(map(sum, samples)) > options.seconds:
             break
         order.reverse()
         for case, taken in order:

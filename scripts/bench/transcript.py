@@ -1,4 +1,4 @@
-"""Writes rows in the shapes that Claude Code does."""
+"""Writes rows in Claude Code's format."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import base64
 import json
 import time
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 from random import Random
-from typing import Mapping
 
 Fields = Mapping[str, object]
 YEAR_START = 1_767_225_600

@@ -1,35 +1,38 @@
-"""Chooses the words to search for, by a rule that knows nothing of their speed."""
+"""Chooses the words to search for, by a rule that does not depend on search speed."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Iterator
 
 from process import Failure
 from world import lines_of
 
 WORD = re.compile(r"\b[a-z]{6,12}\b")
-# Common, middling and rare.
+# A common, a medium and a rare word.
 SHARES_OF_SESSIONS = (1, 0.1, 0.01)
 
 
 def choose(transcripts: list[Path]) -> list[str]:
-    """The words that the agent says in nearest to each share. The alphabet breaks ties."""
-    spread: Counter[str] = Counter()
+    """For each share, the word that the agent uses in closest to that share of the sessions.
+
+    Ties are broken alphabetically.
+    """
+    session_counts: Counter[str] = Counter()
     for path in transcripts:
-        spread.update({word for text in replies(path) for word in WORD.findall(text)})
+        session_counts.update({word for text in replies(path) for word in WORD.findall(text)})
     chosen = []
     for share in SHARES_OF_SESSIONS:
-        if not spread:
-            raise Failure("the agent says too little to choose words from; name some with --words")
+        if not session_counts:
+            raise Failure("the replies have too few words to choose from; name some with --words")
         _, word = min(
-            (abs(count - share * len(transcripts)), word) for word, count in spread.items()
+            (abs(count - share * len(transcripts)), word) for word, count in session_counts.items()
         )
         chosen.append(word)
-        del spread[word]
+        del session_counts[word]
     return chosen
 
 

@@ -1,12 +1,12 @@
-"""A temporary HOME, and commands that see nothing else of this machine's."""
+"""A temporary HOME, and commands that run in it with a cleared environment."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Iterator
 
 from options import DRIVER, Options
 from process import Failure, Pipeline, find_tool
@@ -43,7 +43,7 @@ class World:
             "PATH": os.pathsep.join([os.path.dirname(find_tool("bash")), os.defpath]),
             "TMPDIR": str(home.parent),
             "DAYBOOK_EXEC_PATH": str(options.programs),
-            # Nothing here should start a model, and this way nothing can.
+            # Makes sure that no benchmark starts a model.
             "DAYBOOK_CLAUDE": find_tool("false"),
         }
 
@@ -65,15 +65,15 @@ class World:
     def transcripts(self) -> list[Path]:
         return [path for path in files_under(self.projects) if path.suffix == ".jsonl"]
 
-    def settle(self) -> None:
+    def backdate_sources(self) -> None:
         """Makes the sources a day old and puts them on disk, as a real history is."""
         yesterday = time.time() - 86_400
         for path in files_under(self.projects):
             os.utime(path, (yesterday, yesterday))
         os.sync()
 
-    def drop_library(self) -> None:
-        """An import flushes, and should not pay for pages that something else left dirty."""
+    def delete_library(self) -> None:
+        """Also syncs the disk, so that the next import does not flush other writers' pages."""
         if self.library.parent.exists():
             shutil.rmtree(self.library.parent)
         os.sync()

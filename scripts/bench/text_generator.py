@@ -23,7 +23,7 @@ def zipf_weights(count: int) -> list[float]:
     return list(accumulate(1 / rank**1.15 for rank in range(2, count + 2)))
 
 
-class Prose:
+class TextGenerator:
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
         invented = (self._invent_word() for _ in range(30_000))

@@ -1,7 +1,8 @@
-"""usage: gauge.py RESULT CAP PROGRAM [ARGUMENT...]
+"""usage: rusage.py RESULT CAP PROGRAM [ARGUMENT...]
 
 Runs a program with at most CAP bytes of data (0 for no cap), and writes its seconds and its peak
-resident bytes to RESULT. A child's peak starts at its parent's size, hence this small parent.
+resident bytes to RESULT. A child's peak starts at its parent's size, so the parent is this small
+script and not the benchmark.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""What a section is given."""
+"""The arguments of a benchmark section."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ class Bench:
 
 
 @dataclass(frozen=True)
-class Trial(Bench):
-    """A history at one size, already imported. A section leaves it so."""
+class HistoryBench(Bench):
+    """Adds a history at one scale. It is already imported, and a section must leave it imported."""
 
     history: World
     scale: int
