@@ -67,7 +67,7 @@ fn every_workflow_has_an_entry_with_its_flags() {
         };
         let documented = flags_in_page(&format!("{shared}\n{entry}"));
         let flags = flags_in_help(&world, &format!("daybook {verb}"));
-        faults.extend(flags.difference(&documented).map(|it| format!("{verb} lacks {it}")));
+        faults.extend(flags.difference(&documented).map(|flag| format!("{verb} lacks {flag}")));
     }
     none_of(&faults);
 }
@@ -106,11 +106,12 @@ fn every_reference_names_a_page_that_exists() {
 }
 
 #[test]
-fn the_map_of_the_code_names_what_exists() {
-    let tour = read("man/daybook.7");
-    let (_, map) = tour.split_once(".Sh THE CODE").unwrap();
-    let paths: Vec<&str> = map.lines().filter_map(|it| it.strip_prefix(".It Pa ")).collect();
-    assert!(paths.len() > 10, "{paths:?}");
+fn every_source_path_in_the_manual_exists() {
+    let source_path = Regex::new(r"\bPa ((?:bins|lib|scripts|tests|\.ci)/[\w./-]*)").unwrap();
+    let manual: String = names("man").iter().map(|page| read(&format!("man/{page}"))).collect();
+    let paths: Vec<&str> =
+        source_path.captures_iter(&manual).map(|found| found.get(1).unwrap().as_str()).collect();
+    assert!(!paths.is_empty(), "the manual names no source path");
     for path in paths {
         assert!(checkout().join(path).exists(), "{path}");
     }

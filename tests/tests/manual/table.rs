@@ -1,4 +1,4 @@
-//! The tour's table of other tools' commands. Each row's daybook form is run by its exercise.
+//! Runs every command of the other tools: as it is, or as the tour's tables translate it.
 
 use std::collections::BTreeMap;
 
@@ -54,10 +54,11 @@ fn exercise(world: &World, tool: &str) {
     let rows = sections(&table, "\n.Ss ")[tool].lines();
     let mut forms: BTreeMap<&str, &str> =
         rows.filter_map(|line| line.strip_prefix(".It ")?.split_once(" Ta ")).collect();
+    assert!(forms.iter().all(|(theirs, ours)| theirs != ours), "a row maps a command to itself");
     let placeholder = Regex::new(r"\b[A-Z]+\b").unwrap();
     let mut faults = Vec::new();
     for Exercise { row, script, expected } in exercises(sections(&text, "\n## ")[tool]) {
-        let form = forms.remove(&*row).unwrap_or_else(|| panic!("the table has no row '{row}'"));
+        let form = forms.remove(&*row).unwrap_or(&row);
         let script = if script.is_empty() { "daybook {}" } else { &script };
         assert!(script.contains("{}") && !expected.is_empty(), "'{row}' exercises nothing");
         let script = script.replace("{}", &placeholder.replace_all(form, "\"$$$0\""));
