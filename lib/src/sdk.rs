@@ -5,21 +5,21 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use crate::discover::Survey;
-use crate::error::{Error, Result};
-use crate::event::{Data, Event};
-use crate::export::{Export, ExportFormat};
-use crate::extract::{Notice, Streaming};
-use crate::home::Home;
-use crate::library::{self, Filter, Progress};
-use crate::record::Session;
-use crate::redact::StreamRedactor;
-use crate::timeline::{Entry, Pace, Timeline};
+use agents::discover::Survey;
+use agents::extract::{Notice, Streaming};
+use base::error::{Error, Result};
+use library::export::{Export, ExportFormat};
+use library::home::Home;
+use library::store::{self, Filter, Progress};
+use records::event::{Data, Event};
+use records::session::Session;
+use records::timeline::{Pace, Timeline, TimelineEntry};
+use redact::StreamRedactor;
 
 /// A folder of sessions. Other processes may use it at the same time.
 ///
 /// Wherever a method takes an `id`, it may be 8 or more characters of daybook's id or of the agent's.
-pub struct Library(library::Library);
+pub struct Library(store::Library);
 
 /// What an import did.
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ pub struct Step {
 impl Library {
     /// Opens daybook's folder, such as `~/.daybook`. Nothing is created before the first import.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        library::Library::open(Home::at(folder.as_ref())).map(Self)
+        store::Library::open(Home::at(folder.as_ref())).map(Self)
     }
 
     /// Keeps what is new in a transcript, a folder of them, or an agent's home.
@@ -71,7 +71,7 @@ impl Library {
     pub fn list(&self) -> Result<Vec<Session>> {
         Ok(Filter::default()
             .select(&self.0, &self.0.catalog()?)
-            .map(library::Entry::record)
+            .map(store::CatalogEntry::record)
             .collect())
     }
 
@@ -121,13 +121,13 @@ impl Library {
         }
         let (mut timeline, mut pace) = (Timeline::default(), Pace::new(speed, max_delay));
         let mut redactor = StreamRedactor::new(&self.0.redactor);
-        let mut play = |entry: Entry| {
+        let mut play = |entry: TimelineEntry| {
             if entry.kind.is_background() {
                 return Ok(());
             }
             std::thread::sleep(pace.pause_before(&entry));
             let text =
-                crate::text::printable([entry.subject, entry.body].join("\n").trim()).into_owned();
+                base::text::printable([entry.subject, entry.body].join("\n").trim()).into_owned();
             show(Step {
                 seq: entry.seq,
                 timestamp: entry.timestamp,

@@ -28,7 +28,7 @@ fn a_stream_is_framed_and_numbered() {
         types,
         ["session.imported", "message", "message", "source.event", "usage", "session.end"]
     );
-    let id = daybook::internal::id::digest(format!("claude:{}", transcript.id).as_bytes());
+    let id = base::id::digest(format!("claude:{}", transcript.id).as_bytes());
     for (seq, event) in events.iter().enumerate() {
         assert_eq!(
             (&event["seq"], &event["eventId"]),

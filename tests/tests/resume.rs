@@ -104,7 +104,7 @@ fn names_in_a_foreign_library_cannot_leave_the_agents_home() {
             "\"file-history/abc@v1",
             &format!("\"file-history/{}", world.path("outside").display()),
         );
-    let digest = daybook::internal::id::digest(manifest.as_bytes());
+    let digest = base::id::digest(manifest.as_bytes());
     let forged = format!("{}{digest}.zst", &path[..path.trim().len() - 68]);
     world.ok(&format!("rm {path}"));
     world.write(&forged, zstd::encode_all(manifest.as_bytes(), 1).unwrap());

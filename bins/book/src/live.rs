@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use daybook::internal::adapter::Detail;
-use daybook::internal::discover::{Found, Survey};
-use daybook::internal::event::Origin;
-use daybook::internal::extract::Source;
-use daybook::internal::home::Home;
-use daybook::internal::library::Library;
-use daybook::internal::summary::{Claim, Turns};
-use daybook::{Data, Result};
+use agents::Detail;
+use agents::discover::{Found, Survey};
+use agents::extract::Source;
+use base::error::Result;
+use library::home::Home;
+use library::store::Library;
+use records::event::{Data, Origin};
+use records::summary::Claim;
+use records::turn::Turns;
 
 /// Where agents tell the commands that they run which session this is.
 const SESSION_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"];

@@ -8,14 +8,14 @@ mod timeline;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::record::each_record;
-use daybook::internal::redact::Redactor;
-use daybook::internal::summary::{Claim, Delivery, Receipt, books_folder};
-use daybook::internal::text;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::{write_line, write_record};
+use base::text;
+use cli::{Args, each_record};
+use library::books::books_folder;
+use library::config::Config;
+use records::summary::{Claim, Delivery, Receipt};
+use redact::Redactor;
 
 use shelf::Shelf;
 
@@ -57,7 +57,7 @@ fn run() -> Result<u8> {
     let (home, words, mut out) = (args.home()?, args.words(), cli::stdout()?);
     let config = Config::load(&home)?;
     let writer =
-        Writer { shelf: Shelf(books_folder(&home, &config)), redactor: Redactor::new(&config)? };
+        Writer { shelf: Shelf(books_folder(&home, &config)), redactor: config.redactor()? };
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["add", name, words] => {
             let claim = Claim { book: name.to_owned(), claim: words.to_owned(), ..claim };
@@ -89,7 +89,7 @@ impl Writer {
                 let (claim, objection) = request::read(record.parse()?);
                 self.deliver(claim, objection, out)?;
             } else {
-                cli::write_line(out, record.line)?;
+                write_line(out, record.line)?;
             }
             Ok(out.flush()?)
         })
@@ -112,6 +112,6 @@ impl Writer {
             cli::fail(format_args!("refused for '{book}': {reason}"));
         }
         let (status, session_id) = (outcome.unwrap_or(Delivery::Refused), line(&claim.session_id));
-        cli::write_record(out, &Receipt { book, session_id, status, reason, claim: claim.claim })
+        write_record(out, &Receipt { book, session_id, status, reason, claim: claim.claim })
     }
 }

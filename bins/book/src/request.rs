@@ -1,8 +1,8 @@
 //! A claim as it comes in, which may ask for more than `book` will do.
 
-use daybook::internal::error::ErrorExt;
-use daybook::internal::summary::{Claim, Speaker};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use records::summary::Claim;
+use records::turn::Speaker;
 use serde_json::Value;
 
 const ONLY_APPENDS: &str = "book only appends; it never changes or removes what a Book says";

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
-use daybook::internal::home::{create_private_dir, if_exists, private_file};
-use daybook::internal::summary::{Delivery, list_books};
-use daybook::internal::text;
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::files::{create_private_dir, if_exists, private_file};
+use base::text;
+use library::books::list_books;
+use records::summary::Delivery;
 
-use crate::timeline::{Entry, with_entry};
+use crate::timeline::{BookEntry, with_entry};
 
 pub struct Shelf(pub PathBuf);
 
@@ -37,7 +38,7 @@ impl Shelf {
     }
 
     /// The file is replaced in one step, so a full disk or a crash leaves the Book as it was.
-    pub fn append(&self, name: &str, entry: &Entry) -> Result<Delivery> {
+    pub fn append(&self, name: &str, entry: &BookEntry) -> Result<Delivery> {
         let path = if_exists(fs_err::canonicalize(self.path(name)?))?.filter(|path| path.is_file());
         let path = path.ok_or_else(|| {
             Error::new(

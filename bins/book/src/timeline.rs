@@ -1,20 +1,22 @@
 //! An entry as a line of Markdown, and its place in a Book.
 
-use daybook::internal::summary::{Book, Claim, Speaker};
-use daybook::internal::{id, text, time};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::{id, text, time};
 use jiff::civil::Date;
+use library::books::Book;
+use records::summary::Claim;
+use records::turn::Speaker;
 
 const LONGEST_QUOTE: usize = 300;
 
-pub struct Entry {
+pub struct BookEntry {
     line: String,
     /// A comment that ends the line. It is the same whenever that session makes that claim.
     stamp: String,
 }
 
 /// The claim and the quote must be on one line each.
-pub fn entry(claim: &Claim) -> Result<Entry> {
+pub fn entry(claim: &Claim) -> Result<BookEntry> {
     let is_id = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
     let session = claim.session_id.as_str();
     if !(1..=128).contains(&session.len()) || !session.chars().all(is_id) {
@@ -38,7 +40,7 @@ pub fn entry(claim: &Claim) -> Result<Entry> {
         line += &format!(" (\"{}\")", inert(&text::one_line(quote, LONGEST_QUOTE)));
     }
     let digest = id::digest(format!("{session} {}", claim.claim).as_bytes());
-    Ok(Entry { line, stamp: format!("<!-- daybook {} -->", &digest[..16]) })
+    Ok(BookEntry { line, stamp: format!("<!-- daybook {} -->", &digest[..16]) })
 }
 
 /// Text that can be no link, image, tag or comment.
@@ -47,7 +49,7 @@ fn inert(line: &str) -> String {
 }
 
 /// The Book with the entry at the end of its Timeline; `None` if it has the entry already.
-pub fn with_entry(text: &str, entry: &Entry) -> Result<Option<String>> {
+pub fn with_entry(text: &str, entry: &BookEntry) -> Result<Option<String>> {
     let timeline = Book::parse(text).map(|book| book.timeline).ok_or_else(|| {
         Error::new(
             "the file is not a Book: it needs a '---' line, then a '## Timeline' heading, and no \

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::io::Write;
 
-use daybook::internal::chronicle::{Project, Zone};
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::Filter;
-use daybook::internal::time;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use base::time::{self, Zone};
+use cli::Args;
+use library::project::Project;
+use library::store::Filter;
 
 use crate::chapter::Reader;
 
@@ -27,7 +27,7 @@ pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
         explain_nothing(&reader);
     }
     let mut shown = projects.iter().take(limit);
-    shown.try_for_each(|project| cli::write_record(out, &reader.project(project)))
+    shown.try_for_each(|project| write_record(out, &reader.project(project)))
 }
 
 pub fn timeline(mut args: Args, out: &mut impl Write) -> Result<()> {
@@ -46,7 +46,7 @@ pub fn timeline(mut args: Args, out: &mut impl Write) -> Result<()> {
     }
     for entry in latest {
         if let Some(&(project, number)) = places.get(&*entry.session.id) {
-            cli::write_record(out, &reader.chapter(project, number, entry))?;
+            write_record(out, &reader.chapter(project, number, entry))?;
         }
     }
     Ok(())
@@ -79,10 +79,7 @@ pub fn figures(mut args: Args, out: &mut impl Write) -> Result<()> {
     let reader = Reader::open(&args)?;
     let project = Project::find(&reader.catalog, name.as_deref())?;
     let zone = zone.unwrap_or_else(time::local_zone);
-    cli::write_record(
-        out,
-        &crate::figures::of(&reader.library, &reader.catalog, &project, &zone)?,
-    )?;
+    write_record(out, &crate::figures::of(&reader.library, &reader.catalog, &project, &zone)?)?;
     if selects { reader.print_records(&project.sessions, out) } else { Ok(()) }
 }
 
@@ -92,7 +89,7 @@ fn filter(args: &mut Args) -> Result<Filter> {
         match flag.as_str() {
             // A subagent has no number of its own.
             "--subagents" => return Err(args.unknown()),
-            _ => filter.take(&flag, args)?,
+            _ => cli::take_filter(&mut filter, &flag, args)?,
         }
     }
     args.no_operands()?;

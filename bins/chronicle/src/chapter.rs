@@ -2,14 +2,16 @@
 
 use std::io::Write;
 
-use daybook::internal::adapter::RecentSet;
-use daybook::internal::chronicle::{Chapter, Detail, Project, ProjectRecord, Standing};
-use daybook::internal::cli::{self, Args};
-use daybook::internal::event::{FileOp, Origin};
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::marks::{self, State};
-use daybook::internal::text;
-use daybook::{Data, Result};
+use base::error::Result;
+use base::lines::write_record;
+use base::recent::RecentSet;
+use base::text;
+use cli::Args;
+use library::marks::{self, State};
+use library::project::Project;
+use library::store::{Catalog, CatalogEntry, Library};
+use records::chronicle::{Chapter, Detail, ProjectRecord, Standing};
+use records::event::{Data, FileOp, Origin};
 
 use crate::once;
 
@@ -25,10 +27,10 @@ pub struct Reader {
 impl Reader {
     pub fn open(args: &Args) -> Result<Self> {
         let library = Library::open(args.home()?)?;
-        Ok(Self { catalog: library.catalog()?, library })
+        Ok(Self { catalog: cli::catalog(&library)?, library })
     }
 
-    fn standing(&self, entry: &Entry) -> Standing {
+    fn standing(&self, entry: &CatalogEntry) -> Standing {
         let summarized = entry.summary.as_ref().map(|note| note.activity);
         match marks::state(&self.library.home, &entry.session, summarized) {
             State::Done => Standing::Done,
@@ -55,7 +57,7 @@ impl Reader {
         }
     }
 
-    pub fn chapter(&self, project: &Project<'_>, number: usize, entry: &Entry) -> Chapter {
+    pub fn chapter(&self, project: &Project<'_>, number: usize, entry: &CatalogEntry) -> Chapter {
         let session = entry.session.clone();
         Chapter {
             project: project.key.clone(),
@@ -73,7 +75,7 @@ impl Reader {
         }
     }
 
-    pub fn detail(&self, entry: &Entry) -> Result<Detail> {
+    pub fn detail(&self, entry: &CatalogEntry) -> Result<Detail> {
         let mut detail = Detail { summary: self.library.summary(entry)?, ..Detail::default() };
         let summary = detail.summary.as_ref().filter(|summary| !summary.empty);
         if let Some(summary) = summary.filter(|_| self.standing(entry) == Standing::Done) {
@@ -109,36 +111,33 @@ impl Reader {
 
     /// The project's record, and a chapter without detail for each session.
     pub fn print_list(&self, project: &Project<'_>, out: &mut impl Write) -> Result<()> {
-        cli::write_record(out, &self.project(project))?;
+        write_record(out, &self.project(project))?;
         project.numbered().try_for_each(|(number, entry)| {
-            cli::write_record(out, &self.chapter(project, number, entry))
+            write_record(out, &self.chapter(project, number, entry))
         })
     }
 
     pub fn print_details<'a>(
         &self,
         project: &Project<'_>,
-        sessions: impl Iterator<Item = (usize, &'a Entry)>,
+        sessions: impl Iterator<Item = (usize, &'a CatalogEntry)>,
         out: &mut impl Write,
     ) -> Result<()> {
         for (number, entry) in sessions {
             out.flush()?;
             if let detail @ Some(_) = cli::keep_going(self.detail(entry))? {
-                cli::write_record(
-                    out,
-                    &Chapter { detail, ..self.chapter(project, number, entry) },
-                )?;
+                write_record(out, &Chapter { detail, ..self.chapter(project, number, entry) })?;
             }
         }
         Ok(())
     }
 
     /// Each session's record, and then its summary if it has one.
-    pub fn print_records(&self, sessions: &[&Entry], out: &mut impl Write) -> Result<()> {
+    pub fn print_records(&self, sessions: &[&CatalogEntry], out: &mut impl Write) -> Result<()> {
         for entry in sessions {
-            cli::write_record(out, &entry.record())?;
+            write_record(out, &entry.record())?;
             if let Some(summary) = cli::keep_going(self.library.summary(entry))?.flatten() {
-                cli::write_record(out, &summary)?;
+                write_record(out, &summary)?;
             }
         }
         Ok(())

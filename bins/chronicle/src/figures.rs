@@ -3,19 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use daybook::internal::adapter::{RecentMap, RecentSet};
-use daybook::internal::chronicle::{
-    ChangedFile, DatedDecision, Day, FailingCommand, Figures, Project, Share, relative,
-};
-use daybook::internal::event::{FileOp, ToolCall, ToolKind, ToolResult};
-use daybook::internal::library::{Catalog, Library};
-use daybook::internal::redact::Redactor;
-use daybook::internal::timeline::Timeline;
-use daybook::internal::{cli, text, time};
-use daybook::{Data, Event, Result};
+use base::error::Result;
+use base::paths::relative;
+use base::recent::{RecentMap, RecentSet};
+use base::{text, time};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use library::project::Project;
+use library::store::{Catalog, Library};
+use records::event::{Data, Event, FileOp, ToolCall, ToolKind, ToolResult};
+use records::figures::{ChangedFile, DatedDecision, Day, FailingCommand, Figures, Share};
+use records::timeline::Timeline;
+use redact::Redactor;
 
 use crate::gist::gist;
 use crate::once::{self, Once};

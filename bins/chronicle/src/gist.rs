@@ -1,6 +1,6 @@
 //! Naming a command line by its programs and verbs, so that runs of the same thing count together.
 
-use daybook::internal::text;
+use base::text;
 
 /// These only prepare for the real command, or comment on it.
 const PREPARING: [&str; 9] =

@@ -11,9 +11,8 @@ mod stats;
 use std::io::Write;
 use std::process::ExitCode;
 
-use daybook::Error;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
+use base::error::{Error, ErrorExt};
+use cli::Args;
 
 const USAGE: &str = "\
 usage: chronicle projects [FILTER...]

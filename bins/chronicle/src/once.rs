@@ -1,10 +1,11 @@
 //! Reading sessions so that what a fork copied is counted once.
 
-use daybook::internal::adapter::{Detail, RecentMap, RecentSet};
-use daybook::internal::event::{Origin, Tokens, Usage};
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::{id, time};
-use daybook::{Data, Event, Result};
+use agents::Detail;
+use base::error::Result;
+use base::recent::{RecentMap, RecentSet};
+use base::{id, time};
+use library::store::{Catalog, CatalogEntry, Library};
+use records::event::{Data, Event, Origin, Tokens, Usage};
 
 const SHORTEST_GLOBAL_ID: usize = 12;
 
@@ -12,7 +13,7 @@ const SHORTEST_GLOBAL_ID: usize = 12;
 pub fn read(
     library: &Library,
     catalog: &Catalog,
-    entry: &Entry,
+    entry: &CatalogEntry,
     sink: &mut dyn FnMut(Event) -> Result<()>,
 ) -> Result<()> {
     catalog.family(entry).into_iter().try_for_each(|member| {
@@ -22,7 +23,7 @@ pub fn read(
 }
 
 /// Puts an original before its forks, and near them, so that the memory of its rows lasts.
-pub fn originals_first(sessions: &mut [&Entry]) {
+pub fn originals_first(sessions: &mut [&CatalogEntry]) {
     sessions.sort_by_cached_key(|entry| {
         (entry.session.started.as_deref().and_then(time::recorded), entry.updated_at)
     });

@@ -3,12 +3,14 @@
 use std::io::Write;
 use std::str::FromStr;
 
-use daybook::internal::adapter::RecentSet;
-use daybook::internal::chronicle::{Chapter, Detail, Dropped, Project, relative};
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::Entry;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use base::paths::relative;
+use base::recent::RecentSet;
+use cli::Args;
+use library::project::Project;
+use library::store::CatalogEntry;
+use records::chronicle::{Chapter, Detail, Dropped};
 
 use crate::chapter::Reader;
 
@@ -52,23 +54,23 @@ pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
         Action::List => reader.print_list(&project, out),
         Action::Show(number) => reader.print_details(&project, from(number)?.take(1), out),
         Action::Since(number) => reader.print_details(&project, from(number)?, out),
-        Action::Diff(number) => cli::write_record(out, &news(&reader, &project, index(number)?)?),
+        Action::Diff(number) => write_record(out, &news(&reader, &project, index(number)?)?),
         Action::Summary(number) => reader.print_records(&sessions[index(number)?..], out),
         Action::Delete(number) => print_doomed(&[sessions[index(number)?]], out),
         Action::Prune => {
             let is_idle =
-                |entry: &&Entry| entry.summary.as_ref().is_some_and(|it| it.decisions == 0);
-            let idle: Vec<&Entry> = sessions.iter().copied().filter(is_idle).collect();
+                |entry: &&CatalogEntry| entry.summary.as_ref().is_some_and(|it| it.decisions == 0);
+            let idle: Vec<&CatalogEntry> = sessions.iter().copied().filter(is_idle).collect();
             print_doomed(&idle, out)
         }
     }
 }
 
 /// For `store drop`, which passes the count on only once it has done its work.
-fn print_doomed(sessions: &[&Entry], out: &mut impl Write) -> Result<()> {
-    sessions.iter().try_for_each(|entry| cli::write_record(out, &entry.record()))?;
+fn print_doomed(sessions: &[&CatalogEntry], out: &mut impl Write) -> Result<()> {
+    sessions.iter().try_for_each(|entry| write_record(out, &entry.record()))?;
     let summaries = sessions.iter().filter(|entry| entry.summary.is_some()).count() as u64;
-    cli::write_record(out, &Dropped { sessions: sessions.len() as u64, summaries })
+    write_record(out, &Dropped { sessions: sessions.len() as u64, summaries })
 }
 
 fn parse(args: &mut Args) -> Result<(Option<String>, Action)> {

@@ -5,14 +5,16 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::str::FromStr;
 
-use daybook::internal::chronicle::{self, Stats, Zone};
-use daybook::internal::cli::{self, Args};
-use daybook::internal::event::Tokens;
-use daybook::internal::library::{Entry, Filter, Library};
-use daybook::internal::time;
-use daybook::{Data, Event, Result};
+use base::error::Result;
+use base::lines::write_record;
+use base::time::{self, Zone};
+use cli::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use library::project;
+use library::store::{CatalogEntry, Filter, Library};
+use records::chronicle::Stats;
+use records::event::{Data, Event, Tokens};
 
 use crate::once::{self, Once};
 
@@ -54,13 +56,13 @@ pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
             "--timezone" => zone = Some(args.value::<Zone>()?.0),
             // Subagents are always counted, with their parents.
             "--subagents" => return Err(args.unknown()),
-            _ => filter.take(&flag, &mut args)?,
+            _ => cli::take_filter(&mut filter, &flag, &mut args)?,
         }
     }
     args.no_operands()?;
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
-    let mut sessions: Vec<&Entry> = filter.select(&library, &catalog).collect();
+    let catalog = cli::catalog(&library)?;
+    let mut sessions: Vec<&CatalogEntry> = filter.select(&library, &catalog).collect();
     once::originals_first(&mut sessions);
 
     let mut tally = Tally::new(by, zone.unwrap_or_else(time::local_zone));
@@ -78,7 +80,7 @@ pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
         }))?;
         tally.end();
     }
-    tally.rows().iter().try_for_each(|row| cli::write_record(out, row))
+    tally.rows().iter().try_for_each(|row| write_record(out, row))
 }
 
 fn is_within(filter: &Filter, time: Timestamp) -> bool {
@@ -111,12 +113,12 @@ impl Tally {
         }
     }
 
-    fn begin(&mut self, entry: &Entry) {
+    fn begin(&mut self, entry: &CatalogEntry) {
         let session = &entry.session;
         self.total.sessions += 1;
         self.has_counted_session = false;
         self.group = match self.by {
-            By::Project => chronicle::key(session.cwd.as_deref()),
+            By::Project => project::key(session.cwd.as_deref()),
             By::Agent => session.agent.clone(),
             By::Day => {
                 let updated = session.updated.as_deref().and_then(time::recorded);

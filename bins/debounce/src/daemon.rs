@@ -5,12 +5,14 @@ use std::ffi::OsString;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use daybook::Result;
-use daybook::internal::config::{Config, ProcessingMode};
-use daybook::internal::home::Home;
-use daybook::internal::hooks::journal::{Entry, Follower};
-use daybook::internal::{cli, marks, service};
+use base::error::Result;
+use base::files::is_held;
 use jiff::Timestamp;
+use library::config::Config;
+use library::home::Home;
+use library::journal::{Follower, JournalEntry};
+use library::marks;
+use records::setup::ProcessingMode;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -111,7 +113,7 @@ impl Daemon<'_> {
         if self.job.is_some() || !self.schedule.is_due(self.now(), self.intervals) {
             return self.enter("following the journal".to_owned());
         }
-        if service::is_held(&marks::processing_lock(self.home)) {
+        if is_held(&marks::processing_lock(self.home)) {
             return self.enter("waiting for another 'daybook process' to finish".to_owned());
         }
         self.log.say("all is quiet: running");
@@ -130,7 +132,7 @@ impl Daemon<'_> {
         for path in entries.iter().filter_map(|entry| entry.transcript.as_ref()) {
             self.transcripts.entry(path.clone()).or_insert_with(|| size(path));
         }
-        let age = Some(latest).filter(|_| is_catching_up).and_then(Entry::time);
+        let age = Some(latest).filter(|_| is_catching_up).and_then(JournalEntry::time);
         let age = age.map_or(0.0, |time| Timestamp::now().duration_since(time).as_secs_f64());
         self.schedule.stirred(self.now() - age.max(0.0));
     }

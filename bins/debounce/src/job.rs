@@ -6,12 +6,12 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use daybook::internal::config::Config;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::internal::lines::Lines;
-use daybook::internal::service;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::Lines;
+use base::wait::wait_until;
+use library::config::Config;
+use library::daemon;
+use library::home::Home;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use crate::log::Log;
@@ -32,9 +32,9 @@ impl Recipe {
                 Self::Given { program: program.clone(), arguments: rest.into() }
             }
             [] => {
-                let mut programs = service::sibling("debounce")?;
+                let mut programs = daemon::sibling("debounce")?;
                 programs.pop();
-                let driver = service::driver().map_or("daybook".into(), OsString::from);
+                let driver = daemon::driver().map_or("daybook".into(), OsString::from);
                 Self::Process { driver, programs: programs.into() }
             }
         })
@@ -88,7 +88,7 @@ impl Drop for Job {
         let group = Pid::from_child(&self.child);
         let _ = kill_process_group(group, Signal::TERM);
         let is_gone = || self.status().is_some() && test_kill_process_group(group).is_err();
-        if !service::wait_until(GRACE, is_gone) {
+        if !wait_until(GRACE, is_gone) {
             let _ = kill_process_group(group, Signal::KILL);
             let _ = self.child.wait();
         }

@@ -5,11 +5,12 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use daybook::internal::config::Config;
-use daybook::internal::home::Home;
-use daybook::internal::hooks::append_bounded;
-use daybook::internal::redact::Redactor;
-use daybook::internal::{cli, service, text, time};
+use base::{text, time};
+use library::config::Config;
+use library::daemon;
+use library::home::Home;
+use library::logs::append_bounded;
+use redact::Redactor;
 
 const FILE_BYTES: u64 = 256 << 10;
 const LINE_CHARS: usize = 1000;
@@ -22,8 +23,8 @@ pub struct Log {
 
 impl Log {
     pub fn new(home: &Home, config: &Config) -> Self {
-        let redactor = Arc::new(Redactor::new(config).unwrap_or_default());
-        Self { path: service::log_file(home), redactor }
+        let redactor = Arc::new(config.redactor().unwrap_or_default());
+        Self { path: daemon::log_file(home), redactor }
     }
 
     pub fn say(&self, message: impl Display) {

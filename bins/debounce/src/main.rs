@@ -10,13 +10,13 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, ExitCode};
 
-use daybook::internal::checkup::DaemonStatus;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::{Config, ProcessingMode};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::internal::service;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::Args;
+use library::config::Config;
+use library::daemon::{daemon_pid, log_file, sibling};
+use library::home::Home;
+use records::setup::{DaemonStatus, ProcessingMode};
 
 const USAGE: &str = "\
 usage: debounce [--bg] [-- COMMAND...]
@@ -59,17 +59,14 @@ fn main() -> ExitCode {
 
 fn start(home: &Home, command: &[OsString]) -> Result<u8> {
     let config = Config::load(home)?;
-    if let Some(pid) = service::daemon_pid(home) {
+    if let Some(pid) = daemon_pid(home) {
         cli::say(format_args!("a daemon is already running, as process {pid}"));
         return Ok(cli::SUCCESS);
     }
-    let mut daemon = Command::new(service::sibling("debounce")?);
+    let mut daemon = Command::new(sibling("debounce")?);
     daemon.arg("--").args(command);
-    let pid = service::start(daemon, home)?;
-    cli::say(format_args!(
-        "started process {pid}; its log is {}",
-        service::log_file(home).display()
-    ));
+    let pid = library::daemon::start(daemon, home)?;
+    cli::say(format_args!("started process {pid}; its log is {}", log_file(home).display()));
     if config.processing_mode == ProcessingMode::Foreground {
         cli::say(daemon::IDLING);
     }
@@ -77,7 +74,7 @@ fn start(home: &Home, command: &[OsString]) -> Result<u8> {
 }
 
 fn stop(home: &Home) -> Result<u8> {
-    match service::stop(home)? {
+    match library::daemon::stop(home)? {
         Some(pid) => cli::say(format_args!("stopped process {pid}")),
         None => cli::say("no daemon is running"),
     }
@@ -88,15 +85,15 @@ fn stop(home: &Home) -> Result<u8> {
 }
 
 fn status(home: &Home) -> Result<u8> {
-    let pid = service::daemon_pid(home);
+    let pid = daemon_pid(home);
     let status = DaemonStatus {
         running: pid.is_some(),
         pid,
         mode: mode(home),
-        log: service::log_file(home).to_string_lossy().into_owned(),
+        log: log_file(home).to_string_lossy().into_owned(),
     };
     let mut out = cli::stdout()?;
-    cli::write_record(&mut out, &status)?;
+    write_record(&mut out, &status)?;
     out.flush()?;
     Ok(if status.running { cli::SUCCESS } else { cli::FAILURE })
 }

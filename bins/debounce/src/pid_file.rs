@@ -5,9 +5,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use daybook::Result;
-use daybook::internal::home::{Home, Lock, is_at};
-use daybook::internal::service;
+use base::error::Result;
+use base::files::{Lock, is_at};
+use base::wait::wait_until;
+use library::daemon;
+use library::home::Home;
 
 /// Whoever asks whether a daemon runs holds the lock for an instant.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -20,8 +22,8 @@ pub struct PidFile {
 impl PidFile {
     /// `None` if another daemon has it.
     pub fn take(home: &Home) -> Result<Option<Self>> {
-        let (path, mut attempt) = (service::pid_file(home), Ok(None));
-        service::wait_until(PATIENCE, || {
+        let (path, mut attempt) = (daemon::pid_file(home), Ok(None));
+        wait_until(PATIENCE, || {
             clear_stale_id(&path);
             attempt = Lock::attempt(&path);
             !matches!(attempt, Ok(None))

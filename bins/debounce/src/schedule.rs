@@ -1,6 +1,6 @@
 //! When the next run is due. Times are seconds since the daemon began.
 
-use daybook::internal::config::Config;
+use library::config::Config;
 
 const LONGEST_BACKOFF: f64 = 3600.0;
 

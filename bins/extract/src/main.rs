@@ -7,13 +7,11 @@ mod stdin;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use daybook::Result;
-use daybook::internal::adapter;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::extract::{Notice, Streaming};
-use daybook::internal::redact::Redactor;
-use daybook::internal::source::MaxBytes;
+use agents::extract::Streaming;
+use agents::source::MaxBytes;
+use base::error::Result;
+use cli::Args;
+use library::config::Config;
 
 const USAGE: &str = "\
 usage: extract [--adapter NAME] [--raw] [--max-bytes SIZE] [PATH...]
@@ -37,14 +35,14 @@ fn run() -> Result<u8> {
     let (mut forced, mut raw) = (None, false);
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
-            "--adapter" => forced = Some(adapter::named(&args.value::<String>()?)?),
+            "--adapter" => forced = Some(agents::named(&args.value::<String>()?)?),
             "--max-bytes" => args.value::<MaxBytes>()?.apply(),
             "--raw" => raw = true,
             _ => return Err(args.unknown()),
         }
     }
     let config = args.home().map_or(Ok(Config::default()), |home| Config::load(&home))?;
-    let how = Streaming { redactor: &Redactor::new(&config)?, raw, notify: &Notice::report };
+    let how = Streaming { redactor: &config.redactor()?, raw, notify: &cli::report };
     let paths: Vec<PathBuf> = args.operands.iter().map(PathBuf::from).collect();
     printer::with_printer(|out| {
         if paths.is_empty() || paths == [PathBuf::from("-")] {

@@ -4,12 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use daybook::Result;
-use daybook::internal::adapter::{Adapter, Head};
-use daybook::internal::cli;
-use daybook::internal::discover::{Found, Neighbourhood, Survey};
-use daybook::internal::extract::{Reading, Source, Streaming};
-use daybook::internal::source::SourceFile;
+use agents::discover::{Found, Neighbourhood, Survey};
+use agents::extract::{Reading, Source, Streaming};
+use agents::source::SourceFile;
+use agents::{Adapter, Head};
+use base::error::Result;
 
 use crate::printer::Printer;
 
@@ -120,7 +119,7 @@ impl Family {
             if let Some(title) =
                 lent.filter(|_| reading.outline.title.is_none() && reading.header.parent.is_none())
             {
-                reading.header.title = daybook::internal::extract::title(how.redactor, title);
+                reading.header.title = agents::extract::title(how.redactor, title);
             }
         };
         let streamed = source.stream(None, how, &amend, &mut |event| out.event(event));

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
-use daybook::internal::{cli, event};
-use daybook::{Event, Result};
+use base::error::Result;
+use base::lines::{write_line, write_record};
+use records::event::{self, Event};
 
 /// At most this many batches of about this many bytes wait to be written.
 const BATCHES: usize = 16;
@@ -73,7 +74,7 @@ impl Printer {
     }
 }
 
-fn writer_gone() -> daybook::Error {
+fn writer_gone() -> base::error::Error {
     std::io::Error::from(std::io::ErrorKind::BrokenPipe).into()
 }
 
@@ -82,8 +83,8 @@ fn write(batches: Receiver<Vec<Item>>, returns: Sender<Vec<Item>>) -> Result<()>
     for batch in batches {
         for item in &batch {
             match item {
-                Item::Event(event) => cli::write_record(&mut out, event)?,
-                Item::Line(line) => cli::write_line(&mut out, line)?,
+                Item::Event(event) => write_record(&mut out, event)?,
+                Item::Line(line) => write_line(&mut out, line)?,
             }
         }
         out.flush()?;

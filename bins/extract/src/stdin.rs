@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 
-use daybook::internal::adapter::Adapter;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::discover::{Found, Survey};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::extract::Streaming;
-use daybook::internal::id;
-use daybook::internal::library::{Entry, Library};
-use daybook::internal::record::{self, each_record};
-use daybook::{Error, Result, Session};
+use agents::Adapter;
+use agents::discover::{Found, Survey};
+use agents::extract::Streaming;
+use base::error::{Error, ErrorExt, Result};
+use base::id;
+use cli::{Args, each_record};
+use library::store::{CatalogEntry, Library};
+use records::line::type_of;
+use records::session::Session;
 use serde::Deserialize;
 
 use crate::paths;
@@ -48,7 +48,7 @@ fn is_from_store(line: &[u8]) -> bool {
     struct Identified {
         id: String,
     }
-    match record::type_of(line).as_deref() {
+    match type_of(line).as_deref() {
         // Some agents' transcripts open with this type too, but their ids are no digests.
         Ok("session") => {
             serde_json::from_slice(line).is_ok_and(|Identified { id }| id::is_digest(&id))
@@ -64,11 +64,11 @@ fn from_library(
     how: &Streaming<'_>,
     out: &mut Printer,
 ) -> Result<()> {
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(library)?;
     let mut done = HashSet::new();
     // A subagent that is listed before its parent waits, since it may yet follow that parent.
     let mut subagents = Vec::new();
-    let mut stream = |entry: &Entry, out: &mut Printer| {
+    let mut stream = |entry: &CatalogEntry, out: &mut Printer| {
         let family = catalog.family(entry);
         if done.contains(&(entry.session.id.clone(), entry.session.version)) {
             return Ok(());

@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
-use daybook::Result;
-use daybook::internal::home::{Home, Lock, create_private_dir, private_file};
-use daybook::internal::hooks::log_fault;
-use daybook::internal::service;
+use base::error::Result;
+use base::files::{Lock, create_private_dir, private_file};
+use library::daemon;
+use library::home::Home;
+use library::logs::log_fault;
 
 use crate::jobs::Job;
 
@@ -49,7 +50,7 @@ pub fn request(home: &Home, path: &Path) -> Result<()> {
 pub fn serve(home: &Home) -> Result<()> {
     let lock = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     // Found now, since an update may replace this program while it watches.
-    let mut watcher = Watcher { store: service::sibling("store")?, ..Watcher::default() };
+    let mut watcher = Watcher { store: daemon::sibling("store")?, ..Watcher::default() };
     loop {
         while watcher.round(home)? {
             std::thread::sleep(TICK);
@@ -112,7 +113,7 @@ impl Watcher {
 fn store_add(store: &Path, home: &Home, paths: &[PathBuf]) -> Result<()> {
     let mut command = Command::new(store);
     command.args(["add", "--quiet", "--library"]).arg(home.root()).args(paths);
-    let fail = |why: String| daybook::Error::new(format!("{}: {why}", store.display()));
+    let fail = |why: String| base::error::Error::new(format!("{}: {why}", store.display()));
     let output = command.stdin(Stdio::null()).output().map_err(|why| fail(why.to_string()))?;
     if output.status.success() {
         return Ok(());

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use daybook::internal::library::{self, Library};
-use daybook::internal::{id, text, time};
+use base::{id, text, time};
+use library::store::{Library, Recent};
 
 use crate::git;
 
@@ -15,12 +15,12 @@ const INTRODUCTION: &str = "Recent sessions in this project, newest first. These
 
 /// The hook's output, unless the project has no other session.
 pub fn output(library: &Library, cwd: &str, starting: Option<&str>) -> Option<String> {
-    let mut recent = library::recent(&library.home, cwd);
+    let mut recent = library::store::recent(&library.home, cwd);
     if let Some(root) = git::root(Path::new(cwd)).and_then(Path::to_str).filter(|it| *it != cwd) {
-        recent.extend(library::recent(&library.home, root));
+        recent.extend(library::store::recent(&library.home, root));
     }
     recent.retain(|session| Some(session.id.as_str()) != starting);
-    let updated = |session: &library::Recent| session.updated.as_deref().and_then(time::recorded);
+    let updated = |session: &Recent| session.updated.as_deref().and_then(time::recorded);
     recent.sort_by_key(|session| std::cmp::Reverse(updated(session)));
     recent.first()?;
 

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use daybook::internal::home::Home;
-use daybook::internal::hooks::{fault_log, log_fault};
+use library::home::Home;
+use library::logs::{fault_log, log_fault};
 use rustix::fs::{Mode, OFlags};
 use signal_hook::consts::{SIGALRM, SIGXFSZ};
 

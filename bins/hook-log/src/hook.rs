@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use daybook::internal::home::Home;
-use daybook::internal::hooks::ledger::{self, Ledger};
-use daybook::internal::hooks::{Occasion, Payload, journal, log_fault};
-use daybook::internal::library::{Library, resume_command};
-use daybook::internal::{adapter, id, service, text, time};
-use daybook::{Error, Result};
+use agents::payload::{Occasion, Payload};
+use base::error::{Error, Result};
+use base::{id, text, time};
 use jiff::Timestamp;
+use library::home::Home;
+use library::ledger::{self, Ledger};
+use library::logs::log_fault;
+use library::store::{Library, resume_command};
+use library::{daemon, journal};
 
 use crate::jobs::Job;
 use crate::{Agent, archive, context, git};
@@ -78,13 +80,13 @@ impl Hook {
             if let Some(output) = config.session_context.then(output).flatten() {
                 crate::print(&output);
             }
-            service::revive(home, config);
+            daemon::revive(home, config);
         }
     }
 
-    fn journal_entry(&self) -> journal::Entry {
+    fn journal_entry(&self) -> journal::JournalEntry {
         let clean = |text: &str| text::one_line(&self.library.redactor.text(text), FIELD_CHARS);
-        journal::Entry {
+        journal::JournalEntry {
             timestamp: format!("{:.3}", self.time),
             agent: self.agent.to_owned(),
             event: clean(&self.payload.event),
@@ -98,7 +100,7 @@ impl Hook {
 
     fn archive(&self) -> Result<()> {
         // With no transcript to go by, all of the agent's folder is looked at.
-        let path = self.payload.transcript.clone().or(adapter::named(self.agent)?.home());
+        let path = self.payload.transcript.clone().or(agents::named(self.agent)?.home());
         path.map_or(Ok(()), |path| archive::request(&self.library.home, &path))
     }
 
@@ -109,7 +111,7 @@ impl Hook {
             return Err(Error::new("a prompt's payload has no usable session id"));
         };
         let branch = git::branch(Path::new(&self.cwd));
-        let entry = ledger::Entry {
+        let entry = ledger::LedgerEntry {
             time: ledger::minute(self.time, &time::local_zone()),
             agent: self.agent.to_owned(),
             session_id: session_id.clone(),

@@ -5,9 +5,9 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use daybook::Result;
-use daybook::internal::home::Home;
-use daybook::internal::hooks::ledger::{Entry, Ledger};
+use base::error::Result;
+use library::home::Home;
+use library::ledger::{Ledger, LedgerEntry};
 use serde::{Deserialize, Serialize};
 
 use crate::archive;
@@ -20,7 +20,7 @@ pub enum Job {
     /// A line that met a locked ledger.
     Ledger {
         path: PathBuf,
-        entry: Box<Entry>,
+        entry: Box<LedgerEntry>,
     },
 }
 

@@ -12,9 +12,11 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 
-use daybook::internal::home::{Home, env_path};
-use daybook::internal::hooks::{Payload, log_fault};
-use daybook::{Error, Result};
+use agents::payload::Payload;
+use base::error::{Error, Result};
+use base::paths::env_path;
+use library::home::Home;
+use library::logs::log_fault;
 
 use jobs::Job;
 

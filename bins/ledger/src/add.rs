@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use daybook::internal::adapter::Detail;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::event::Origin;
-use daybook::internal::hooks::is_plain_id;
-use daybook::internal::hooks::ledger::{self, Entry, Ledger};
-use daybook::internal::library::{Catalog, Library, resume_command};
-use daybook::internal::record::each_record;
-use daybook::internal::time;
-use daybook::{Data, Error, Result, Session};
+use agents::Detail;
+use base::error::{Error, ErrorExt, Result};
+use base::id::is_plain_id;
+use base::lines::write_line;
+use base::time;
+use cli::{Args, each_record};
+use library::ledger::{self, Ledger, LedgerEntry};
+use library::store::{Catalog, Library, resume_command};
+use records::event::{Data, Origin};
+use records::session::Session;
 
 pub fn run(mut args: Args) -> Result<u8> {
     args.no_flags()?;
@@ -23,7 +23,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let (mut sessions, mut out) = (Vec::<Session>::new(), cli::stdout()?);
     each_record(io::stdin().lock(), |record| match &*record.type_name {
         "session" => record.parse().map(|session| sessions.push(session)),
-        _ => cli::write_line(&mut out, record.line),
+        _ => write_line(&mut out, record.line),
     })?;
     out.flush()?;
 
@@ -35,13 +35,13 @@ pub fn run(mut args: Args) -> Result<u8> {
     unwanted.extend(library.forgotten()?.into_iter().map(|session| session.session_id));
     sessions.retain(|session| !unwanted.contains(&session.id));
     sessions.sort_by_cached_key(|session| session.started.as_deref().and_then(time::recorded));
-    let (catalog, zone) = (library.catalog()?, time::local_zone());
+    let (catalog, zone) = (cli::catalog(&library)?, time::local_zone());
     let entry = |session: &Session| {
         let started = session.started.as_deref().and_then(time::recorded);
         let time = started.map_or("unknown time".to_owned(), |time| ledger::minute(time, &zone));
         entry(&library, &catalog, session, time)
     };
-    let mut entries: Vec<Entry> = sessions.iter().filter_map(entry).collect();
+    let mut entries: Vec<LedgerEntry> = sessions.iter().filter_map(entry).collect();
 
     // Hooks are kept waiting only for the writing, and may have added lines until then.
     if !entries.is_empty() {
@@ -54,7 +54,12 @@ pub fn run(mut args: Args) -> Result<u8> {
 }
 
 /// `None` for a session that has no place in the ledger, such as one that cannot be resumed.
-fn entry(library: &Library, catalog: &Catalog, session: &Session, time: String) -> Option<Entry> {
+fn entry(
+    library: &Library,
+    catalog: &Catalog,
+    session: &Session,
+    time: String,
+) -> Option<LedgerEntry> {
     let external_id = session.external_id.as_deref().filter(|id| is_plain_id(id))?;
     let stored = catalog.get(&session.id);
     let folder = stored.and_then(|entry| entry.resume_folder()).or(session.cwd.as_deref());
@@ -62,7 +67,7 @@ fn entry(library: &Library, catalog: &Catalog, session: &Session, time: String) 
         return None;
     }
     let (mut first, mut latest) = (None, None);
-    let mut note_prompt = |event: daybook::Event| {
+    let mut note_prompt = |event: records::event::Event| {
         if let Data::Message(said) = event.data
             && said.origin == Origin::Human
         {
@@ -78,7 +83,7 @@ fn entry(library: &Library, catalog: &Catalog, session: &Session, time: String) 
         cli::fail(why);
     }
     let title = || Some(ledger::excerpt(&library.redactor, session.title.as_deref()?));
-    let entry = Entry {
+    let entry = LedgerEntry {
         time,
         agent: session.agent.clone(),
         cwd: folder.unwrap_or_default().to_owned(),
@@ -87,8 +92,8 @@ fn entry(library: &Library, catalog: &Catalog, session: &Session, time: String) 
         latest,
         // A record may come from anywhere, so its own command is not trusted.
         resume: resume_command(&session.agent, external_id, folder)?,
-        ..Entry::default()
+        ..LedgerEntry::default()
     };
     // The ids are whatever a reader will find in the line.
-    Entry::parse(&entry.to_string())
+    LedgerEntry::parse(&entry.to_string())
 }

@@ -5,12 +5,11 @@ mod add;
 use std::io::Write;
 use std::process::ExitCode;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::hooks::ledger::{self, Entry};
-use daybook::internal::redact::Redactor;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::Args;
+use library::config::Config;
+use library::ledger::{self, LedgerEntry};
 
 const USAGE: &str = "\
 usage: ledger
@@ -38,8 +37,8 @@ fn main() -> ExitCode {
     })
 }
 
-fn entries(args: &Args) -> Result<Vec<Entry>> {
-    let redactor = Redactor::new(&Config::load(&args.home()?)?)?;
+fn entries(args: &Args) -> Result<Vec<LedgerEntry>> {
+    let redactor = Config::load(&args.home()?)?.redactor()?;
     let entries = ledger::read(&ledger::path()?)?;
     Ok(entries.into_iter().map(|entry| entry.redacted(&redactor)).collect())
 }
@@ -60,9 +59,9 @@ fn find(mut args: Args) -> Result<u8> {
     if found.is_empty() { Ok(cli::FAILURE) } else { print(&found) }
 }
 
-fn print(entries: &[Entry]) -> Result<u8> {
+fn print(entries: &[LedgerEntry]) -> Result<u8> {
     let mut out = cli::stdout()?;
-    entries.iter().try_for_each(|entry| cli::write_record(&mut out, entry))?;
+    entries.iter().try_for_each(|entry| write_record(&mut out, entry))?;
     out.flush()?;
     Ok(cli::SUCCESS)
 }

@@ -7,11 +7,10 @@ use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Lock;
-use daybook::internal::marks::{self, scribe};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::files::Lock;
+use cli::Args;
+use library::marks::{self, scribe};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;

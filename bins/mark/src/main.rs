@@ -7,9 +7,8 @@ mod scribe;
 
 use std::process::ExitCode;
 
-use daybook::Error;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
+use base::error::{Error, ErrorExt};
+use cli::Args;
 
 const USAGE: &str = "\
 usage: mark pending [--force] [--retry-failed] [--limit N] [--unattended] < SESSIONS

@@ -2,15 +2,15 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::Library;
-use daybook::internal::marks::{self, Mark, Spending, State};
-use daybook::internal::record::each_record;
-use daybook::internal::{id, time};
-use daybook::{Error, Result, Session};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::{write_line, write_record};
+use base::{id, time};
+use cli::{Args, each_record};
 use jiff::Timestamp;
+use library::config::Config;
+use library::marks::{self, Mark, Spending, State};
+use library::store::Library;
+use records::session::Session;
 
 pub fn pending(mut args: Args) -> Result<u8> {
     let (mut force, mut retry, mut unattended, mut limit) = (false, false, false, usize::MAX);
@@ -46,7 +46,7 @@ pub fn pending(mut args: Args) -> Result<u8> {
         limit = limit.min(usize::try_from(left).unwrap_or(usize::MAX).saturating_add(1));
     }
     for (session, _) in sessions.iter().take(limit) {
-        cli::write_record(&mut out, session)?;
+        write_record(&mut out, session)?;
     }
     out.flush()?;
     Ok(cli::SUCCESS)
@@ -64,7 +64,7 @@ pub fn state(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     let (library, mut out) = (Library::open(args.home()?)?, cli::stdout()?);
     for (_, mark) in read(&args, &library, &mut out)? {
-        cli::write_record(&mut out, &mark)?;
+        write_record(&mut out, &mark)?;
     }
     out.flush()?;
     Ok(cli::SUCCESS)
@@ -79,7 +79,7 @@ fn read(args: &Args, library: &Library, out: &mut impl Write) -> Result<Vec<(Ses
     let mut sessions = Vec::new();
     each_record(io::stdin().lock(), |record| {
         if record.type_name != "session" {
-            return cli::write_line(out, record.line);
+            return write_line(out, record.line);
         }
         let session: Session = record.parse()?;
         if !id::is_digest(&session.id) {
@@ -88,7 +88,7 @@ fn read(args: &Args, library: &Library, out: &mut impl Write) -> Result<Vec<(Ses
         sessions.push(session);
         Ok(())
     })?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(library)?;
     let with_mark = |session: Session| {
         let summary = catalog.get(&session.id).and_then(|entry| entry.summary.as_ref());
         let mark = Mark::of(&library.home, &session, summary.map(|note| note.activity));

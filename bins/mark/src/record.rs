@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::home::Home;
-use daybook::internal::marks::scribe::{Extraction, Notes, Status};
-use daybook::internal::marks::{self, Mark, State};
-use daybook::internal::record::each_record;
-use daybook::internal::summary::{Delivery, Failure, FailureKind, Receipt, Summary};
-use daybook::internal::{id, text};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::lines::{write_line, write_record};
+use base::{id, text};
+use cli::{Args, each_record};
+use library::config::Config;
+use library::home::Home;
+use library::marks::scribe::{Extraction, Notes, Status};
+use library::marks::{self, Mark, State};
+use records::summary::{Delivery, Failure, FailureKind, Receipt, Summary};
 
 pub fn run(mut args: Args) -> Result<u8> {
     args.no_flags()?;
@@ -21,23 +21,23 @@ pub fn run(mut args: Args) -> Result<u8> {
     let mut delivered = HashMap::<String, usize>::new();
     each_record(io::stdin().lock(), |record| {
         match &*record.type_name {
-            "summary" => cli::write_record(&mut out, &succeed(&home, record.parse()?)?)?,
+            "summary" => write_record(&mut out, &succeed(&home, record.parse()?)?)?,
             "failure" => match fail(&home, &config, record.parse()?)? {
-                Some(mark) => cli::write_record(&mut out, &mark)?,
-                None => cli::write_line(&mut out, record.line)?,
+                Some(mark) => write_record(&mut out, &mark)?,
+                None => write_line(&mut out, record.line)?,
             },
             "receipt" => {
                 let Receipt { session_id, status, .. } = record.parse()?;
                 *delivered.entry(session_id).or_default() +=
                     usize::from(status != Delivery::Refused);
-                cli::write_line(&mut out, record.line)?;
+                write_line(&mut out, record.line)?;
             }
             "extraction" => {
                 let extraction: Extraction = record.parse()?;
                 let count = delivered.remove(&extraction.session_id).unwrap_or(0);
-                cli::write_record(&mut out, &commit(&home, extraction, count)?)?;
+                write_record(&mut out, &commit(&home, extraction, count)?)?;
             }
-            _ => cli::write_line(&mut out, record.line)?,
+            _ => write_line(&mut out, record.line)?,
         }
         Ok(out.flush()?)
     })?;

@@ -5,14 +5,14 @@ use std::num::NonZeroU64;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::discover::Survey;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::extract::Source;
-use daybook::internal::hooks::Payload;
-use daybook::internal::library::{Catalog, Entry, Filter, Library};
-use daybook::internal::marks::scribe::{self, Notes, Request};
-use daybook::{Error, Result};
+use agents::discover::Survey;
+use agents::extract::Source;
+use agents::payload::Payload;
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::Args;
+use library::marks::scribe::{self, Notes, Request};
+use library::store::{Catalog, CatalogEntry, Filter, Library};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 const TARGETS_PER_RUN: usize = 3;
@@ -50,7 +50,7 @@ pub fn queue(mut args: Args) -> Result<u8> {
         }
     }
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     for entry in named(&args, &catalog)?.ok_or_else(no_target)? {
         let notes = Notes::of(&library.home, &entry.session.id);
         let from_line = from_line.map(u64::from).or_else(|| notes.request()?.from_line);
@@ -69,7 +69,7 @@ pub fn due(mut args: Args) -> Result<u8> {
         }
     }
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     let named = named(&args, &catalog)?;
     let others = match &named {
         _ if pending => waiting(&library, &catalog, named.is_none())?,
@@ -77,10 +77,11 @@ pub fn due(mut args: Args) -> Result<u8> {
         None => return Err(no_target()),
     };
     let named = named.unwrap_or_default();
-    let is_other = |entry: &&Entry| named.iter().all(|one| one.session.id != entry.session.id);
+    let is_other =
+        |entry: &&CatalogEntry| named.iter().all(|one| one.session.id != entry.session.id);
     let mut out = cli::stdout()?;
     for entry in named.iter().copied().chain(others.into_iter().filter(is_other)).take(limit) {
-        cli::write_record(&mut out, &entry.record())?;
+        write_record(&mut out, &entry.record())?;
     }
     out.flush()?;
     Ok(cli::SUCCESS)
@@ -92,7 +93,11 @@ fn no_target() -> Error {
 
 /// What is paid for comes first, then the queue, then what a scan finds; in each, the least lately
 /// tried, so that a session that keeps failing holds up no other.
-fn waiting<'a>(library: &Library, catalog: &'a Catalog, scans: bool) -> Result<Vec<&'a Entry>> {
+fn waiting<'a>(
+    library: &Library,
+    catalog: &'a Catalog,
+    scans: bool,
+) -> Result<Vec<&'a CatalogEntry>> {
     let (interval, filter, mut due) = (scribe::interval()?, Filter::default(), Vec::new());
     for session in filter.select(library, catalog).map(|entry| &entry.session) {
         let notes = Notes::of(&library.home, &session.id);
@@ -113,7 +118,7 @@ fn waiting<'a>(library: &Library, catalog: &'a Catalog, scans: bool) -> Result<V
 }
 
 /// The sessions that the operand stands for: none for a transcript that the library does not keep.
-fn named<'a>(args: &Args, catalog: &'a Catalog) -> Result<Option<Vec<&'a Entry>>> {
+fn named<'a>(args: &Args, catalog: &'a Catalog) -> Result<Option<Vec<&'a CatalogEntry>>> {
     let path = match &args.operands[..] {
         [] => return Ok(None),
         [operand] => Path::new(operand),
@@ -126,7 +131,7 @@ fn named<'a>(args: &Args, catalog: &'a Catalog) -> Result<Option<Vec<&'a Entry>>
         }
         return Ok(Some(vec![catalog.top(catalog.find(&name)?)]));
     }
-    let mut entries = Vec::<&Entry>::new();
+    let mut entries = Vec::<&CatalogEntry>::new();
     for found in Survey::default().path_with_subagents(path) {
         let kept = Source::identify(&found, None)?.and_then(|source| catalog.get(&source.id));
         let top = kept.map(|entry| catalog.top(entry));

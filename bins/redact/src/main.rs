@@ -5,13 +5,13 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::event::is_event_type;
-use daybook::internal::record::{Secret, each_record};
-use daybook::internal::redact::{Input, Inventory, Redactor, filter};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::{Args, each_record};
+use library::config::Config;
+use records::event::is_event_type;
+use records::session::Secret;
+use redact::{Input, Inventory, Redactor, filter};
 
 const USAGE: &str = "\
 usage: daybook redact [--text | --list] [FILE...]
@@ -42,7 +42,7 @@ fn run() -> Result<u8> {
     }
     // With no HOME there is no config, and the built-in rules still apply.
     let config = args.home().map_or_else(|_| Ok(Config::default()), |home| Config::load(&home))?;
-    let redactor = Redactor::new(&config)?;
+    let redactor = config.redactor()?;
     if args.operands.is_empty() {
         args.operands.push("-".into());
     }
@@ -72,7 +72,7 @@ fn open(path: &Path) -> Result<Box<dyn Read>> {
 
 fn list(redactor: &Redactor, input: impl Read, out: &mut impl Write) -> Result<()> {
     let mut print = |secrets: Vec<Secret>| -> Result<()> {
-        secrets.iter().try_for_each(|secret| cli::write_record(out, secret))?;
+        secrets.iter().try_for_each(|secret| write_record(out, secret))?;
         Ok(out.flush()?)
     };
     let mut inventory = Inventory::new(redactor);

@@ -3,11 +3,10 @@
 use std::cell::OnceCell;
 use std::str::FromStr;
 
-use daybook::internal::chronicle::Zone;
-use daybook::internal::event::Header;
-use daybook::internal::time;
+use base::time::{self, Zone};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
+use records::event::Header;
 
 const UNKNOWN: &str = "unknown time";
 

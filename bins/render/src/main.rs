@@ -16,8 +16,6 @@ mod words;
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
 
-use daybook::internal::{cli, record};
-
 use options::Options;
 use pages::Pages;
 use screen::Screen;
@@ -31,7 +29,7 @@ fn main() -> ExitCode {
         let mut pages = options.pages.clone().map(Pages::new);
         // `--pages` has work to do without any input.
         let input = io::stdin().lock().take(if io::stdin().is_terminal() { 0 } else { u64::MAX });
-        let read = record::each_record(input, |record| {
+        let read = cli::each_record(input, |record| {
             pages.iter_mut().try_for_each(|pages| pages.note(record))?;
             let shown = views.show(record, &mut out);
             if record.is_last_buffered {

@@ -5,11 +5,10 @@ use std::num::NonZeroU16;
 use std::str::FromStr;
 use std::time::Duration;
 
-use daybook::internal::cli::Args;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::internal::timeline::Pace;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use cli::Args;
+use library::home::Home;
+use records::timeline::Pace;
 
 use crate::clock::Clock;
 

@@ -1,8 +1,8 @@
 //! A summary as headed lists of plain text, which the terminal and Markdown each lay out in their way.
 
-use daybook::internal::chronicle::relative;
-use daybook::internal::summary::{Answer, Citation, Decision, Problem};
-use daybook::internal::text;
+use base::paths::relative;
+use base::text;
+use records::summary::{Answer, Citation, Decision, Problem};
 
 use crate::words;
 

@@ -4,7 +4,6 @@ use std::env;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
-use daybook::internal::cli;
 use signal_hook::consts::SIGINT;
 
 /// Starts the pager with a pipe to its stdin. Without one, output goes straight to the terminal.

@@ -6,8 +6,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::OwnedFd;
 use std::process::Child;
 
-use daybook::Result;
-use daybook::internal::cli;
+use base::error::Result;
 
 use crate::clock::Clock;
 use crate::options::Options;

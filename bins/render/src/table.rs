@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use daybook::Result;
+use base::error::Result;
 
 use crate::screen::Screen;
 use crate::style::Ink;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use daybook::internal::{id, text};
+use base::{id, text};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const EMOJI_SELECTOR: char = '\u{fe0f}';

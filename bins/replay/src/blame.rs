@@ -5,13 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::resume_command;
-use daybook::internal::recovery::Blame;
-use daybook::internal::redact::Redactor;
-use daybook::internal::{cli, text};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use base::text;
 use fs_err as fs;
+use library::store::resume_command;
+use records::recovery::Blame;
+use redact::Redactor;
 use similar::{DiffOp, TextDiff};
 
 use crate::files::text::{Text, visible};
@@ -77,7 +77,7 @@ pub fn run(subject: &Subject, mut player: Player<'_>, out: &mut impl Write) -> R
         let ((line, author), _) = run[0];
         let origin = author.map(|index| origin(index, &player)).transpose()?.unwrap_or_default();
         let lines = run.iter().map(|(_, text)| text.clone()).collect();
-        cli::write_record(out, &Blame { path: path.clone(), line, lines, ..origin })?;
+        write_record(out, &Blame { path: path.clone(), line, lines, ..origin })?;
     }
     Ok(cli::SUCCESS)
 }

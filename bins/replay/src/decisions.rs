@@ -5,12 +5,12 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use daybook::internal::error::ErrorExt;
-use daybook::internal::event::FileOp;
-use daybook::internal::record::each_record;
-use daybook::internal::recovery::{Classified, Decision, Plan, PlannedStep};
-use daybook::internal::{cli, id, text};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use base::{id, text};
+use cli::each_record;
+use records::event::FileOp;
+use records::recovery::{Classified, Decision, Plan, PlannedStep};
 
 use crate::options::Options;
 use crate::player::Player;
@@ -41,7 +41,7 @@ pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Writ
         from_index: first_step(options, &history.steps),
         steps: history.steps.len(),
     };
-    cli::write_record(out, &plan)?;
+    write_record(out, &plan)?;
     // Overrides are left out of account, so that one does not make the cached answers stale.
     load_base(options, &mut player)?;
     for (index, step) in history.steps.iter().enumerate() {
@@ -78,7 +78,7 @@ pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Writ
             }
             _ => continue,
         };
-        cli::write_record(out, &planned)?;
+        write_record(out, &planned)?;
     }
     Ok(cli::SUCCESS)
 }

@@ -19,11 +19,10 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::Config;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::redact::Redactor;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_line;
+use cli::Args;
+use library::config::Config;
 
 use blame::Subject;
 use decisions::Decisions;
@@ -55,7 +54,7 @@ fn run() -> Result<u8> {
     let (started, mut args, mut out) = (Instant::now(), Args::new(USAGE), cli::stdout()?);
     let mut options = Options::parse(&mut args)?;
     if let Some(operand) = &options.project_of {
-        cli::write_line(&mut out, Subject::find(operand)?.project.as_os_str().as_encoded_bytes())?;
+        write_line(&mut out, Subject::find(operand)?.project.as_os_str().as_encoded_bytes())?;
         return Ok(out.flush().map(|()| cli::SUCCESS)?);
     }
     let (home, subject) =
@@ -67,7 +66,7 @@ fn run() -> Result<u8> {
     if io::stdin().is_terminal() {
         return Err(Error::usage("pipe in the events that extract prints"));
     }
-    let redactor = Redactor::new(&home.as_ref().map_or(Ok(Config::default()), Config::load)?)?;
+    let redactor = home.as_ref().map_or(Ok(Config::default()), Config::load)?.redactor()?;
     let spool = Spool::new()?;
     let selection = Selection {
         sessions: &options.sessions,
@@ -76,7 +75,7 @@ fn run() -> Result<u8> {
     };
     let history =
         steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| {
-            cli::write_line(&mut out, other.line)
+            write_line(&mut out, other.line)
         })?;
     let player = Player::new(&history, &spool, &options.roots, &redactor);
     let status = match &subject {

@@ -3,13 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use daybook::internal::adapter;
-use daybook::internal::cli::Args;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::internal::time::{self, DayEdge};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::time::{self, DayEdge};
+use cli::Args;
 use jiff::Timestamp;
+use library::home::Home;
 use regex::Regex;
 
 use crate::files::Strictness;
@@ -109,7 +107,7 @@ impl Options {
         if let Some(base) = self.base.as_ref().filter(|base| !base.is_dir()) {
             return Err(Error::usage(format!("--base {} is not a folder", base.display())));
         }
-        let agents = adapter::all().iter().filter_map(|adapter| adapter.home());
+        let agents = agents::all().iter().filter_map(|adapter| adapter.home());
         let guarded = (self.roots.iter().map(|root| (PathBuf::from(root), "the source root")))
             .chain(self.logs.iter().cloned().chain(agents).map(|logs| (logs, "the logs in")))
             .chain(home.map(|home| (home.root().to_owned(), "the library")))

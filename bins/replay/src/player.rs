@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use daybook::Result;
-use daybook::internal::adapter;
-use daybook::internal::event::FileOp;
-use daybook::internal::redact::Redactor;
+use base::error::Result;
 use jiff::Timestamp;
+use records::event::FileOp;
+use redact::Redactor;
 
 use crate::files::tree::{State, Tree, Version};
 use crate::files::{Flow, Stop, change};
@@ -131,7 +130,7 @@ impl<'a> Player<'a> {
         let header = &self.history.sessions[step.session].header;
         let keeps_folder = header.parent.is_none()
             && !step.is_delegated
-            && adapter::named(&header.adapter.id).is_ok_and(|adapter| adapter.keeps_shell_folder());
+            && agents::named(&header.adapter.id).is_ok_and(|adapter| adapter.keeps_shell_folder());
         // The log's own folder follows a `cd`, except for a call that was made before that one ended.
         let carried =
             self.carried.get(&step.session).filter(|it| keeps_folder && it.recorded == call.cwd);

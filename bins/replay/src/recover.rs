@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::time::Instant;
 
-use daybook::Result;
-use daybook::internal::cli;
-use daybook::internal::event::FileOp;
-use daybook::internal::recovery::{FileRecord, Halt, Omission, Recovery, Status, Unreplayed};
+use base::error::Result;
+use base::lines::write_record;
 use jiff::{SignedDuration, Timestamp};
+use records::event::FileOp;
+use records::recovery::{FileRecord, Halt, Omission, Recovery, Status, Unreplayed};
 
 use crate::decisions::Decisions;
 use crate::files::tree::{Original, State};
@@ -236,14 +236,14 @@ impl<'a> Recoverer<'a> {
                 self.summary.files += 1;
                 self.summary.bytes += blob.length;
             }
-            cli::write_record(out, &FileRecord { path: path.clone(), status, reason })?;
+            write_record(out, &FileRecord { path: path.clone(), status, reason })?;
         }
         if !self.options.patterns.is_empty()
             && !tree.files.keys().any(|path| workshop.target.wants(path))
         {
             cli::warn("no file matches --path; --dry-run without it lists them all");
         }
-        self.omitted.iter().try_for_each(|omitted| cli::write_record(out, omitted))?;
+        self.omitted.iter().try_for_each(|omitted| write_record(out, omitted))?;
         let sessions: std::collections::HashSet<_> =
             history.steps.iter().map(|step| &history.sessions[step.session].id).collect();
         let events = history.steps.len().min(self.decisions.end);
@@ -262,7 +262,7 @@ impl<'a> Recoverer<'a> {
             elapsed_seconds: started.elapsed().as_millis() as f64 / 1000.0,
             ..self.summary
         };
-        cli::write_record(out, &summary)?;
+        write_record(out, &summary)?;
         let Some(Halt { index, reason }) = &summary.halted else { return Ok(cli::SUCCESS) };
         cli::say(format_args!(
             "halted at step {index}: {reason}; mend that and go on with --from-index {index}, or pass over it with --from-index {}",

@@ -4,7 +4,7 @@ use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-use daybook::{Error, Result};
+use base::error::{Error, Result};
 use jiff::Timestamp;
 
 use crate::files::tree::{State, Tree};

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 
-use daybook::Result;
+use base::error::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

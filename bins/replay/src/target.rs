@@ -5,9 +5,8 @@ use std::fs::{Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::if_exists;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::files::if_exists;
 use fs_err as fs;
 use regex::Regex;
 
@@ -231,7 +230,7 @@ impl Target {
             for entry in if_exists(fs::read_dir(self.root.join(&folder)))?.into_iter().flatten() {
                 let entry = entry?;
                 let Ok(name) = entry.file_name().into_string() else {
-                    daybook::internal::cli::warn(format_args!(
+                    cli::warn(format_args!(
                         "{} is left out: its name is not UTF-8",
                         entry.path().display()
                     ));

@@ -3,9 +3,9 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use daybook::Result;
-use daybook::internal::redact::Redactor;
-use daybook::internal::text;
+use base::error::Result;
+use base::text;
+use redact::Redactor;
 
 use crate::files::tree::{Reason, Tree};
 use crate::files::{Flow, Stop};

@@ -1,6 +1,6 @@
 //! How often a query's words occur in one document, alone and next to each other.
 
-use daybook::internal::document::Document;
+use library::document::Document;
 
 use crate::query::{MAX_TERMS, Occurrence, Query};
 use crate::rank::is_talk;

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use daybook::internal::document::{Class, Document, Kind};
-use daybook::internal::library::Library;
-use daybook::internal::record::Hit;
-use daybook::internal::summary::books_folder;
-use daybook::internal::{cli, extract, text};
+use agents::extract;
+use base::text;
+use library::books::books_folder;
+use library::document::{Class, Document, Kind};
+use library::store::Library;
+use records::session::Hit;
 
 use crate::rank::{Ranker, Tally, rounded};
 use crate::{Search, snippet};

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::adapter::RecentSet;
-use daybook::internal::document::{Class, Kind};
-use daybook::internal::library::{Block, Catalog, Entry, Library, TextReader};
-use daybook::internal::record::Hit;
-use daybook::internal::{cli, parallel};
+use base::error::Result;
+use base::parallel;
+use base::recent::RecentSet;
+use library::document::{Class, Kind};
+use library::store::{Block, Catalog, CatalogEntry, Library, TextReader};
+use records::session::Hit;
 
 use crate::counts::Counts;
 use crate::rank::{Ranker, rounded};
@@ -32,7 +32,7 @@ pub fn search(
     hits: &mut Hits<impl Write>,
 ) -> Result<()> {
     // Freeing a large catalog takes longer than ending the process does.
-    let catalog = std::mem::ManuallyDrop::new(library.catalog()?);
+    let catalog = std::mem::ManuallyDrop::new(cli::catalog(library)?);
     if catalog.entries().is_empty() && search.classes != [Class::Books] {
         cli::say("the library is empty; 'daybook import' fills it");
     }
@@ -76,7 +76,7 @@ fn scopes<'a>(
     catalog: &'a Catalog,
     ids: Option<&HashSet<String>>,
 ) -> Vec<Scope<'a>> {
-    let scope = |entry: &'a Entry| {
+    let scope = |entry: &'a CatalogEntry| {
         let top = catalog.top(entry);
         let is_chosen =
             ids.is_none_or(|ids| ids.contains(&top.session.id) || ids.contains(&entry.session.id));

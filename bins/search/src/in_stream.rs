@@ -5,12 +5,14 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 
-use daybook::internal::document::Documents;
-use daybook::internal::event::Header;
-use daybook::internal::library::{Library, resume_command};
-use daybook::internal::record::{Hit, each_record};
-use daybook::internal::{cli, extract};
-use daybook::{Data, Event, Result, Session};
+use agents::extract;
+use base::error::Result;
+use base::lines::write_line;
+use cli::each_record;
+use library::document::Documents;
+use library::store::{Library, resume_command};
+use records::event::{Data, Event, Header};
+use records::session::{Hit, Session};
 
 use crate::counts::Counts;
 use crate::in_library::{self, with_session};
@@ -41,7 +43,7 @@ pub fn search(search: &Search, library: &Library, hits: &mut Hits<impl Write>) -
             return Ok(());
         }
         let Some(event) = record.event()? else {
-            return cli::write_line(&mut hits.out, record.line);
+            return write_line(&mut hits.out, record.line);
         };
         if matches!(event.data, Data::Imported(_))
             || sessions.last().is_none_or(|seen| seen.id != event.session_id)

@@ -12,12 +12,12 @@ mod survey;
 use std::io::Write;
 use std::process::ExitCode;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::document::Class;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::{Filter, Library};
-use daybook::internal::record::Hit;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::Args;
+use library::document::Class;
+use library::store::{Filter, Library};
+use records::session::Hit;
 
 use query::{Query, Syntax};
 
@@ -67,7 +67,7 @@ impl<W: Write> Hits<W> {
             return Ok(());
         }
         self.printed += 1;
-        cli::write_record(&mut self.out, hit)
+        write_record(&mut self.out, hit)
     }
 }
 
@@ -114,7 +114,7 @@ fn parse(args: &mut Args) -> Result<Search> {
             "--exact" | "--regex" => return Err(Error::usage("give --exact or --regex, not both")),
             "--matches" => every_match = true,
             "--json" => {}
-            _ => filter.take(&flag, args)?,
+            _ => cli::take_filter(&mut filter, &flag, args)?,
         }
     }
     if classes.is_empty() {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::Sieve;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use library::store::Sieve;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 

@@ -7,8 +7,8 @@
 //! A word that many sessions say has its rarity from talk alone. So tool text, which is twenty times
 //! as long, need not be read for it, except where it could change which sessions come first.
 
-use daybook::internal::document::{Class, Document, Kind};
-use daybook::internal::library::Block;
+use library::document::{Class, Document, Kind};
+use library::store::Block;
 
 use crate::counts::{self, Counts};
 use crate::query::Query;

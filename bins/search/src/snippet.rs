@@ -1,9 +1,9 @@
 //! The line of a document that a hit shows.
 
-use daybook::internal::document::Document;
-use daybook::internal::record::Hit;
-use daybook::internal::redact::{MARK, Redactor};
-use daybook::internal::text;
+use base::text;
+use library::document::Document;
+use records::session::Hit;
+use redact::{MARK, Redactor};
 
 use crate::query::{MAX_TERMS, Query};
 

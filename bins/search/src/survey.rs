@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use daybook::Error;
-use daybook::internal::library::{Entry, Library, TextReader};
-use daybook::internal::{cli, parallel};
+use base::error::Error;
+use base::parallel;
+use library::store::{CatalogEntry, Library, TextReader};
 
 use crate::Search;
 use crate::rank::{Ranker, Tally, is_talk};
 
 /// A version of a session, and the session whose hit it would be.
 pub struct Scope<'a> {
-    pub entry: &'a Entry,
-    pub shown: &'a Entry,
+    pub entry: &'a CatalogEntry,
+    pub shown: &'a CatalogEntry,
 }
 
 /// Where a document is in its text file.

@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::process::Command;
 
-use daybook::Result;
-use daybook::internal::checkup::Outcome;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::config::{Config, ProcessingMode};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::{Home, env_path};
-use daybook::internal::library::Library;
-use daybook::internal::service::{self as daemon, sibling};
-use daybook::internal::text::{decode, shell_word};
+use base::error::{ErrorExt, Result};
+use base::paths::env_path;
+use base::text::{decode, shell_word};
+use cli::Args;
+use library::config::Config;
+use library::daemon::{self as daemon, sibling};
+use library::home::Home;
+use library::store::Library;
+use records::setup::{Outcome, ProcessingMode};
 
 use crate::doctor::sessions;
 use crate::json_text::{At, JsonText};
@@ -38,7 +38,7 @@ pub fn install(mut args: Args) -> Result<u8> {
     let (service, environment) = (Service::of(home)?, environment::capture(home)?);
     let mut report = Report::default();
     // Counted before the daemon can begin on it.
-    let backlog = sessions::count(&library, &library.catalog()?).pending;
+    let backlog = sessions::count(&library, &cli::catalog(&library)?).pending;
     report.note(format!("The backlog is {}. {}", count(backlog, "session"), caps(config)));
 
     let changed = set_mode(home, ProcessingMode::Background)?;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use daybook::{Error, Result};
+use base::error::{Error, Result};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;

@@ -12,9 +12,8 @@ mod uninstall;
 
 use std::process::ExitCode;
 
-use daybook::Error;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
+use base::error::{Error, ErrorExt};
+use cli::Args;
 
 const USAGE: &str = "\
 usage: setup install-hooks [--codex-notify] [--dry-run] [SETTINGS]

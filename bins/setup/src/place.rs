@@ -3,16 +3,17 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use daybook::internal::home::{Home, user_home};
-use daybook::internal::{adapter, service};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::paths::user_home;
+use library::daemon;
+use library::home::Home;
 
 pub fn owner_home() -> Result<PathBuf> {
     user_home().ok_or_else(|| Error::new("HOME is not set; set it to your home folder"))
 }
 
 pub fn agent_home(agent: &str) -> Result<PathBuf> {
-    let home = adapter::named(agent)?.home().map_or_else(owner_home, Ok)?;
+    let home = agents::named(agent)?.home().map_or_else(owner_home, Ok)?;
     Ok(std::path::absolute(home)?)
 }
 
@@ -32,7 +33,7 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
 
 /// The driver's path, or just its name if it cannot be found.
 pub fn driver() -> PathBuf {
-    service::driver().or_else(|| on_path("daybook")).unwrap_or_else(|| "daybook".into())
+    daemon::driver().or_else(|| on_path("daybook")).unwrap_or_else(|| "daybook".into())
 }
 
 /// A path for a settings file, which can hold only text.

@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use daybook::internal::checkup::{Note, Outcome, Step};
-use daybook::internal::cli;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::{create_private_dir, if_exists};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::files::{create_private_dir, if_exists};
+use base::lines::write_record;
+use records::setup::{Note, Outcome, Step};
 use serde::Serialize;
 
 /// As many as the kernel would follow.
@@ -56,7 +55,7 @@ impl Drop for Report {
 
 /// A reader that has gone is no reason to leave the work half done.
 fn print(record: &impl Serialize) {
-    let _ = cli::write_record(&mut io::stdout(), record);
+    let _ = write_record(&mut io::stdout(), record);
 }
 
 /// `None` if there is no such file.

@@ -3,11 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-use daybook::internal::checkup::Outcome;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::service as daemon;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use cli::Args;
+use library::daemon;
+use records::setup::Outcome;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempPath;
 

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use daybook::internal::checkup::Outcome;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::{Home, if_exists, user_home};
-use daybook::internal::library::Library;
-use daybook::internal::service::sibling;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::files::if_exists;
+use base::paths::user_home;
+use cli::Args;
+use library::daemon::sibling;
+use library::home::Home;
+use library::store::Library;
+use records::setup::Outcome;
 
 use crate::doctor::sessions;
 use crate::report::{Report, count};

@@ -5,14 +5,15 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
-use daybook::Result;
-use daybook::internal::adapter::{self, Adapter};
-use daybook::internal::cli::{self, Args};
-use daybook::internal::discover::{Found, Survey};
-use daybook::internal::id::fingerprint;
-use daybook::internal::library::{Library, Progress};
-use daybook::internal::source::{MaxBytes, SourceFile};
+use agents::Adapter;
+use agents::discover::{Found, Survey};
+use agents::source::{MaxBytes, SourceFile};
+use base::error::Result;
+use base::id::fingerprint;
+use base::lines::write_record;
+use cli::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use library::store::{Library, Progress};
 
 /// Less than this is read before a bar could be seen.
 const WORTH_A_BAR: u64 = 8 << 20;
@@ -29,7 +30,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let (mut forced, mut voice) = (None, Voice::Normal);
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
-            "--adapter" => forced = Some(adapter::named(&args.value::<String>()?)?),
+            "--adapter" => forced = Some(agents::named(&args.value::<String>()?)?),
             "--max-bytes" => args.value::<MaxBytes>()?.apply(),
             "--quiet" => voice = Voice::Quiet,
             "--refresh" => voice = Voice::Refresh,
@@ -80,7 +81,7 @@ fn add(
                 .lock()
                 .map(|mut paths| paths.insert(fingerprint(Path::new(&session.source))));
             // A write that fails here fails again for the counts below.
-            let _ = out.lock().map(|mut out| cli::write_record(&mut *out, &session));
+            let _ = out.lock().map(|mut out| write_record(&mut *out, &session));
         }
         _ => {}
     })?;
@@ -94,7 +95,7 @@ fn add(
         .flat_map(|it| it.group.files.iter());
     report.damaged += files.filter_map(SourceFile::cut_warning).map(cli::warn).count() as u64;
     if let (Voice::Normal, Ok(mut out)) = (voice, out.into_inner()) {
-        cli::write_record(&mut out, &report)?;
+        write_record(&mut out, &report)?;
         out.flush()?;
     }
     Ok(cli::SUCCESS)

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::process::{Command, Stdio};
 
-use daybook::internal::hooks::ledger;
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::record::{Hit, each_record};
-use daybook::internal::{cli, id, service, text, time};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::{id, text, time};
+use cli::each_record;
+use library::store::{Catalog, CatalogEntry, Library};
+use library::{daemon, ledger};
+use records::session::Hit;
 
 const LISTED: usize = 20;
 const TITLE_CHARS: usize = 70;
@@ -18,7 +19,7 @@ pub fn choose<'a>(
     library: &Library,
     catalog: &'a Catalog,
     words: &[String],
-) -> Result<Option<&'a Entry>> {
+) -> Result<Option<&'a CatalogEntry>> {
     if let [name] = words {
         match catalog.find(name) {
             Ok(entry) => return Ok(Some(catalog.top(entry))),
@@ -50,17 +51,17 @@ fn looks_like_id(word: &str) -> bool {
     word.len() >= 8 && word.chars().all(is_id_char)
 }
 
-fn is_resumable(entry: &&Entry) -> bool {
+fn is_resumable(entry: &&CatalogEntry) -> bool {
     !entry.is_empty() && entry.record().resume.is_some()
 }
 
 /// The sessions whose title and folder, or whose ledger line, hold every word; newest first.
-fn by_heading<'a>(catalog: &'a Catalog, words: &[String]) -> Result<Vec<&'a Entry>> {
+fn by_heading<'a>(catalog: &'a Catalog, words: &[String]) -> Result<Vec<&'a CatalogEntry>> {
     let lines = ledger::path().map_or(Ok(Vec::new()), |path| ledger::read(&path))?;
     let in_ledger: HashSet<String> =
         ledger::find(lines, words).into_iter().map(|line| line.session_id).collect();
     let words = words.join(" ").to_lowercase();
-    let matches = |entry: &&Entry| {
+    let matches = |entry: &&CatalogEntry| {
         let [title, cwd] = [&entry.session.title, &entry.session.cwd].map(|it| it.as_deref());
         let heading = format!("{} {}", title.unwrap_or(""), cwd.unwrap_or("")).to_lowercase();
         in_ledger.contains(&entry.session.id)
@@ -75,8 +76,8 @@ fn by_text<'a>(
     catalog: &'a Catalog,
     flags: &[&str],
     words: &[String],
-) -> Result<Vec<&'a Entry>> {
-    let mut search = Command::new(service::sibling("search")?);
+) -> Result<Vec<&'a CatalogEntry>> {
+    let mut search = Command::new(daemon::sibling("search")?);
     search.arg("--library").arg(library.home.root()).args(flags).arg("--").args(words);
     let output = search.stdin(Stdio::null()).stderr(Stdio::inherit()).output();
     let output = output.map_err(|why| Error::new(format!("cannot start search: {why}")))?;
@@ -89,9 +90,9 @@ fn by_text<'a>(
 }
 
 /// A numbered line for each.
-fn lines(entries: &[&Entry]) -> Vec<String> {
+fn lines(entries: &[&CatalogEntry]) -> Vec<String> {
     let zone = time::local_zone();
-    let line = |(index, entry): (usize, &&Entry)| {
+    let line = |(index, entry): (usize, &&CatalogEntry)| {
         let session = &entry.session;
         let updated = session.updated.as_deref().and_then(time::recorded);
         let fields = [

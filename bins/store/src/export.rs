@@ -2,15 +2,13 @@
 
 use std::io::Write;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::export::{Export, ExportFormat};
-use daybook::internal::extract::Notice;
-use daybook::internal::library::Library;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use cli::Args;
+use library::export::{Export, ExportFormat};
+use library::store::Library;
 
 pub fn run(mut args: Args) -> Result<u8> {
-    let mut export = Export { format: ExportFormat::Jsonl, redact: false, notify: &Notice::report };
+    let mut export = Export { format: ExportFormat::Jsonl, redact: false, notify: &cli::report };
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
             "--format" => {
@@ -28,7 +26,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     }
     let [name] = &args.words()[..] else { return Err(Error::usage("name one session by its id")) };
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     let mut out = cli::stdout()?;
     let has_secrets = export.write(&library, &catalog, catalog.find(name)?, &mut out)?;
     out.flush()?;

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::hooks::journal;
-use daybook::internal::hooks::ledger::{self, Ledger};
-use daybook::internal::library::Library;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::Args;
+use library::journal;
+use library::ledger::{self, Ledger};
+use library::store::Library;
 
 pub fn run(mut args: Args) -> Result<u8> {
     let mut force = false;
@@ -21,7 +21,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         return Err(Error::usage("name the session to forget"));
     }
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     // Every id is resolved before anything is removed, since there is no undoing it.
     let plans = args
         .words()
@@ -35,7 +35,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         erased.unwrap_or_else(|why| cli::fail(format_args!("{why}; then run forget again")));
     }
     let mut out = cli::stdout()?;
-    sessions.iter().try_for_each(|session| cli::write_record(&mut out, session))?;
+    sessions.iter().try_for_each(|session| write_record(&mut out, session))?;
     out.flush()?;
     Ok(cli::SUCCESS)
 }

@@ -14,13 +14,12 @@ mod verify;
 use std::io::Write;
 use std::process::ExitCode;
 
-use daybook::internal::adapter;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::{Durability, replace_file};
-use daybook::internal::library::Library;
-use daybook::internal::record::AdapterRecord;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::files::{Durability, replace_file};
+use base::lines::write_record;
+use cli::Args;
+use library::store::Library;
+use records::store::AdapterRecord;
 
 const USAGE: &str = "\
 usage: store add [--adapter NAME] [--max-bytes N] [--quiet] [--refresh] [PATH...]
@@ -116,7 +115,7 @@ fn adapters(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
     let mut out = cli::stdout()?;
-    for adapter in adapter::with_plugins() {
+    for adapter in agents::with_plugins() {
         let about = adapter.about();
         let record = AdapterRecord {
             id: about.id.to_owned(),
@@ -124,7 +123,7 @@ fn adapters(mut args: Args) -> Result<u8> {
             description: about.description.to_owned(),
             home: adapter.home().map(|home| home.to_string_lossy().into_owned()),
         };
-        cli::write_record(&mut out, &record)?;
+        write_record(&mut out, &record)?;
     }
     out.flush()?;
     Ok(cli::SUCCESS)

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::library::{Entry, Filter, Library};
-use daybook::internal::text;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use base::text;
+use cli::Args;
+use library::store::{CatalogEntry, Filter, Library};
 
 pub fn list(args: Args) -> Result<u8> {
     list_with(args, false)
@@ -23,26 +23,24 @@ fn list_with(mut args: Args, with_summaries: bool) -> Result<u8> {
         match flag.as_str() {
             "--all-versions" => all_versions = true,
             "--require-id" => needs_id = true,
-            _ => filter.take(&flag, &mut args)?,
+            _ => cli::take_filter(&mut filter, &flag, &mut args)?,
         }
     }
     if needs_id && args.operands.is_empty() {
         return Err(Error::usage("name a session by its id, which 'daybook list' shows"));
     }
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     let mut out = cli::stdout()?;
-    let mut print = |entry: &Entry| {
+    let mut print = |entry: &CatalogEntry| {
         let versions = if all_versions { catalog.versions(entry) } else { vec![entry] };
-        versions
-            .into_iter()
-            .try_for_each(|version| cli::write_record(&mut out, &version.record()))?;
+        versions.into_iter().try_for_each(|version| write_record(&mut out, &version.record()))?;
         let summary =
             if with_summaries { cli::keep_going(library.summary(entry))?.flatten() } else { None };
-        summary.map_or(Ok(()), |summary| cli::write_record(&mut out, &summary))
+        summary.map_or(Ok(()), |summary| write_record(&mut out, &summary))
     };
     let names = args.words();
-    let mut named: Vec<&Entry> =
+    let mut named: Vec<&CatalogEntry> =
         names.iter().filter_map(|name| catalog.find(name).map_err(cli::fail).ok()).collect();
     if names.is_empty() {
         filter.select(&library, &catalog).try_for_each(print)?;
@@ -73,7 +71,7 @@ pub fn cat(mut args: Args) -> Result<u8> {
     }
     let [name] = &args.words()[..] else { return Err(Error::usage("cat takes one session id")) };
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     let entry = catalog.find(name)?;
     let mut out = cli::stdout()?;
     if names_only {

@@ -4,15 +4,15 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::extract::Source;
-use daybook::internal::home::create_private_dir;
-use daybook::internal::hooks::Restored;
-use daybook::internal::id;
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::source::SourceFile;
-use daybook::{Error, Result};
+use agents::extract::Source;
+use agents::source::SourceFile;
+use base::error::{Error, ErrorExt, Result};
+use base::files::create_private_dir;
+use base::id;
+use base::lines::write_record;
+use cli::Args;
+use library::store::{Catalog, CatalogEntry, Library};
+use records::store::Restored;
 
 /// A stored file, and where in the agent's home it belongs.
 pub struct Place {
@@ -34,7 +34,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         return Err(Error::usage("name the session to restore"));
     }
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     let (mut out, mut status) = (cli::stdout()?, cli::TROUBLE);
     for name in args.words() {
         let restored = catalog
@@ -46,7 +46,7 @@ pub fn run(mut args: Args) -> Result<u8> {
             for path in &restored.conflicts {
                 cli::fail(format_args!("{path}: a different file is there; move it away first"));
             }
-            cli::write_record(&mut out, &restored)?;
+            write_record(&mut out, &restored)?;
         }
     }
     out.flush()?;
@@ -55,7 +55,7 @@ pub fn run(mut args: Args) -> Result<u8> {
 
 /// The files of a session, of its subagents and of the sessions that it is a fork of.
 /// Its own transcript is last, so that a session which is there is whole.
-pub fn places(library: &Library, catalog: &Catalog, entry: &Entry) -> Result<Vec<Place>> {
+pub fn places(library: &Library, catalog: &Catalog, entry: &CatalogEntry) -> Result<Vec<Place>> {
     let short = id::short(&entry.session.id);
     if entry.is_not_resumable {
         return Err(Error::new(format!(
@@ -119,7 +119,7 @@ fn is_inside(path: &Path) -> bool {
     path.file_name().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)))
 }
 
-pub fn restore(entry: &Entry, places: &[Place]) -> Result<Restored> {
+pub fn restore(entry: &CatalogEntry, places: &[Place]) -> Result<Restored> {
     let (session_id, resume) = (entry.session.id.clone(), entry.record().resume);
     let mut restored = Restored { session_id, resume, ..Restored::default() };
     for place in places {

@@ -5,19 +5,18 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::env_path;
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::{id, text};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::paths::env_path;
+use base::{id, text};
+use cli::Args;
+use library::store::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
 use crate::restore::{self, Place};
 
 /// What getting back into a session takes.
 struct Plan<'a> {
-    entry: &'a Entry,
+    entry: &'a CatalogEntry,
     folder: Option<PathBuf>,
     /// Empty if the agent has all that it needs.
     to_restore: Vec<Place>,
@@ -41,7 +40,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         return Err(Error::new(format!("--cwd {}: there is no such folder", folder.display())));
     }
     let library = Library::open(args.home()?)?;
-    let catalog = library.catalog()?;
+    let catalog = cli::catalog(&library)?;
     let Some(entry) = choose(&library, &catalog, &args.words())? else { return Ok(cli::FAILURE) };
     let plan = Plan::new(&library, &catalog, catalog.resumable(entry), cwd)?;
     if only_print { plan.print() } else { plan.carry_out() }
@@ -51,7 +50,7 @@ impl<'a> Plan<'a> {
     fn new(
         library: &Library,
         catalog: &Catalog,
-        entry: &'a Entry,
+        entry: &'a CatalogEntry,
         cwd: Option<PathBuf>,
     ) -> Result<Self> {
         let (source, short) = (library.source(entry)?, id::short(&entry.session.id));

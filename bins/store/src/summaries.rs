@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::library::Library;
-use daybook::internal::record::each_record;
-use daybook::internal::summary::Summary;
-use daybook::{Result, Session};
+use base::error::Result;
+use base::lines::write_line;
+use cli::{Args, each_record};
+use library::store::Library;
+use records::session::Session;
+use records::summary::Summary;
 
 /// Keeps the summaries on stdin. A summary is passed on once it is safe, and not before.
 pub fn put(mut args: Args) -> Result<u8> {
@@ -18,11 +19,11 @@ pub fn put(mut args: Args) -> Result<u8> {
         if record.type_name == "summary" {
             library.put_summary(&record.parse()?)?;
         }
-        cli::write_line(&mut out, record.line)?;
+        write_line(&mut out, record.line)?;
         Ok(out.flush()?)
     });
     // Hooks read titles from the cache, and cannot stop to bring it up to date.
-    library.catalog()?;
+    cli::catalog(&library)?;
     read.map(|()| cli::SUCCESS)
 }
 
@@ -38,11 +39,11 @@ pub fn drop(mut args: Args) -> Result<u8> {
             "summary" => ids.insert(record.parse::<Summary>()?.session_id),
             _ => false,
         };
-        cli::write_line(&mut lines, record.line)
+        write_line(&mut lines, record.line)
     })?;
     if !ids.is_empty() {
         library.drop_summaries(&ids)?;
-        library.catalog()?;
+        cli::catalog(&library)?;
     }
     let mut out = cli::stdout()?;
     out.write_all(&lines)?;

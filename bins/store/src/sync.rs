@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::path::Path;
 
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::internal::library::Library;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::lines::write_record;
+use cli::Args;
+use library::home::Home;
+use library::store::Library;
 
 pub fn run(mut args: Args) -> Result<u8> {
     args.no_flags()?;
@@ -21,9 +21,9 @@ pub fn run(mut args: Args) -> Result<u8> {
             "{path}: damaged or missing, and not copied; run 'daybook verify --repair' there"
         ))
     });
-    library.catalog()?;
+    cli::catalog(&library)?;
     let mut out = cli::stdout()?;
-    cli::write_record(&mut out, &report)?;
+    write_record(&mut out, &report)?;
     out.flush()?;
     Ok(cli::SUCCESS)
 }

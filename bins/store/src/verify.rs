@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::discover::Survey;
-use daybook::internal::library::{Fault, Library};
-use daybook::internal::record::VerifyReport;
+use agents::discover::Survey;
+use base::error::Result;
+use base::lines::write_record;
+use cli::Args;
+use library::store::{Fault, Library};
+use records::store::VerifyReport;
 
 pub fn run(mut args: Args) -> Result<u8> {
     let mut repair = false;
@@ -47,7 +48,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         );
     }
     let mut out = cli::stdout()?;
-    cli::write_record(
+    write_record(
         &mut out,
         &VerifyReport { sessions: verdict.sessions, files: verdict.files, damaged, repaired },
     )?;

@@ -7,8 +7,7 @@ mod tasks;
 use std::io::Write;
 use std::process::ExitCode;
 
-use daybook::Result;
-use daybook::internal::cli;
+use base::error::Result;
 
 use engine::Engine;
 use options::Options;

@@ -3,10 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 
-use daybook::internal::cli::Args;
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use cli::Args;
+use library::home::Home;
 
 const USAGE: &str = "\
 usage: summarize [--task NAME] [FLAGS] < RECORDS

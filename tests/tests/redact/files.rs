@@ -1,7 +1,7 @@
 //! The text of a secret file goes whole, whichever tool read or wrote it.
 
 use daybook::Event;
-use daybook::internal::redact::{MARK, Redactor, StreamRedactor};
+use redact::{MARK, Redactor, StreamRedactor};
 use serde_json::{Value, json};
 
 use crate::{event, redact};

@@ -6,8 +6,8 @@ mod files;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use daybook::internal::redact::{MARK, Redactor, StreamRedactor};
 use daybook_tests::{Random, World};
+use redact::{MARK, Redactor, StreamRedactor};
 use serde_json::{Value, json};
 
 fn event(session: &str, seq: usize, type_name: &str, data: Value) -> Value {

@@ -72,7 +72,7 @@ fn in_source(pattern: &str) -> BTreeSet<String> {
 fn the_schema_has_exactly_the_types_that_the_source_declares() {
     let declared = in_source(r#"tag = "type",\s+rename = "([^"]+)""#);
     let mut described = SCHEMA.types();
-    described.retain(|name| !daybook::internal::event::is_event_type(name));
+    described.retain(|name| !records::event::is_event_type(name));
     assert_eq!(described, declared.iter().map(String::as_str).collect());
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use daybook::internal::config::Config;
+use library::config::Config;
 use serde_json::{Value, json};
 
 use crate::{SCHEMA, in_source, manual};
@@ -45,8 +45,7 @@ fn every_type_of_record_is_in_its_page() {
 #[test]
 fn every_field_of_events_sessions_and_hits_is_in_the_page() {
     let page = manual("daybook-records.5");
-    let events =
-        SCHEMA.types().into_iter().filter(|it| daybook::internal::event::is_event_type(it));
+    let events = SCHEMA.types().into_iter().filter(|it| records::event::is_event_type(it));
     for name in events.chain(["session", "hit"]) {
         let (_, rest) = page.split_once(&format!("\n.Ss {name}\n")).unwrap();
         let section = rest.split("\n.Ss ").next().unwrap().split("\n.Sh ").next().unwrap();

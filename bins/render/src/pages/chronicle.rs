@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use daybook::Result;
-use daybook::internal::chronicle::Project;
-use daybook::internal::library::Entry;
+use base::error::Result;
+use library::project::Project;
+use library::store::CatalogEntry;
 
 use super::file::{self, Kind, SESSIONS};
 use super::{Source, file_name, summary};
@@ -15,7 +15,7 @@ use crate::{outline, words};
 /// A summarized session.
 pub struct Chapter<'a> {
     pub number: usize,
-    pub entry: &'a Entry,
+    pub entry: &'a CatalogEntry,
     /// `None` if its page could not be written.
     pub page: Option<PathBuf>,
     pub stamp: String,

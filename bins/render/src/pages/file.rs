@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::{create_private_dir, if_exists};
-use daybook::internal::{cli, id};
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use base::files::{create_private_dir, if_exists};
+use base::id;
 
 use super::file_name;
 

@@ -10,15 +10,16 @@ mod summary;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use daybook::internal::chronicle::{Figures, Project};
-use daybook::internal::cli;
-use daybook::internal::home::{Home, Lock};
-use daybook::internal::id;
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::record::Record;
-use daybook::internal::redact::StreamRedactor;
-use daybook::internal::summary::{Insight, Story};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::files::Lock;
+use base::id;
+use library::home::Home;
+use library::project::Project;
+use library::store::{Catalog, CatalogEntry, Library};
+use records::figures::Figures;
+use records::line::Record;
+use records::summary::{Insight, Story};
+use redact::StreamRedactor;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +74,7 @@ impl Pages {
         }
         // The catalog is read under the lock, so that a slower run cannot bring a forgotten page back.
         let lock = Lock::wait(&self.home.state().join("pages.lock"))?;
-        let source = Source { library, catalog: &library.catalog()?, clock };
+        let source = Source { library, catalog: &cli::catalog(library)?, clock };
         let projects = Project::all(source.catalog);
         source.bring_in_line(&projects)?;
 
@@ -146,7 +147,7 @@ impl Source<'_> {
     }
 
     /// All that a session's page depends on. The time zone is left out: a page names its own.
-    fn inputs<'a>(&'a self, entry: &'a Entry) -> impl Serialize {
+    fn inputs<'a>(&'a self, entry: &'a CatalogEntry) -> impl Serialize {
         let members = self.catalog.family(entry).into_iter().map(|member| {
             let session = &member.session;
             (&session.id, session.version, session.activity, &session.title)

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use daybook::internal::event::Header;
-use daybook::internal::extract::{Notice, Streaming};
-use daybook::internal::library::Entry;
-use daybook::internal::redact::StreamRedactor;
-use daybook::internal::summary::{Speaker, Summary, Turns};
-use daybook::internal::timeline::{self, EntryKind, Timeline};
-use daybook::internal::{cli, id, text};
-use daybook::{Data, Error, Event, Result};
+use agents::extract::{Notice, Streaming};
+use base::error::{Error, Result};
+use base::{id, text};
+use library::store::CatalogEntry;
+use records::event::{Data, Event, Header};
+use records::summary::Summary;
+use records::timeline::{self, EntryKind, Timeline};
+use records::turn::{Speaker, Turns};
+use redact::StreamRedactor;
 
 use super::file::{self, Kind, SESSIONS};
 use super::{Source, summary};
@@ -20,7 +21,8 @@ use crate::clock::{Clock, Stamps};
 use crate::html::Escaped;
 use crate::markdown::{code, fence, inline};
 use crate::outline::{self, turn_name};
-use crate::views::events::{Heading, markdown::contents};
+use crate::views::events::Heading;
+use crate::views::events::markdown::contents;
 use crate::words;
 
 const TITLE_IN_NAME: usize = 60;
@@ -32,7 +34,7 @@ const LARGE_EVENT: usize = 1 << 20;
 pub fn write(
     source: &Source<'_>,
     folder: &Path,
-    entry: &Entry,
+    entry: &CatalogEntry,
     stamp: &str,
     taken: &HashSet<PathBuf>,
 ) -> Result<PathBuf> {
@@ -83,7 +85,7 @@ fn redacted(redactor: &mut StreamRedactor<'_>, event: Event) -> Result<Event> {
 }
 
 /// `2026-04-01_0611_abc12345_fix-the-login.md`
-fn name(source: &Source<'_>, entry: &Entry, id: &str) -> String {
+fn name(source: &Source<'_>, entry: &CatalogEntry, id: &str) -> String {
     let started = source.clock.local(entry.session.started.as_deref());
     let started = started.map(|time| time.strftime("%Y-%m-%d_%H%M").to_string());
     let title = words::title(entry.session.title.as_deref());
@@ -100,7 +102,7 @@ fn name(source: &Source<'_>, entry: &Entry, id: &str) -> String {
 /// All that comes before the turn index's first line.
 fn front(
     out: &mut impl Write,
-    entry: &Entry,
+    entry: &CatalogEntry,
     header: &Header,
     summary: &Summary,
     clock: &Clock,
@@ -207,7 +209,7 @@ impl<'a, W: Write> Log<'a, W> {
         Ok(writeln!(index, "- {}", parts.join(" · "))?)
     }
 
-    fn entry(&mut self, entry: &timeline::Entry) -> Result<()> {
+    fn entry(&mut self, entry: &timeline::TimelineEntry) -> Result<()> {
         let out = &mut self.spool;
         match entry.kind {
             EntryKind::Usage | EntryKind::Source | EntryKind::File => {}

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use daybook::Result;
-use daybook::internal::chronicle::Project;
-use daybook::internal::summary::Story;
+use base::error::Result;
+use library::project::Project;
+use records::summary::Story;
 
 use super::file::{self, Kind};
 use super::{Source, summary};

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use daybook::internal::summary::Summary;
+use records::summary::Summary;
 
 use crate::markdown::{code, inline};
 use crate::outline::{self, Section};

@@ -1,7 +1,8 @@
 //! `adapter` records, as a table.
 
-use daybook::Result;
-use daybook::internal::record::{AdapterRecord, Record};
+use base::error::Result;
+use records::line::Record;
+use records::store::AdapterRecord;
 
 use super::View;
 use crate::screen::Screen;

@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::library;
-use daybook::internal::record::Record;
+use base::error::Result;
+use records::line::Record;
 
 use super::View;
 use crate::screen::Screen;
@@ -15,7 +14,7 @@ pub struct Forgotten;
 
 impl View for Forgotten {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let session: library::Forgotten = record.parse()?;
+        let session: library::store::Forgotten = record.parse()?;
         let what = if session.parent.is_some() { "subagent" } else { "session" };
         let id = out.style.paint(Ink::Id, words::short_id(&session.session_id)).to_string();
         Ok(writeln!(out, "Forgot {what} {id}")?)

@@ -3,9 +3,10 @@
 use std::fmt::Write as _;
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::record::{Hit, Record};
-use daybook::internal::text;
+use base::error::Result;
+use base::text;
+use records::line::Record;
+use records::session::Hit;
 
 use super::View;
 use crate::screen::Screen;

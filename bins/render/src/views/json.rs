@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::cli;
-use daybook::internal::record::Record;
+use base::error::Result;
+use base::lines::write_line;
+use records::line::Record;
 use serde::de::IgnoredAny;
 
 use super::View;
@@ -24,7 +24,7 @@ impl Json {
 impl View for Json {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         if !self.is_array {
-            return cli::write_line(out, record.line);
+            return write_line(out, record.line);
         }
         // One line that was cut short would spoil the whole document.
         record.parse::<IgnoredAny>()?;

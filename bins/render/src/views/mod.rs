@@ -15,9 +15,9 @@ mod sessions;
 mod setup;
 mod sync;
 
-use daybook::Result;
-use daybook::internal::event::is_event_type;
-use daybook::internal::record::{Record, type_of};
+use base::error::Result;
+use records::event::is_event_type;
+use records::line::{Record, type_of};
 use serde::Serialize;
 
 use crate::options::Format::{Array, Html, Json, Markdown, Text};

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::record::{ImportReport, Record, VerifyReport};
+use base::error::Result;
+use records::line::Record;
+use records::store::{ImportReport, VerifyReport};
 
 use super::View;
 use crate::screen::Screen;

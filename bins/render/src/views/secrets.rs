@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::record::{Record, Secret};
+use base::error::Result;
+use records::line::Record;
+use records::session::Secret;
 
 use super::View;
 use crate::screen::Screen;

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use daybook::internal::record::Record;
-use daybook::{Result, Session};
+use base::error::Result;
+use records::line::Record;
+use records::session::Session;
 
 use super::View;
 use crate::options::Options;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::library::SyncReport;
-use daybook::internal::record::Record;
+use base::error::Result;
+use library::store::SyncReport;
+use records::line::Record;
 
 use super::View;
 use crate::screen::Screen;

@@ -1,6 +1,6 @@
 //! Applying a `file.change` event.
 
-use daybook::internal::event::{FileChange, FileOp};
+use records::event::{FileChange, FileOp};
 
 use super::checkpoint::{self, ENDINGS_HIDDEN, Part, disagree};
 use super::text::{self, Changed, Encoding, Endings, Text};

@@ -7,7 +7,7 @@ pub mod pieces;
 pub mod text;
 pub mod tree;
 
-use daybook::Error;
+use base::error::Error;
 
 /// Why a step ended early.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use daybook::internal::event::{FileChange, FileOp};
+use records::event::{FileChange, FileOp};
 use serde::{Deserialize, Serialize};
 
 use super::patch::{self, Hunk};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use daybook::internal::event::FileChange;
+use records::event::FileChange;
 
 const MARK: char = '\u{feff}';
 

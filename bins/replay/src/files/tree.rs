@@ -5,8 +5,8 @@ use std::ops::Bound;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use daybook::Result;
-use daybook::internal::recovery::Status;
+use base::error::Result;
+use records::recovery::Status;
 
 use super::Strictness;
 use super::pieces::Pieces;

@@ -3,15 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
-use daybook::internal::adapter::resolve_path;
-use daybook::internal::event::{
-    FileChange, FileOp, Header, Message, Origin, ToolCall, ToolKind, ToolResult,
-};
-use daybook::internal::id::fingerprint;
-use daybook::internal::record::{Record, each_record};
-use daybook::internal::{cli, id, time};
-use daybook::{Data, Error, Event, Result};
+use base::error::{Error, Result};
+use base::id::{self, fingerprint};
+use base::paths::resolve_path;
+use base::time;
+use cli::each_record;
 use jiff::Timestamp;
+use records::event::{
+    Data, Event, FileChange, FileOp, Header, Message, Origin, ToolCall, ToolKind, ToolResult,
+};
+use records::line::Record;
 
 use super::{Action, History, Proof, Remark, Session, Step};
 use crate::paths::Roots;

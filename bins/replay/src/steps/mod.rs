@@ -4,12 +4,13 @@ mod collect;
 
 use std::collections::HashMap;
 
-use daybook::internal::event::{FileChange, Header};
 use jiff::Timestamp;
+use records::event::{FileChange, Header};
 use serde::{Deserialize, Serialize};
 
 use crate::shell::outcome::Call;
 use crate::spool::Blob;
+
 pub use collect::{Selection, collect};
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,11 +1,10 @@
 //! config.json, a key at a time.
 
-use daybook::internal::checkup::Status::{Problem, Warning};
-use daybook::internal::config::Config;
-use daybook::internal::home::if_exists;
-use daybook::internal::redact::Redactor;
-use daybook::internal::text::{decode, one_line};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::files::if_exists;
+use base::text::{decode, one_line};
+use library::config::Config;
+use records::setup::Status::{Problem, Warning};
 use serde_json::{Map, Value, json};
 
 use super::{Doctor, edit};
@@ -57,7 +56,7 @@ pub fn check(doctor: &mut Doctor) -> Config {
 }
 
 fn validate(key: &str, value: &Value) -> Result<()> {
-    Redactor::new(&serde_json::from_value(json!({key: value}))?)?;
+    serde_json::from_value::<Config>(json!({key: value}))?.redactor()?;
     let cannot_be_zero =
         matches!(key, "concurrency" | "poll_interval_seconds" | "scan_interval_minutes");
     match value.as_f64() {

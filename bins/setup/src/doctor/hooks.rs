@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use daybook::Result;
-use daybook::internal::checkup::Status::{Problem, Warning};
-use daybook::internal::hooks::{fault_log, journal};
-use daybook::internal::text::one_line;
-use daybook::internal::time;
+use base::error::Result;
+use base::text::one_line;
+use base::time;
 use jiff::{SignedDuration, Timestamp};
+use library::journal;
+use library::logs::fault_log;
+use records::setup::Status::{Problem, Warning};
 
 use super::{Doctor, edit, word};
 use crate::hooks::command::Call;

@@ -9,11 +9,12 @@ pub mod sessions;
 use std::io::Write;
 use std::path::Path;
 
-use daybook::Result;
-use daybook::internal::checkup::{Check, Checkup, Status};
-use daybook::internal::cli::{self, Args};
-use daybook::internal::home::Home;
-use daybook::internal::text::shell_word;
+use base::error::Result;
+use base::lines::write_record;
+use base::text::shell_word;
+use cli::Args;
+use library::home::Home;
+use records::setup::{Check, Checkup, Status};
 
 use crate::place;
 
@@ -40,7 +41,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let mut checkup = doctor.checkup;
     checkup.ok = checkup.checks.iter().all(|check| check.status != Status::Problem);
     let mut out = cli::stdout()?;
-    cli::write_record(&mut out, &checkup)?;
+    write_record(&mut out, &checkup)?;
     out.flush()?;
     Ok(if checkup.ok { cli::SUCCESS } else { cli::FAILURE })
 }

@@ -1,11 +1,12 @@
 //! Whether the mode, the service and the daemon agree; the locks; and what was spent.
 
-use daybook::internal::checkup::Spent;
-use daybook::internal::checkup::Status::{Problem, Warning};
-use daybook::internal::config::Config;
-use daybook::internal::config::ProcessingMode::{Background, Foreground};
-use daybook::internal::marks::{self, Spending};
-use daybook::internal::service::{daemon_pid, is_held, log_file};
+use base::files::is_held;
+use library::config::Config;
+use library::daemon::{daemon_pid, log_file};
+use library::marks::{self, Spending};
+use records::setup::ProcessingMode::{Background, Foreground};
+use records::setup::Spent;
+use records::setup::Status::{Problem, Warning};
 
 use super::{Doctor, word};
 use crate::place;

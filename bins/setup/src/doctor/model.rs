@@ -5,12 +5,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use daybook::internal::checkup::Status::{Problem, Warning};
-use daybook::internal::config::{Config, ProcessingMode};
-use daybook::internal::home::env_path;
-use daybook::internal::marks::{ModelProgram, model_program};
-use daybook::internal::service::wait_until;
-use daybook::internal::text::one_line;
+use base::paths::env_path;
+use base::text::one_line;
+use base::wait::wait_until;
+use library::config::Config;
+use library::marks::{ModelProgram, model_program};
+use records::setup::ProcessingMode;
+use records::setup::Status::{Problem, Warning};
 
 use super::{Doctor, edit, word};
 

@@ -5,16 +5,15 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use daybook::Result;
-use daybook::internal::checkup::Status::{Problem, Warning};
-use daybook::internal::checkup::{LibrarySize, SessionCounts};
-use daybook::internal::config::Config;
-use daybook::internal::discover::{Found, Survey};
-use daybook::internal::extract::Source;
-use daybook::internal::library::{Catalog, Entry, Library};
-use daybook::internal::marks::{self, State};
-use daybook::internal::redact::Redactor;
-use daybook::internal::source::SourceFile;
+use agents::discover::{Found, Survey};
+use agents::extract::Source;
+use agents::source::SourceFile;
+use base::error::Result;
+use library::config::Config;
+use library::marks::{self, State};
+use library::store::{Catalog, CatalogEntry, Library};
+use records::setup::Status::{Problem, Warning};
+use records::setup::{LibrarySize, SessionCounts};
 
 use super::{Doctor, edit};
 use crate::hooks::CLAUDE;
@@ -27,29 +26,27 @@ const SOON_DAYS: u64 = 7;
 /// `config` stands in for a file that does not load, so that the library is checked all the same.
 pub fn check(doctor: &mut Doctor, config: &Config) {
     let home = doctor.home.clone();
-    let library = match (
-        Library::open(home.clone()),
-        Config::load(&home).and_then(|it| Redactor::new(&it)),
-    ) {
-        (Ok(library), _) => library,
-        (Err(_), Err(_)) => {
-            let redactor = Redactor::new(config).unwrap_or_default();
-            Library { home, config: config.clone(), redactor }
-        }
-        (Err(why), Ok(_)) => {
-            let fix = edit(&home.library().join("format.json"));
-            let why = why.to_string();
-            let fix = if why.ends_with("update daybook") { "daybook update" } else { &fix };
-            return doctor.found(Problem, "library", why.clone(), fix);
-        }
-    };
+    let library =
+        match (Library::open(home.clone()), Config::load(&home).and_then(|it| it.redactor())) {
+            (Ok(library), _) => library,
+            (Err(_), Err(_)) => {
+                let redactor = config.redactor().unwrap_or_default();
+                Library { home, config: config.clone(), redactor }
+            }
+            (Err(why), Ok(_)) => {
+                let fix = edit(&home.library().join("format.json"));
+                let why = why.to_string();
+                let fix = if why.ends_with("update daybook") { "daybook update" } else { &fix };
+                return doctor.found(Problem, "library", why.clone(), fix);
+            }
+        };
     if let Err(why) = check_library(doctor, &library) {
         doctor.found(Problem, "library", why.to_string(), "daybook verify --repair");
     }
 }
 
 fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
-    let (catalog, damaged) = (library.catalog()?, library.verify()?.faults.len() as u64);
+    let (catalog, damaged) = (cli::catalog(library)?, library.verify()?.faults.len() as u64);
     let path = library.home.root().to_string_lossy().into_owned();
     let (sessions, bytes) = (listed(&catalog).count() as u64, size(&library.home.library()));
     let about = format!("{} in {path}, {}", report::count(sessions, "session"), amount(bytes));
@@ -82,7 +79,7 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
 }
 
 /// The sessions that lists show.
-pub fn listed(catalog: &Catalog) -> impl Iterator<Item = &Entry> {
+pub fn listed(catalog: &Catalog) -> impl Iterator<Item = &CatalogEntry> {
     catalog.sessions().filter(|entry| entry.session.parent.is_none() && !entry.is_empty())
 }
 

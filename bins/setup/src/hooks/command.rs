@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use daybook::Result;
-use daybook::internal::home::{Home, user_home};
-use daybook::internal::service;
+use base::error::Result;
+use base::paths::user_home;
+use library::daemon;
+use library::home::Home;
 
 use crate::place;
 
@@ -12,7 +13,7 @@ const PROGRAM: &str = "hook-log";
 
 /// The words of this installation's hook.
 pub fn words(agent: &str, home: &Home) -> Result<Vec<String>> {
-    let program = service::sibling(PROGRAM)?;
+    let program = daemon::sibling(PROGRAM)?;
     let mut words = vec![place::text(&program)?, agent];
     if let Some(library) = place::unusual_library(home) {
         words.extend(["--library", place::text(library)?]);
@@ -32,7 +33,7 @@ pub struct Call {
 
 impl Call {
     pub fn of(words: &[String]) -> Option<Self> {
-        let own = service::sibling(PROGRAM).ok();
+        let own = daemon::sibling(PROGRAM).ok();
         let is_ours = |(at, word): (usize, &String)| {
             let is_driver = Path::new(word).ends_with("daybook");
             let verb = if is_driver { words.get(at + 1).filter(|it| *it == PROGRAM) } else { None };

@@ -8,11 +8,10 @@ pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use daybook::internal::checkup::Outcome;
-use daybook::internal::cli::{self, Args};
-use daybook::internal::error::ErrorExt;
-use daybook::internal::home::Home;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
+use cli::Args;
+use library::home::Home;
+use records::setup::Outcome;
 
 use crate::json_text::JsonText;
 use crate::place;

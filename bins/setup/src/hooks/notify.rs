@@ -1,6 +1,6 @@
 //! `notify` in Codex's config.toml. There is only one, so it is never taken from somebody else.
 
-use daybook::{Error, Result};
+use base::error::{Error, Result};
 use toml_edit::{Array, Document, Item};
 
 use super::command::Call;

@@ -1,7 +1,7 @@
 //! The `hooks` table, which Claude Code's settings.json and Codex's hooks.json share.
 
-use daybook::internal::text::shell_word;
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::text::shell_word;
 use serde_json::{Value, json};
 
 use super::command::Call;

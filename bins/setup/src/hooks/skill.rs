@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use daybook::Result;
-use daybook::internal::checkup::Outcome;
-use daybook::internal::home::Home;
-use daybook::internal::text::shell_word;
+use base::error::Result;
+use base::text::shell_word;
+use library::home::Home;
+use records::setup::Outcome;
 
 use super::Agent;
 use crate::place;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use daybook::Result;
-use daybook::internal::home::{Durability, Home, replace_file};
+use base::error::Result;
+use base::files::{Durability, replace_file};
+use library::home::Home;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

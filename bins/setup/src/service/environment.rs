@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use daybook::Result;
-use daybook::internal::home::{Home, env_path};
+use base::error::Result;
+use base::paths::env_path;
+use library::home::Home;
 
 use crate::place;
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use daybook::Result;
-use daybook::internal::service::wait_until;
+use base::error::Result;
+use base::wait::wait_until;
 
 use super::environment::Environment;
 use super::{Manager, run};

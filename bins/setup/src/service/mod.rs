@@ -7,9 +7,9 @@ mod systemd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use daybook::internal::home::Home;
-use daybook::internal::{id, text};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::{id, text};
+use library::home::Home;
 
 use crate::{place, report};
 use environment::Environment;

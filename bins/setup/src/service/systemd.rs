@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use daybook::Result;
-use daybook::internal::home::env_path;
+use base::error::Result;
+use base::paths::env_path;
 
 use super::environment::Environment;
 use super::{Manager, run};

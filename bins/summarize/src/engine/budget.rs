@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use daybook::Result;
-use daybook::internal::cli;
-use daybook::internal::config::Config;
-use daybook::internal::home::Home;
-use daybook::internal::marks::{self, Pause, Spending, Tally};
-use daybook::internal::summary::{Cost, FailureKind};
+use base::error::Result;
+use library::config::Config;
+use library::home::Home;
+use library::marks::{self, Pause, Spending, Tally};
+use records::summary::{Cost, FailureKind};
 
 use super::{Question, Stop, estimate_tokens};
 use crate::options::Options;

@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use daybook::Result;
-use daybook::internal::config::Config;
-use daybook::internal::home::{Durability, Home, replace_file};
-use daybook::internal::{id, marks};
+use base::error::Result;
+use base::files::{Durability, replace_file};
+use base::id;
+use library::config::Config;
+use library::home::Home;
+use library::marks;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 

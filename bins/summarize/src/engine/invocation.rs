@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use daybook::internal::config::Config;
-use daybook::internal::home::env_path;
-use daybook::internal::marks::{self, ModelProgram};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::paths::env_path;
+use library::config::Config;
+use library::marks::{self, ModelProgram};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::Question;

@@ -11,13 +11,14 @@ mod signals;
 
 use std::sync::OnceLock;
 
-use daybook::internal::config::Config;
-use daybook::internal::event::Header;
-use daybook::internal::home::Home;
-use daybook::internal::redact::Redactor;
-use daybook::internal::summary::{Cost, Failure, FailureKind};
-use daybook::internal::{cli, marks, text};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::text;
+use library::config::Config;
+use library::home::Home;
+use library::marks;
+use records::event::Header;
+use records::summary::{Cost, Failure, FailureKind};
+use redact::Redactor;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -118,7 +119,7 @@ impl Engine {
         }
         let config = Config::load(&options.home)?;
         Ok(Self {
-            redactor: Redactor::new(&config)?,
+            redactor: config.redactor()?,
             budget: Budget::new(&options, &config),
             cache: Cache::new(options.home.clone()),
             signals: Signals::watch_lifeline(),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use daybook::internal::event::Tokens;
-use daybook::internal::summary::{Cost, FailureKind};
+use records::event::Tokens;
+use records::summary::{Cost, FailureKind};
 use serde::Deserialize;
 use serde_json::Value;
 

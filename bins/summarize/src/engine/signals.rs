@@ -8,9 +8,10 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use daybook::Result;
-use daybook::internal::home::{Lock, env_path};
-use daybook::internal::marks;
+use base::error::Result;
+use base::files::Lock;
+use base::paths::env_path;
+use library::marks;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{Asked, NoAnswer};

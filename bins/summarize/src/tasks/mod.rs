@@ -8,8 +8,7 @@ mod summary;
 use std::fs::File;
 use std::io::BufWriter;
 
-use daybook::internal::error::ErrorExt;
-use daybook::{Error, Result};
+use base::error::{Error, ErrorExt, Result};
 
 use crate::engine::Engine;
 

@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 
-use daybook::internal::record::each_record;
-use daybook::internal::summary::{Estimate, Insight, Prose, Recap, Section, Story, Summary};
-use daybook::internal::{cli, id, marks, text, time};
-use daybook::{Error, Result, Session};
+use base::error::{Error, Result};
+use base::lines::{write_line, write_record};
+use base::{id, text, time};
+use cli::each_record;
+use library::marks;
+use records::session::Session;
+use records::summary::{Estimate, Insight, Prose, Recap, Section, Story, Summary};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -91,13 +94,13 @@ fn write<R: Serialize>(
         let (sessions, input_tokens) =
             (told.len() as u64, estimate_tokens(question.prompt().len()));
         let estimate = Estimate { sessions, calls: 1, input_tokens, ..Estimate::default() };
-        return cli::write_record(out, &estimate);
+        return write_record(out, &estimate);
     }
     let reply = match engine.ask::<Written>(&question) {
         Ok(reply) => reply,
         Err(NoAnswer::Failed(failure)) => {
             engine.report(&format!("no {} was written", failure.task), &failure);
-            return cli::write_record(out, &failure);
+            return write_record(out, &failure);
         }
         Err(NoAnswer::Stopped) => return Ok(()),
     };
@@ -114,7 +117,7 @@ fn write<R: Serialize>(
         sections: reply.answer.sections,
         ..Prose::default()
     };
-    cli::write_record(out, &record(prose))
+    write_record(out, &record(prose))
 }
 
 /// A session, and what the model may be told of it: redacted lines, the most telling first.
@@ -143,7 +146,7 @@ fn read(engine: &Engine, out: &mut Out) -> Result<Vec<Told>> {
                 one.title = summary.title().map(str::to_owned).or(one.title.take());
                 one.lines = lines(engine, &summary);
             }
-            _ => cli::write_line(out, record.line)?,
+            _ => write_line(out, record.line)?,
         }
         Ok(())
     })?;

@@ -2,12 +2,14 @@
 
 use std::io;
 
-use daybook::internal::home::{Durability, replace_file};
-use daybook::internal::record::each_record;
-use daybook::internal::recovery::{Classified, Decision, Plan, PlannedStep};
-use daybook::internal::summary::Estimate;
-use daybook::internal::{cli, id, marks};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::files::{Durability, replace_file};
+use base::id;
+use base::lines::{write_line, write_record};
+use cli::each_record;
+use library::marks;
+use records::recovery::{Classified, Decision, Plan, PlannedStep};
+use records::summary::Estimate;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -154,14 +156,14 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
         classified.batches += 1;
         classified.cached_batches += usize::from(engine.spent().calls == calls);
         for step in batch.iter().filter(|step| is_open(step)) {
-            cli::write_record(out, &decision(step, &answer))?;
+            write_record(out, &decision(step, &answer))?;
         }
     }
     if engine.options.dry_run {
-        return cli::write_record(out, &estimate);
+        return write_record(out, &estimate);
     }
     replace_file(&path, &serde_json::to_vec(&inputs)?, Durability::Rebuildable)?;
-    cli::write_record(out, &classified)
+    write_record(out, &classified)
 }
 
 fn read(out: &mut Out) -> Result<(Plan, Vec<PlannedStep>)> {
@@ -170,7 +172,7 @@ fn read(out: &mut Out) -> Result<(Plan, Vec<PlannedStep>)> {
         match &*record.type_name {
             "plan" => plan = Some(record.parse()?),
             "step" => steps.push(record.parse()?),
-            _ => cli::write_line(out, record.line)?,
+            _ => write_line(out, record.line)?,
         }
         Ok(())
     })?;

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use daybook::internal::chronicle::{Day, Share};
 use jiff::ToSpan;
 use jiff::civil::Date;
+use records::figures::{Day, Share};
 
 use crate::html::Escaped;
 use crate::words;

@@ -5,10 +5,11 @@ mod charts;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use daybook::Result;
-use daybook::internal::chronicle::{DatedDecision, Figures, Project, Share};
-use daybook::internal::summary::Prose;
+use base::error::Result;
 use jiff::civil::Date;
+use library::project::Project;
+use records::figures::{DatedDecision, Figures, Share};
+use records::summary::Prose;
 
 use super::Source;
 use super::file::{self, Kind};

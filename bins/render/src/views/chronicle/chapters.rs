@@ -1,8 +1,8 @@
 //! `chapter` records: a row each, or a block for one that has its detail.
 
-use daybook::Result;
-use daybook::internal::chronicle::{Chapter, Detail, Standing};
-use daybook::internal::record::Record;
+use base::error::Result;
+use records::chronicle::{Chapter, Detail, Standing};
+use records::line::Record;
 
 use super::{View, summaries, wrapped};
 use crate::options::Options;

@@ -9,7 +9,7 @@ mod summaries;
 
 use std::io::Write;
 
-use daybook::Result;
+use base::error::Result;
 
 use super::View;
 use crate::options::{Format, Options};

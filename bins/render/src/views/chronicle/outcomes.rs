@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::chronicle::Dropped;
-use daybook::internal::record::Record;
+use base::error::Result;
+use records::chronicle::Dropped;
+use records::line::Record;
 
 use super::View;
 use crate::pages::Page;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::chronicle::ProjectRecord;
-use daybook::internal::record::Record;
+use base::error::Result;
+use records::chronicle::ProjectRecord;
+use records::line::Record;
 
 use super::{View, wrapped};
 use crate::screen::Screen;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::record::Record;
-use daybook::internal::summary::Prose;
+use base::error::Result;
+use records::line::Record;
+use records::summary::Prose;
 
 use super::{View, paragraphs, wrapped};
 use crate::screen::Screen;

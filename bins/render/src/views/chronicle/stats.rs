@@ -1,8 +1,8 @@
 //! `stats` records, as a table.
 
-use daybook::Result;
-use daybook::internal::chronicle::Stats;
-use daybook::internal::record::Record;
+use base::error::Result;
+use records::chronicle::Stats;
+use records::line::Record;
 
 use super::View;
 use crate::screen::Screen;

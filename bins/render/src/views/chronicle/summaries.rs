@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::chronicle::Detail;
-use daybook::internal::record::Record;
-use daybook::internal::summary::Summary;
+use base::error::Result;
+use records::chronicle::Detail;
+use records::line::Record;
+use records::summary::Summary;
 
 use super::{View, paragraphs, wrapped};
 use crate::outline::{self, Section};

@@ -1,6 +1,6 @@
 //! What every format says about a session before its first entry.
 
-use daybook::internal::event::Header;
+use records::event::Header;
 
 use crate::clock::Clock;
 use crate::words;

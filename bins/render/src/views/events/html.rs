@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use daybook::Result;
-use daybook::internal::text::one_line;
-use daybook::internal::timeline::{Entry, EntryKind};
+use base::error::Result;
+use base::text::one_line;
+use records::timeline::{EntryKind, TimelineEntry};
 
 use super::{Heading, Layout};
 use crate::html::{self, Escaped};
@@ -30,7 +30,7 @@ impl Html {
     }
 
     /// Anchors are made of numbers alone, never of a transcript's text.
-    fn open_turn(&mut self, prompt: &Entry, out: &mut Screen) -> io::Result<()> {
+    fn open_turn(&mut self, prompt: &TimelineEntry, out: &mut Screen) -> io::Result<()> {
         self.turns += 1;
         let (turn, opening) = (self.turns, one_line(&prompt.body, 80));
         let anchor = match self.sessions {
@@ -62,7 +62,7 @@ impl Layout for Html {
         Ok(writeln!(out, "</dl>\n</header>")?)
     }
 
-    fn entry(&mut self, entry: &Entry, time: &str, out: &mut Screen) -> Result<()> {
+    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
         if self.is_in_call && entry.follows_call {
             writeln!(
                 out,
@@ -121,7 +121,7 @@ fn is_laid_out(message: &str) -> bool {
     message.lines().any(|line| line.trim_start().starts_with("```") || line.starts_with('|'))
 }
 
-fn class(entry: &Entry) -> &'static str {
+fn class(entry: &TimelineEntry) -> &'static str {
     match entry.kind {
         EntryKind::Agent => "agent",
         EntryKind::Diff => "diff",
@@ -133,7 +133,7 @@ fn class(entry: &Entry) -> &'static str {
 }
 
 /// The label, the subject or else `fallback`, the status and the time.
-fn caption(entry: &Entry, time: &str, fallback: &str) -> String {
+fn caption(entry: &TimelineEntry, time: &str, fallback: &str) -> String {
     let subject = match (&entry.answers, entry.subject.as_str()) {
         (Some(call), _) => format!("from {call}"),
         (None, "") => fallback.to_owned(),
@@ -144,7 +144,7 @@ fn caption(entry: &Entry, time: &str, fallback: &str) -> String {
     format!("<b>{label}</b> <code>{}</code> {status}<time>{time}</time>", Escaped(&subject))
 }
 
-fn texts(entry: &Entry, out: &mut Screen) -> io::Result<()> {
+fn texts(entry: &TimelineEntry, out: &mut Screen) -> io::Result<()> {
     if entry.kind == EntryKind::Diff && !entry.body.is_empty() {
         return diff(&entry.body, out);
     }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use daybook::Result;
-use daybook::internal::timeline::{Entry, EntryKind};
+use base::error::Result;
+use records::timeline::{EntryKind, TimelineEntry};
 
 use super::{Heading, Layout};
 use crate::markdown::{code, fence, inline};
@@ -24,7 +24,7 @@ impl Layout for Markdown {
         Ok(writeln!(out)?)
     }
 
-    fn entry(&mut self, entry: &Entry, time: &str, out: &mut Screen) -> Result<()> {
+    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
         Ok(self.0.as_mut().map_or(Ok(()), |log| log.entry(entry, time, out))?)
     }
 }
@@ -41,7 +41,7 @@ impl TurnLog {
         Self { hashes: "#".repeat(level), turns: 0 }
     }
 
-    fn entry(&mut self, entry: &Entry, time: &str, out: &mut impl Write) -> io::Result<()> {
+    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut impl Write) -> io::Result<()> {
         if entry.kind.is_prompt() {
             self.turns += 1;
             writeln!(out, "{} Turn {}\n", self.hashes, self.turns)?;
@@ -52,7 +52,7 @@ impl TurnLog {
 }
 
 /// All that an entry holds, less its label and time.
-pub fn contents(entry: &Entry, out: &mut impl Write) -> io::Result<()> {
+pub fn contents(entry: &TimelineEntry, out: &mut impl Write) -> io::Result<()> {
     let notes = [
         (!entry.subject.is_empty()).then(|| code(&entry.subject)),
         entry.answers.as_ref().map(|call| format!("from {}", code(call))),

@@ -6,22 +6,23 @@ pub mod markdown;
 mod text;
 mod window;
 
-use daybook::internal::event::Header;
-use daybook::internal::record::Record;
-use daybook::internal::timeline::{Entry, Timeline};
-use daybook::{Data, Result};
+use base::error::Result;
+use records::event::{Data, Header};
+use records::line::Record;
+use records::timeline::{Timeline, TimelineEntry};
 
 use super::View;
 use crate::clock::Stamps;
 use crate::options::Options;
 use crate::screen::Screen;
+
 pub use heading::Heading;
 
 /// How a format prints sessions and their entries.
 pub trait Layout {
     fn session(&mut self, heading: &Heading, out: &mut Screen) -> Result<()>;
 
-    fn entry(&mut self, entry: &Entry, time: &str, out: &mut Screen) -> Result<()>;
+    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()>;
 
     fn finish(&mut self, _out: &mut Screen) -> Result<()> {
         Ok(())
@@ -74,7 +75,7 @@ impl<L: Layout + 'static> Events<L> {
         self.layout.session(&Heading::new(id, header, &out.clock), out)
     }
 
-    fn print(&mut self, entry: &Entry, out: &mut Screen) -> Result<()> {
+    fn print(&mut self, entry: &TimelineEntry, out: &mut Screen) -> Result<()> {
         if entry.kind.is_background() && !self.shows_all && self.wanted != Some(entry.seq) {
             return Ok(());
         }

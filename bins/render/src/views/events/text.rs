@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use daybook::Result;
-use daybook::internal::timeline::{Entry, EntryKind, Pace};
+use base::error::Result;
+use records::timeline::{EntryKind, Pace, TimelineEntry};
 
 use super::{Heading, Layout};
 use crate::options::Options;
@@ -26,7 +26,7 @@ impl Text {
     }
 
     /// In a playback, waits out the gap before `entry`.
-    pub fn wait_for(&mut self, entry: &Entry, out: &mut Screen) -> io::Result<()> {
+    pub fn wait_for(&mut self, entry: &TimelineEntry, out: &mut Screen) -> io::Result<()> {
         if let Some(pace) = &mut self.pace {
             out.flush()?;
             std::thread::sleep(pace.pause_before(entry));
@@ -54,7 +54,7 @@ impl Layout for Text {
         Ok(writeln!(out)?)
     }
 
-    fn entry(&mut self, entry: &Entry, time: &str, out: &mut Screen) -> Result<()> {
+    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
         self.wait_for(entry, out)?;
         let style = out.style;
         Ok(write_entry(out, style, entry, time, self.is_verbose)?)
@@ -64,7 +64,7 @@ impl Layout for Text {
 pub fn write_entry(
     out: &mut impl Write,
     style: Style,
-    entry: &Entry,
+    entry: &TimelineEntry,
     time: &str,
     in_full: bool,
 ) -> io::Result<()> {

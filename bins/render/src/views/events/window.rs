@@ -4,9 +4,8 @@ use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::cli;
-use daybook::internal::timeline::Entry;
+use base::error::Result;
+use records::timeline::TimelineEntry;
 
 use super::text::{Text, write_entry};
 use super::{Heading, Layout};
@@ -47,7 +46,7 @@ impl Layout for Window {
         if self.sessions == 1 { self.text.session(heading, out) } else { Ok(()) }
     }
 
-    fn entry(&mut self, entry: &Entry, time: &str, out: &mut Screen) -> Result<()> {
+    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
         let style = out.style;
         match entry.seq.cmp(&self.seq) {
             _ if self.sessions > 1 => {}

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::hooks::{Restored, ledger};
-use daybook::internal::record::Record;
-use daybook::internal::text;
+use base::error::Result;
+use base::text;
+use library::ledger;
+use records::line::Record;
+use records::store::Restored;
 
 use super::View;
 use crate::options::{Format, Options};
@@ -27,7 +28,7 @@ struct LedgerEntries;
 
 impl View for LedgerEntries {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let entry: ledger::Entry = record.parse()?;
+        let entry: ledger::LedgerEntry = record.parse()?;
         let style = out.style;
         out.page_if_long();
         out.gap()?;

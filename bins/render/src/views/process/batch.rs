@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::marks::{Mark, State};
-use daybook::internal::record::Record;
-use daybook::internal::summary::{Batch, Cost, Estimate};
+use base::error::Result;
+use library::marks::{Mark, State};
+use records::line::Record;
+use records::summary::{Batch, Cost, Estimate};
 
 use crate::screen::Screen;
 use crate::style::Ink;

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::marks::scribe::{Cursor, Extraction, Status};
-use daybook::internal::record::Record;
-use daybook::internal::summary::{Delivery, Receipt};
+use base::error::Result;
+use library::marks::scribe::{Cursor, Extraction, Status};
+use records::line::Record;
+use records::summary::{Delivery, Receipt};
 
 use super::batch::spent;
 use crate::screen::Screen;

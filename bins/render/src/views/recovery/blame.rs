@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::record::Record;
-use daybook::internal::recovery::Blame;
-use daybook::internal::text;
+use base::error::Result;
+use base::text;
+use records::line::Record;
+use records::recovery::Blame;
 
 use crate::screen::Screen;
 use crate::style::Ink;

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::record::Record;
-use daybook::internal::recovery::{FileRecord, Omission, Recovery, Status, Unreplayed};
+use base::error::Result;
+use records::line::Record;
+use records::recovery::{FileRecord, Omission, Recovery, Status, Unreplayed};
 
 use crate::screen::Screen;
 use crate::style::Ink;

@@ -2,12 +2,11 @@
 
 use std::io::Write;
 
-use daybook::Result;
-use daybook::internal::checkup::{Checkup, DaemonStatus, Note, Outcome, Status, Step};
-use daybook::internal::config::ProcessingMode;
-use daybook::internal::home::user_home;
-use daybook::internal::record::Record;
-use daybook::internal::text::printable;
+use base::error::Result;
+use base::paths::user_home;
+use base::text::printable;
+use records::line::Record;
+use records::setup::{Checkup, DaemonStatus, Note, Outcome, ProcessingMode, Status, Step};
 
 use super::View;
 use crate::options::{Format, Options};

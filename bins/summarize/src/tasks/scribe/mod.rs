@@ -6,11 +6,14 @@ mod stretch;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use daybook::internal::marks::scribe::{self, Extraction, Notes, Progress, Request, Status};
-use daybook::internal::record::each_record;
-use daybook::internal::summary::Failure;
-use daybook::internal::{cli, id, marks};
-use daybook::{Data, Error, Event, Result};
+use base::error::{Error, Result};
+use base::id;
+use base::lines::{write_line, write_record};
+use cli::each_record;
+use library::marks::scribe::{self, Extraction, Notes, Progress, Request, Status};
+use library::marks::{self};
+use records::event::{Data, Event};
+use records::summary::Failure;
 
 use super::Out;
 use crate::engine::{Engine, NoAnswer};
@@ -29,7 +32,7 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
     };
     let (mut jobs, mut refusal) = (Vec::<Job>::new(), None);
     each_record(io::stdin().lock(), |record| {
-        let Some(event) = record.event()? else { return cli::write_line(out, record.line) };
+        let Some(event) = record.event()? else { return write_line(out, record.line) };
         if let Data::Imported(header) = &event.data {
             refusal = refusal.take().or(engine.require_redacted(header).err());
             let family = jobs.last_mut().zip(header.parent.as_ref());
@@ -96,7 +99,7 @@ impl Job {
         let (progress, name) = (self.notes.progress()?, id::short(&self.session_id));
         let waiting = |out: &mut Out, reason: &str| {
             let extraction = Extraction { reason: Some(reason.to_owned()), ..self.extraction() };
-            cli::write_record(out, &extraction)
+            write_record(out, &extraction)
         };
         if let Some(extraction) = progress.undelivered.as_ref().filter(|_| !self.is_restarted) {
             if engine.options.dry_run {
@@ -129,10 +132,7 @@ impl Job {
             if marks::Spending::today(engine.home())?.scribe_calls >= scribe::calls_per_day()? {
                 return waiting(out, "DAYBOOK_SCRIBE_CALLS_PER_DAY is reached");
             }
-            return cli::write_record(
-                out,
-                &Extraction { status: Status::Due, ..self.extraction() },
-            );
+            return write_record(out, &Extraction { status: Status::Due, ..self.extraction() });
         }
         self.extract(engine, brief, progress, out)
     }
@@ -172,7 +172,7 @@ impl Job {
                 }
                 let NoAnswer::Failed(failure) = no_answer else { return Ok(()) };
                 engine.report(id::short(&self.session_id), &failure);
-                cli::write_record(out, &Failure { session_id: self.session_id.clone(), ..*failure })
+                write_record(out, &Failure { session_id: self.session_id.clone(), ..*failure })
             }
         }
     }
@@ -208,6 +208,6 @@ impl Job {
 
 /// The claims are for `book`. The extraction follows, so `mark record` has seen their receipts.
 fn deliver(extraction: &Extraction, out: &mut Out) -> Result<()> {
-    extraction.claims.iter().try_for_each(|claim| cli::write_record(out, claim))?;
-    cli::write_record(out, extraction)
+    extraction.claims.iter().try_for_each(|claim| write_record(out, claim))?;
+    write_record(out, extraction)
 }

@@ -1,8 +1,10 @@
 //! What the scribe asks, and which of the answers it believes.
 
-use daybook::internal::summary::{Claim, books_folder, configured_path, list_books};
-use daybook::internal::{cli, id, text};
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use base::{id, text};
+use library::books::{books_folder, list_books};
+use library::home::configured_path;
+use records::summary::Claim;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

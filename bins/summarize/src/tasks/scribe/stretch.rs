@@ -1,10 +1,9 @@
 //! The next stretch of what was said in a session, from the cursor on.
 
-use daybook::internal::event::Origin;
-use daybook::internal::marks::scribe::Cursor;
-use daybook::internal::summary::{Speaker, Turns, is_activity};
-use daybook::internal::{id, text, time};
-use daybook::{Data, Event};
+use base::{id, text, time};
+use library::marks::scribe::Cursor;
+use records::event::{Data, Event, Origin};
+use records::turn::{Speaker, Turns, is_activity};
 
 use crate::engine::{OPENING, quote};
 

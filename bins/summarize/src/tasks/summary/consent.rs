@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::os::fd::AsFd;
 
-use daybook::internal::cli;
-use daybook::internal::summary::Estimate;
-use daybook::{Error, Result};
+use base::error::{Error, Result};
+use records::summary::Estimate;
 
 use crate::options::Options;
 

@@ -13,10 +13,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
-use daybook::Result;
-use daybook::internal::record::each_record;
-use daybook::internal::summary::{Batch, Estimate, Failure, FailureKind, Summary};
-use daybook::internal::{cli, id};
+use base::error::Result;
+use base::id;
+use base::lines::{write_line, write_record};
+use cli::each_record;
+use records::summary::{Batch, Estimate, Failure, FailureKind, Summary};
 
 use super::Out;
 use crate::engine::{Asked, Engine, NoAnswer};
@@ -34,19 +35,19 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
         ..Estimate::default()
     };
     if engine.options.dry_run {
-        return estimates.iter().chain([&total]).try_for_each(|one| cli::write_record(out, one));
+        return estimates.iter().chain([&total]).try_for_each(|one| write_record(out, one));
     }
     out.flush()?;
     consent::obtain(&engine.options, &total)?;
     let batch = work(engine, &jobs, &spool, out)?;
-    if engine.options.quiet { Ok(()) } else { cli::write_record(out, &batch) }
+    if engine.options.quiet { Ok(()) } else { write_record(out, &batch) }
 }
 
 fn read(engine: &Engine, out: &mut Out) -> Result<(Vec<Job>, Spool)> {
     let mut reader = Reader::new(engine)?;
     each_record(io::stdin().lock(), |record| match record.event()? {
         Some(event) => reader.take(&event),
-        None => cli::write_line(out, record.line),
+        None => write_line(out, record.line),
     })?;
     reader.finish()
 }
@@ -90,7 +91,7 @@ fn print(
     let subject = format!("[{}/{total}] {}", total - batch.left + 1, id::short(&job.session_id));
     match outcome {
         Ok(summary) => {
-            cli::write_record(out, &summary)?;
+            write_record(out, &summary)?;
             *(if summary.empty { &mut batch.empty } else { &mut batch.summarized }) += 1;
             batch.left -= 1;
             if !engine.options.quiet {
@@ -100,7 +101,7 @@ fn print(
         Err(NoAnswer::Failed(failure)) => {
             let (session_id, covered) = (job.session_id.clone(), job.covered.clone());
             let failure = Failure { session_id, covered, ..*failure };
-            cli::write_record(out, &failure)?;
+            write_record(out, &failure)?;
             engine.report(&subject, &failure);
             if failure.kind != FailureKind::Infra {
                 (batch.failed, batch.left) = (batch.failed + 1, batch.left - 1);

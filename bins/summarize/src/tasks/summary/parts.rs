@@ -1,7 +1,7 @@
 //! One session's summary: a call for each part, and more to merge their answers.
 
-use daybook::internal::marks;
-use daybook::internal::summary::{Answer, Cost, Estimate, FailureKind, Summary};
+use library::marks;
+use records::summary::{Answer, Cost, Estimate, FailureKind, Summary};
 use serde_json::Value;
 
 use super::questions::{Draft, MERGE, MERGE_SCHEMA, SCHEMA, SUMMARIZE};

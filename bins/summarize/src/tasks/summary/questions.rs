@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use daybook::internal::summary::{Answer, Citation, Decision, Extra, Problem};
-use daybook::internal::text;
+use base::text;
+use records::summary::{Answer, Citation, Decision, Extra, Problem};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use daybook::Result;
+use base::error::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use daybook::internal::event::{At, FileOp, Header, Origin};
-use daybook::internal::summary::{Coverage, Turns, is_activity};
-use daybook::internal::{cli, id, marks, text};
-use daybook::{Data, Error, Event, Result};
+use base::error::{Error, Result};
+use base::{id, text};
+use library::marks;
+use records::event::{At, Data, Event, FileOp, Header, Origin};
+use records::summary::Coverage;
+use records::turn::{Turns, is_activity};
 use serde::{Deserialize, Serialize};
 
 use super::spool::Spool;

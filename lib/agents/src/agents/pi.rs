@@ -1,0 +1,258 @@
+//! pi: `sessions/--<folder>--/<time>_<id>.jsonl`.
+//!
+//! The entries form a tree. Abandoned branches were paid for and changed files, so all are read.
+
+use std::path::{Path, PathBuf};
+
+use base::error::Result;
+use base::id::is_uuid;
+use base::json::{Field, Shape};
+use base::recent::RecentSet;
+use records::build;
+use records::event::{Data, FileOp, Origin, SourceEvent, Tokens, ToolCall, ToolKind, Usage};
+use serde::Deserialize;
+
+use super::fields::{self, Block, count, first, list, say, text_of};
+use super::folders;
+use super::tools::{self, Answer, Calls};
+use crate::extract::Source;
+use crate::items::{each_item, find_item};
+use crate::source::{Files, SourceFile};
+use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
+struct Entry<'a> {
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    id: Field<'a>,
+    parent_id: Field<'a>,
+    timestamp: Field<'a>,
+    cwd: Field<'a>,
+    parent_session: Field<'a>,
+    name: Field<'a>,
+    summary: Field<'a>,
+    content: Field<'a>,
+    message: Shape<Message<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
+struct Message<'a> {
+    role: Field<'a>,
+    content: Field<'a>,
+    model: Field<'a>,
+    usage: Shape<Counts<'a>>,
+    tool_call_id: Field<'a>,
+    is_error: Field<'a>,
+    details: Shape<Details<'a>>,
+    output: Field<'a>,
+    command: Field<'a>,
+    exit_code: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
+struct Counts<'a> {
+    input: Field<'a>,
+    output: Field<'a>,
+    cache_read: Field<'a>,
+    cache_write: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+struct Details<'a> {
+    patch: Field<'a>,
+    truncation: Field<'a>,
+}
+
+fn header(text: &str) -> Option<Entry<'_>> {
+    let entry: Entry<'_> = base::json::parse(text).ok()?;
+    // DeepSeek Harness opens with the same type, but has no `timestamp`.
+    (entry.kind.tag() == "session" && entry.timestamp.str().is_some()).then_some(entry)
+}
+
+/// The session id in a transcript's name.
+fn named_id(path: &Path) -> Option<&str> {
+    let (_, id) = folders::name(path).strip_suffix(".jsonl")?.split_once("Z_")?;
+    is_uuid(id).then_some(id)
+}
+
+pub struct Pi;
+
+impl Adapter for Pi {
+    fn about(&self) -> About<'_> {
+        About {
+            id: "pi",
+            alias: None,
+            version: "1",
+            format: "pi-session-jsonl",
+            description: "pi sessions",
+        }
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        folders::home("PI_CODING_AGENT_DIR", ".pi/agent")
+    }
+
+    fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
+        folders::sessions_by_project(self, folder, |path| named_id(path).is_some())
+    }
+
+    fn group(&self, paths: &mut Vec<PathBuf>) -> Vec<Group> {
+        let ours = paths.extract_if(.., |path| named_id(path).is_some());
+        ours.map(|path| folders::group(path, Vec::new(), false)).collect()
+    }
+
+    fn detect(&self, head: &Head) -> bool {
+        let is_ours = |text: &str| {
+            let entry: Entry<'_> = base::json::parse(text).ok()?;
+            let is_change = entry.kind.tag() == "thinking_level_change";
+            (is_change || entry.message.role.tag() == "toolResult" || header(text).is_some())
+                .then_some(())
+        };
+        find_item(head, is_ours).is_some()
+    }
+
+    fn identify(&self, files: &Files, head: &Head) -> Identity {
+        let found =
+            find_item(head, |text| header(text).map(|it| (it.id.string(), it.cwd.string())));
+        let (id, cwd) = found.unwrap_or_default();
+        fields::identity(id.or_else(|| named_id(&files.transcript.path).map(str::to_owned)), cwd)
+    }
+
+    fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
+        let mut reader = Reader::default();
+        each_item(&files.transcript, out, |row, out| {
+            let entry: Entry<'_> = base::json::parse(row.text)?;
+            let (id, time) = (entry.id.string(), fields::timestamp(entry.timestamp));
+            // An entry's id has 8 digits, which is too few to tell sessions' rows apart.
+            let row_id = id.as_ref().map(|id| format!("{id}@{}", time.as_deref().unwrap_or("")));
+            out.begin_row(row, row_id.clone(), time);
+            if row_id.as_ref().is_none_or(|id| reader.seen.insert(id)) {
+                reader.entry(
+                    &entry,
+                    row_id.unwrap_or_else(|| format!("line-{}", row.line)),
+                    out,
+                )?;
+            }
+            Ok(out.end_row(entry.kind.tag(), entry.message.role.tag())?)
+        })?;
+        Ok(reader.outline)
+    }
+
+    fn restored_path(&self, _source: &Source, file: &SourceFile) -> Option<PathBuf> {
+        find_item(&Head::of(file).ok()?, |text| {
+            let header = header(text)?;
+            let cwd = header.cwd.str()?.trim_start_matches('/').replace(['/', '\\', ':'], "-");
+            let time = header.timestamp.str()?.replace([':', '.'], "-");
+            let name = format!("{time}_{}.jsonl", header.id.str()?);
+            folders::inside(&["sessions", &format!("--{cwd}--"), &name])
+        })
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some(["pi", "--session", external_id].map(str::to_owned).into())
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    outline: Outline,
+    calls: Calls,
+    seen: RecentSet,
+    last_id: Option<String>,
+}
+
+impl Reader {
+    fn entry(&mut self, entry: &Entry<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
+        let last_id = std::mem::replace(&mut self.last_id, entry.id.string());
+        if entry.parent_id.is_present() && entry.parent_id.string() != last_id {
+            let branch = build!(SourceEvent { source_type: "branch".to_owned(), subtype: None });
+            out.emit_at(out.mark(), Data::Source(branch))?;
+        }
+        match entry.kind.tag() {
+            "session" => {
+                self.calls.cwd = entry.cwd.string();
+                self.outline.cwd = entry.cwd.string();
+                let parent = entry.parent_session.string().map(PathBuf::from);
+                self.outline.forked_from = parent.as_deref().and_then(named_id).map(str::to_owned);
+            }
+            "session_info" => self.outline.title = entry.name.string(),
+            "compaction" | "branch_summary" | "custom_message" => {
+                say("user", Origin::Injected, text_of(first([entry.summary, entry.content])), out)?;
+            }
+            "message" => self.message(&entry.message, id, out)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn message(&mut self, message: &Message<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
+        match message.role.tag() {
+            "user" => say("user", Origin::Human, text_of(message.content), out),
+            "custom" | "hookMessage" => {
+                say("user", Origin::Injected, text_of(message.content), out)
+            }
+            "assistant" => self.reply(message, id, out),
+            "toolResult" => {
+                let call_id = message.tool_call_id.string().unwrap_or_default();
+                self.calls.result(call_id, out, |call| answer(call, message))
+            }
+            "bashExecution" => {
+                let arguments = format!(r#"{{"command":"{}"}}"#, message.command.tag());
+                let arguments = serde_json::from_str(&arguments).unwrap_or_default();
+                self.calls.call(id.clone(), "user_shell", arguments, out)?;
+                self.calls.result(id, out, |_| Answer {
+                    content: message.output.text().unwrap_or_default(),
+                    exit_code: message.exit_code.i64(),
+                    ..Answer::default()
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn reply(&mut self, message: &Message<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
+        say("assistant", Origin::Agent, message.content.text(), out)?;
+        for block in list::<Block<'_>>(message.content) {
+            if block.kind.tag() == "toolCall" {
+                let call_id = block.id.string().unwrap_or_default();
+                self.calls.call(call_id, block.name.tag(), block.arguments, out)?;
+            }
+            block.say(out)?;
+        }
+        if !message.usage.is_object {
+            return Ok(());
+        }
+        let tokens = build!(Tokens {
+            input_tokens: count(message.usage.input),
+            output_tokens: count(message.usage.output),
+            cache_read_tokens: count(message.usage.cache_read),
+            cache_write_tokens: count(message.usage.cache_write),
+        });
+        out.emit(Data::Usage(build!(Usage { reply_id: id, model: message.model.string(), tokens })))
+    }
+}
+
+fn answer(call: &ToolCall, message: &Message<'_>) -> Answer {
+    let content = text_of(message.content).unwrap_or_default();
+    let is_error = message.is_error.is_true();
+    let exit_code = match (call.kind, is_error) {
+        (ToolKind::Shell, true) => {
+            tools::closing_code(&content.text(), "Command exited with code ", "")
+        }
+        (ToolKind::Shell, false) => Some(0),
+        _ => None,
+    };
+    let mut changes = tools::asked(call, |change| {
+        change.diff = tools::hunks(message.details.patch);
+        change.exact = change.op == FileOp::Write;
+    });
+    let is_file_text = !message.details.truncation.is_present()
+        && list::<Block<'_>>(message.content).len() == 1
+        && !content.json().starts_with("\"Read image file");
+    changes.extend(tools::seen_whole(call, &content).filter(|_| is_file_text));
+    Answer { content, is_error, exit_code, changes }
+}

@@ -1,0 +1,211 @@
+//! Tool calls, their results, and what those prove about files. These agents' tools are much alike.
+
+use base::content::Content;
+use base::error::Result;
+use base::json::{self, Field};
+use base::paths::resolve_path;
+use base::recent::RecentMap;
+use records::build;
+use records::event::{Data, Edit, FileChange, FileOp, ToolCall, ToolKind, ToolResult};
+use serde::Deserialize;
+
+use super::fields::{first, list};
+use crate::{Emitter, patch};
+
+/// A call's arguments, in each agent's spelling.
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+struct Arguments<'a> {
+    command: Field<'a>,
+    cmd: Field<'a>,
+    #[serde(alias = "dir_path", alias = "directory")]
+    workdir: Field<'a>,
+    path: Field<'a>,
+    #[serde(alias = "filePath", alias = "absolute_path")]
+    file_path: Field<'a>,
+    #[serde(alias = "file_text")]
+    content: Field<'a>,
+    #[serde(alias = "oldString", alias = "old_str", alias = "oldText")]
+    old_string: Field<'a>,
+    #[serde(alias = "newString", alias = "new_str", alias = "newText")]
+    new_string: Field<'a>,
+    #[serde(alias = "replaceAll", alias = "allow_multiple")]
+    replace_all: Field<'a>,
+    edits: Field<'a>,
+    #[serde(alias = "patchText", alias = "patch")]
+    input: Field<'a>,
+    #[serde(alias = "start_line", alias = "view_range")]
+    offset: Field<'a>,
+    #[serde(alias = "end_line")]
+    limit: Field<'a>,
+}
+
+impl<'a> Arguments<'a> {
+    fn of(call: &'a Content) -> Self {
+        let json = Some(call.json()).filter(|json| json.starts_with('{'));
+        json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+    }
+
+    fn edit(&self) -> Option<Edit> {
+        let (old, new) = (self.old_string.text()?, self.new_string.text()?);
+        Some(build!(Edit { old, new, all: self.replace_all.is_true() }))
+    }
+}
+
+fn kind(name: &str) -> ToolKind {
+    match name.to_ascii_lowercase().as_str() {
+        "bash" | "shell" | "powershell" | "pwsh" | "run_shell_command" | "shell_command"
+        | "exec_command" | "user_shell" => ToolKind::Shell,
+        "read" | "read_file" | "view" => ToolKind::Read,
+        "write" | "write_file" | "create" => ToolKind::Write,
+        "edit" | "edit_file" | "multiedit" | "replace" | "str_replace" | "apply_patch" => {
+            ToolKind::Edit
+        }
+        "subagent" | "task" | "invoke_agent" | "delegate_to_agent" => ToolKind::Agent,
+        _ => ToolKind::Other,
+    }
+}
+
+/// What a tool answered.
+#[derive(Default)]
+pub struct Answer {
+    pub content: Content,
+    pub is_error: bool,
+    pub exit_code: Option<i64>,
+    pub changes: Vec<FileChange>,
+}
+
+/// The calls of one session that await their results.
+#[derive(Default)]
+pub struct Calls {
+    pub cwd: Option<String>,
+    waiting: RecentMap<ToolCall>,
+}
+
+impl Calls {
+    pub fn is_waiting(&self, id: &str) -> bool {
+        self.waiting.get(id).is_some()
+    }
+
+    pub fn call(
+        &mut self,
+        id: String,
+        name: &str,
+        arguments: Field<'_>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
+        // Models write their arguments as JSON inside a string, and some logs leave them so.
+        let inner = arguments.str().filter(|text| text.trim_start().starts_with('{'));
+        let inner = inner.filter(|text| !crate::scan::is_too_deep(text.as_bytes()));
+        let parsed =
+            inner.and_then(|text| serde_json::from_str::<Field<'_>>(&text).ok()?.content());
+        let arguments = parsed.or_else(|| arguments.content()).unwrap_or_default();
+        let (kind, given) = (kind(name), Arguments::of(&arguments));
+        let resolve = |path: String| resolve_path(self.cwd.as_deref(), &path);
+        let command = first([given.command, given.cmd]);
+        let words = || shlex::try_join(command.parse::<Vec<String>>()?.iter().map(|it| &**it)).ok();
+        let has_file = matches!(kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
+        let call = build!(ToolCall {
+            call_id: id.clone(),
+            name: name.to_owned(),
+            kind,
+            command: command.string().or_else(words).filter(|_| kind == ToolKind::Shell),
+            path: first([given.file_path, given.path]).string().filter(|_| has_file).map(resolve),
+            cwd: given.workdir.string().map(resolve).or_else(|| self.cwd.clone()),
+            arguments,
+        });
+        self.waiting.insert(id, call.clone(), 2 * call.arguments.json().len());
+        out.emit(Data::ToolCall(call))
+    }
+
+    /// Emits a result and its changes. `answer` gets the call, which is blank if the log lost it.
+    pub fn result(
+        &mut self,
+        id: String,
+        out: &mut Emitter<'_>,
+        answer: impl FnOnce(&ToolCall) -> Answer,
+    ) -> Result<()> {
+        let call = self.waiting.remove(&id).unwrap_or_default();
+        let Answer { content, is_error, exit_code, mut changes } = answer(&call);
+        let is_error = is_error || exit_code.is_some_and(|code| code != 0);
+        changes.retain(|_| !is_error);
+        let result = build!(ToolResult {
+            call_id: id.clone(),
+            content,
+            is_error,
+            exit_code,
+            path: call.path
+        });
+        out.emit(Data::ToolResult(result))?;
+        changes.into_iter().try_for_each(|change| {
+            out.emit(Data::FileChange(Box::new(build!(FileChange {
+                call_id: Some(id.clone()),
+                ..change
+            }))))
+        })
+    }
+}
+
+/// The changes that a write, an edit or a patch asks for. `amend` adds what the result says of them.
+pub fn asked(call: &ToolCall, amend: impl FnOnce(&mut FileChange)) -> Vec<FileChange> {
+    let given = Arguments::of(&call.arguments);
+    if call.name == "apply_patch" {
+        let text = given.input.str().or_else(|| json::string(call.arguments.json()));
+        return patch::parse(&text.unwrap_or_default(), call.cwd.as_deref());
+    }
+    let change = || {
+        let base = build!(FileChange { path: call.path.clone()? });
+        let edits: Option<Vec<Edit>> =
+            list::<Arguments<'_>>(given.edits).iter().map(Arguments::edit).collect();
+        let edits: Vec<Edit> = edits?.into_iter().chain(given.edit()).collect();
+        match call.kind {
+            ToolKind::Write => Some(build!(FileChange {
+                op: FileOp::Write,
+                content: Some(given.content.text()?),
+                ..base
+            })),
+            ToolKind::Edit if !edits.is_empty() => {
+                Some(build!(FileChange { op: FileOp::Edit, edits, ..base }))
+            }
+            _ => None,
+        }
+    };
+    let mut change = change();
+    change.as_mut().map(amend);
+    change.into_iter().collect()
+}
+
+/// What a read saw, if it asked for a whole file and `text` is that file with nothing added.
+pub fn seen_whole(call: &ToolCall, text: &Content) -> Option<FileChange> {
+    let given = Arguments::of(&call.arguments);
+    let is_whole = call.kind == ToolKind::Read && !first([given.offset, given.limit]).is_present();
+    let path = call.path.clone().filter(|_| is_whole)?;
+    Some(build!(FileChange { path, content: Some(text.clone()) }))
+}
+
+/// What a read saw, from lines that have lost their endings. Each is taken to have had a newline.
+pub fn seen_lines(call: &ToolCall, text: &str, start: u64, total: u64) -> Option<FileChange> {
+    let lines = if total == 0 { 0 } else { text.split('\n').count() as u64 };
+    let content = if total == 0 { String::new() } else { format!("{text}\n") };
+    // An overlong line is cut, with a note in its place.
+    let path = call.path.clone().filter(|_| !text.contains("(line truncated"))?;
+    Some(build!(FileChange {
+        path,
+        content: Some(content.into()),
+        start_line: Some(start).filter(|_| start > 1 || lines != total),
+        total_lines: Some(total),
+    }))
+}
+
+/// The hunks of a unified diff, without the header that names its files.
+pub fn hunks(diff: Field<'_>) -> Option<Content> {
+    let diff = diff.str()?;
+    let start = if diff.starts_with("@@ ") { 0 } else { diff.find("\n@@ ")? + 1 };
+    Some(diff[start..].into())
+}
+
+/// The number in a closing line such as `[exit code: 1]`. An earlier one is the command's own output.
+pub fn closing_code(output: &str, before: &str, after: &str) -> Option<i64> {
+    let last = output.trim_end().rsplit('\n').next()?;
+    last.strip_prefix(before)?.strip_suffix(after)?.parse().ok()
+}

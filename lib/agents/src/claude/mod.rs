@@ -1,0 +1,126 @@
+//! Claude Code: `projects/<folder>/<session>.jsonl` and the files beside it.
+
+mod backups;
+mod changes;
+pub(crate) mod history;
+mod hook;
+mod layout;
+mod reader;
+mod restore;
+mod row;
+mod sidechains;
+mod sightings;
+mod speaker;
+mod tools;
+
+use std::path::{Path, PathBuf};
+
+use base::error::Result;
+use base::id;
+use base::paths::{env_path, user_home};
+
+use super::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::extract::Source;
+use crate::source::{Files, SourceFile};
+use row::Probe;
+
+const AGENT: &str = "claude";
+
+pub struct Claude;
+
+impl Adapter for Claude {
+    fn about(&self) -> About<'_> {
+        About {
+            id: AGENT,
+            alias: Some("claude-code"),
+            version: "1",
+            format: "claude-code-jsonl",
+            description: "Claude Code transcripts, 1.0 to 2.1",
+        }
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        env_path("CLAUDE_CONFIG_DIR").or_else(|| Some(user_home()?.join(".claude")))
+    }
+
+    fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
+        layout::session_folders(folder)
+    }
+
+    fn group(&self, paths: &mut Vec<PathBuf>) -> Vec<Group> {
+        layout::group(paths)
+    }
+
+    fn surroundings(&self, transcript: &Path) -> Vec<PathBuf> {
+        layout::surroundings(transcript)
+    }
+
+    fn detect(&self, head: &Head) -> bool {
+        head.find_row(|text| Probe::of(text)?.is_claude().then_some(())).is_some()
+            || history::detect(head)
+    }
+
+    fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {
+        history::detect(head).then(|| history::stand_ins(file)).transpose()
+    }
+
+    fn identify(&self, files: &Files, head: &Head) -> Identity {
+        let path = &files.transcript.path;
+        if history::is_stand_in(path) {
+            return history::identify(head);
+        }
+        let cwd = head.find_row(|text| Probe::of(text)?.cwd.string());
+        let first = head.find_row(|text| {
+            let row = Probe::of(text).filter(|row| row.uuid.is_present())?;
+            Some((
+                row.session_id.string(),
+                row.agent_id.string().filter(|_| row.is_sidechain.is_true()),
+            ))
+        });
+        let (recorded_id, recorded_agent) = first.unwrap_or_default();
+        let agent_id = layout::agent_id(path).map(str::to_owned).or(recorded_agent);
+        if let (Some(agent_id), Some(parent)) = (agent_id, &recorded_id) {
+            let key = id::subagent_key(&id::session_id(AGENT, parent), &agent_id);
+            return Identity {
+                id: None,
+                key: Some(key),
+                external_id: Some(agent_id),
+                parent: recorded_id,
+                base: None,
+                cwd,
+            };
+        }
+        // A fork's rows may carry the original's id, so the file's name decides.
+        let key = layout::session_name(path).map(str::to_owned).or(recorded_id);
+        Identity { id: None, external_id: key.clone(), key, parent: None, base: None, cwd }
+    }
+
+    fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
+        if history::is_stand_in(&files.transcript.path) {
+            return history::read(files, out);
+        }
+        reader::read(files, part, out)
+    }
+
+    fn lent_titles(&self, head: &Head) -> Vec<(String, String)> {
+        let mut titles = Vec::new();
+        head.find_row(|text| {
+            let row = Probe::of(text)?;
+            titles.extend(row.leaf_uuid.string().zip(row.summary.string()));
+            row.uuid.is_present().then_some(())
+        });
+        titles
+    }
+
+    fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
+        restore::path(source, file)
+    }
+
+    fn keeps_shell_folder(&self) -> bool {
+        true
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some(["claude", "--resume", external_id].map(str::to_owned).into())
+    }
+}

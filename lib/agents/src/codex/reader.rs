@@ -1,0 +1,175 @@
+//! Routes each row of a thread to the part that understands it.
+
+use base::error::Result;
+use base::recent::RecentSet;
+use records::event::{Data, Origin};
+
+use super::command::plain_path;
+use super::row::Node;
+use super::talk::{Side, Talk};
+use super::thread::{self, Thread};
+use super::tools::Tools;
+use super::usage::Meter;
+use crate::{Emitter, Outline, Row, RowError};
+
+/// How many of the folders that a thread was resumed in are remembered.
+const FOLDERS_KEPT: usize = 32;
+
+#[derive(Default)]
+pub struct Reader<'a> {
+    /// The thread that the file is named after.
+    named: Option<&'a str>,
+    has_header: bool,
+    local_start: Option<String>,
+    thread: Thread,
+    title: Option<String>,
+    folders: Vec<String>,
+    seen: RecentSet,
+    talk: Talk,
+    tools: Tools,
+    meter: Meter,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(named: Option<&'a str>) -> Self {
+        let thread = Thread { id: named.map(str::to_owned), ..Thread::default() };
+        Self { named, thread, ..Self::default() }
+    }
+
+    pub fn row(
+        &mut self,
+        line: &Row<'_>,
+        out: &mut Emitter<'_>,
+    ) -> std::result::Result<(), RowError> {
+        let row = Node::parse(line.text)?;
+        let is_inherited = row.ordinal.u64().is_some_and(|it| it < self.thread.first_ordinal);
+        let is_news = !is_inherited && !self.is_repeat(&row, line.text);
+        let node = row.innermost();
+        self.talk.settle(is_news.then_some(node), out)?;
+        // A bare header's time is local, though it ends in Z.
+        let timestamp = row.timestamp.string().filter(|_| row.kind.is_present());
+        if timestamp.is_none() && self.local_start.is_none() && row.is_header() {
+            self.local_start = row.timestamp.str().map(|it| it.trim_end_matches('Z').to_owned());
+        }
+        out.begin_row(line, row.row_id(), timestamp);
+        if is_news {
+            self.note_settings(&row, line.line);
+            self.route(&row, out)?;
+        }
+        if self.talk.is_holding() {
+            return Ok(());
+        }
+        let kind = match row.kind.tag() {
+            "" if row.is_header() => "session_meta",
+            "" => row.record_type.tag(),
+            kind => kind,
+        };
+        Ok(out.end_row(kind, if row.is_bare() { "" } else { node.kind.tag() })?)
+    }
+
+    /// Whether this very row was written before. With no time and no id, a person may have said it twice.
+    fn is_repeat(&mut self, row: &Node<'_>, text: &str) -> bool {
+        if let Some(ordinal) = row.ordinal.u64() {
+            return !self.seen.insert((ordinal, row.timestamp.json(), text.len()));
+        }
+        let is_unique = [row.timestamp, row.id, row.call_id].iter().any(|it| it.is_present());
+        is_unique && !self.seen.insert(text)
+    }
+
+    fn note_settings(&mut self, row: &Node<'_>, line: u64) {
+        let body = row.body();
+        if !self.has_header && thread::is_own_header(row, line, self.named) {
+            self.has_header = true;
+            self.thread = Thread::of_header(body);
+            self.talk.is_subagent = self.thread.is_subagent;
+            self.tools.expects_items = self.thread.is_paginated;
+            self.enter(self.thread.cwd.clone());
+        } else if row.kind.tag() == "turn_context" {
+            self.meter.model = body.model.string().or(self.meter.model.take());
+            self.enter(body.cwd.string().map(plain_path));
+        } else if self.folders.is_empty() {
+            self.enter(thread::folder_hint(row));
+        }
+    }
+
+    fn enter(&mut self, folder: Option<String>) {
+        let Some(folder) = folder else { return };
+        self.thread.cwd.get_or_insert_with(|| folder.clone());
+        self.folders.retain(|earlier| *earlier != folder);
+        if self.folders.len() == FOLDERS_KEPT {
+            self.folders.remove(0);
+        }
+        self.folders.push(folder);
+    }
+
+    fn route(&mut self, row: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let usage = match (row.kind.tag(), row.body().kind.tag()) {
+            ("token_usage_record", _) => self.meter.record(row.body(), &self.thread),
+            ("event_msg", "token_count") => self.meter.count(row.body(), &self.thread),
+            ("event_msg", _) => return self.event(row.innermost(), out),
+            ("compacted", _) => return self.talk.compacted(row.body(), out),
+            (kind, _) if kind == "response_item" || row.is_bare() => {
+                return self.response(row, out);
+            }
+            _ => None,
+        };
+        usage.map_or(Ok(()), |usage| out.emit(Data::Usage(usage)))
+    }
+
+    /// What the model saw or said.
+    fn response(&mut self, row: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let item = row.body();
+        match item.kind.tag() {
+            "message" => self.talk.message(item, row.metadata.compaction_output.is_true(), out),
+            "agent_message" => self.talk.letter(item, out),
+            "reasoning" => self.talk.reasoning(Side::Model, item, out),
+            "function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call" => {
+                self.tools.call(item, self.folders.last().map(String::as_str), out)
+            }
+            "function_call_output" | "custom_tool_call_output" => self.tools.output(item, out),
+            _ => Ok(()),
+        }
+    }
+
+    /// What the interface showed. Paginated files spell the same things as items, with capitals.
+    fn event(&mut self, event: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let cwd = self.folders.last().map(String::as_str);
+        match event.kind.tag() {
+            "user_message" | "UserMessage" => self.talk.prompt(event, out),
+            "agent_message" | "AgentMessage" => self.talk.reply(Side::Screen, event, out),
+            "agent_reasoning" | "agent_reasoning_raw_content" | "Reasoning" => {
+                self.talk.reasoning(Side::Screen, event, out)
+            }
+            "exec_command_end" | "CommandExecution" => {
+                self.talk.awaits_shell_echo |= event.source.tag() == "user_shell";
+                self.tools.command_ended(event, cwd, out)
+            }
+            "patch_apply_end" | "FileChange" => self.tools.patch_ended(event, cwd, out),
+            "task_complete" | "turn_complete" | "turn_aborted" => {
+                self.talk.end_turn();
+                self.tools.end_turn(out)?;
+                let error = event.error.message.text();
+                error.map_or(Ok(()), |error| out.message("system", Origin::Injected, error))
+            }
+            "thread_name_updated" => {
+                self.title = event.thread_name.string();
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn finish(mut self, out: &mut Emitter<'_>) -> Result<Outline> {
+        self.talk.settle(None, out)?;
+        self.tools.finish(out)?;
+        Ok(Outline {
+            title: self.title.or(self.talk.brief).or(self.thread.agent_path),
+            folders: self.folders,
+            cwd: self.thread.cwd,
+            branch: self.thread.branch,
+            forked_from: self.thread.forked_from,
+            local_start: self.local_start,
+            ..Outline::default()
+        })
+    }
+}

@@ -1,0 +1,292 @@
+//! Messages: who really wrote each, and showing once what Codex logs twice.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hasher};
+use std::mem;
+
+use base::error::Result;
+use base::json::Field;
+use records::build;
+use records::event::{self, Data, Origin, SourceEvent};
+
+use super::output::joined;
+use super::row::Node;
+use crate::{Emitter, Mark};
+
+/// How many messages may wait for their mirror.
+const MIRRORS_KEPT: usize = 256;
+/// The starts of what the harness says in the user's name, besides whole tagged blocks.
+const INJECTED: [&str; 4] = [
+    "# AGENTS.md instructions",
+    "Warning: apply_patch was requested via",
+    "Warning: The maximum number of unified exec",
+    "Another language model started to solve",
+];
+/// An editor puts its context first, and the person's words after one of these.
+const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
+
+/// The two logs in a rollout. Most messages are in both, in either order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Model,
+    Screen,
+}
+
+/// A user message with no labels. Only a prompt event in the next row proves that it was typed.
+struct Unlabelled {
+    mark: Mark,
+    blocks: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Talk {
+    pub is_subagent: bool,
+    /// The person ran a command, which the model is about to be told of.
+    pub awaits_shell_echo: bool,
+    /// A subagent's first instructions.
+    pub brief: Option<String>,
+    unmirrored: VecDeque<(Side, Origin, u64)>,
+    held: Option<Unlabelled>,
+    /// The event for this turn's prompt was seen, so user text that lacks one was not typed.
+    has_prompt_event: bool,
+    /// The length and key of the latest reply, which a compaction may repeat.
+    last_reply: Option<(usize, u64)>,
+}
+
+impl Talk {
+    /// Whether the current row's events wait for the next row.
+    pub fn is_holding(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Emits the held message, now that the row after it is known.
+    pub fn settle(&mut self, next: Option<&Node<'_>>, out: &mut Emitter<'_>) -> Result<()> {
+        let Some(Unlabelled { mark, blocks }) = self.held.take() else { return Ok(()) };
+        let event = next.filter(|node| matches!(node.kind.tag(), "user_message" | "UserMessage"));
+        let shown = event.map(|event| joined(texts(event)));
+        let is_typed = |text: &str| match &shown {
+            Some(shown) => shown.contains(text.trim()) && !is_context(text),
+            None if self.awaits_mirror(Side::Screen, Origin::Human, key(text)).is_some() => true,
+            None => !looks_injected(text) && (next.is_none() || !self.has_prompt_event),
+        };
+        let blocks: Vec<_> = blocks.iter().map(|text| (text.as_str(), is_typed(text))).collect();
+        // A huge prompt is in memory three times at this point.
+        drop(shown);
+        let messages = self.user_messages(Side::Model, &blocks);
+        if messages.is_empty() {
+            let (source_type, subtype) = ("response_item".to_owned(), Some("message".to_owned()));
+            return out.emit_at(mark, Data::Source(build!(SourceEvent { source_type, subtype })));
+        }
+        messages.into_iter().try_for_each(|message| out.emit_at(mark.clone(), message))
+    }
+
+    /// A `message` response item.
+    pub fn message(
+        &mut self,
+        item: &Node<'_>,
+        is_summary: bool,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
+        let role = item.role.tag();
+        match role {
+            "user" => self.user_item(item, out),
+            "assistant" if !is_summary => self.reply(Side::Model, item, out),
+            _ => texts(item).iter().try_for_each(|text| {
+                if is_summary {
+                    self.last_reply = Some((text.len(), key(text)));
+                }
+                let role = if role.is_empty() { "system" } else { role };
+                out.message(role, Origin::Injected, text.as_ref().into())
+            }),
+        }
+    }
+
+    fn user_item(&mut self, item: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let texts = texts(item);
+        let is_echo = texts.first().is_some_and(|text| text.starts_with("<user_shell_command>"));
+        if texts.is_empty() || (is_echo && mem::take(&mut self.awaits_shell_echo)) {
+            return Ok(());
+        }
+        let labels: Vec<Field<'_>> = item.labels.content_item_kinds.parse().unwrap_or_default();
+        let is_labelled = labels.iter().any(|label| label.tag() != "unknown");
+        if !is_labelled || labels.len() != item.content.list.len() {
+            let blocks = texts.into_iter().map(Cow::into_owned).collect();
+            self.held = Some(Unlabelled { mark: out.mark(), blocks });
+            return Ok(());
+        }
+        let labelled = item.content.list.iter().zip(labels).filter(|(it, _)| has_text(it.text));
+        let is_typed = labelled.map(|(_, label)| label.tag() == "user.text");
+        let blocks: Vec<_> = texts
+            .iter()
+            .zip(is_typed)
+            .map(|(text, is_typed)| (text.as_ref(), is_typed && !is_image_frame(text)))
+            .collect();
+        self.user_messages(Side::Model, &blocks).into_iter().try_for_each(|it| out.emit(it))
+    }
+
+    /// The event that shows what was typed.
+    pub fn prompt(&mut self, event: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let text = joined(texts(event));
+        if is_context(&text) {
+            return Ok(());
+        }
+        self.has_prompt_event = true;
+        self.user_messages(Side::Screen, &[(&text, true)])
+            .into_iter()
+            .try_for_each(|it| out.emit(it))
+    }
+
+    /// The injected blocks one by one, and then the typed ones as a single prompt.
+    fn user_messages(&mut self, side: Side, blocks: &[(&str, bool)]) -> Vec<Data> {
+        let of_kind = |typed| blocks.iter().filter(move |it| it.1 == typed).map(|it| it.0);
+        let mut parts: Vec<_> = of_kind(false).map(|text| (text, Origin::Injected)).collect();
+        let typed = joined(of_kind(true).map(Cow::Borrowed).collect());
+        if !typed.is_empty() && self.is_first_sight(side, Origin::Human, &typed) {
+            // What went unmirrored before this prompt is not the mirror of anything after it.
+            self.unmirrored.retain(|&(_, origin, _)| origin == Origin::Human);
+            let (context, request) = split_request(&typed);
+            let origin = if self.is_subagent { Origin::Agent } else { Origin::Human };
+            parts.extend([(context, Origin::Injected), (request, origin)]);
+            self.note_brief(request);
+        }
+        let parts = parts.into_iter().filter(|(text, _)| !text.trim().is_empty());
+        let message = |(text, origin): (&str, _)| event::message("user", text.into(), origin);
+        parts.map(message).collect()
+    }
+
+    fn note_brief(&mut self, text: &str) {
+        if self.is_subagent && self.brief.is_none() && !text.trim().is_empty() {
+            self.brief = Some(text.to_owned());
+        }
+    }
+
+    pub fn reply(&mut self, side: Side, node: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        self.has_prompt_event &= node.phase.tag() == "commentary";
+        for text in texts(node) {
+            self.last_reply = Some((text.len(), key(&text)));
+            // Only the model's copy ends in citations.
+            let shown = text.split("<oai-mem-citation>").next().unwrap_or_default();
+            if self.is_first_sight(side, Origin::Agent, shown) {
+                out.message("assistant", Origin::Agent, text.as_ref().into())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn reasoning(&mut self, side: Side, node: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let lists = [node.summary_text, node.raw_content];
+        let listed = lists.into_iter().filter_map(Field::parse::<Vec<Field<'_>>>).flatten();
+        let blocks = node.summary.list.iter().chain(&node.content.list).map(|block| block.text);
+        let fields = blocks.chain(listed).chain([node.text]).filter(|&field| has_text(field));
+        for text in fields.filter_map(Field::str) {
+            if self.is_first_sight(side, Origin::Reasoning, &text) {
+                out.message("assistant", Origin::Reasoning, text.as_ref().into())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A message from another agent.
+    pub fn letter(&mut self, item: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        // A provider that does not encrypt leaves plain words there. Ciphertext has no spaces.
+        let blocks = item.content.list.iter().filter_map(|block| {
+            block.text.str().or(block.encrypted_content.str().filter(|text| text.contains(' ')))
+        });
+        let text: String = blocks.collect();
+        if text.is_empty() {
+            return Ok(());
+        }
+        self.note_brief(text.split_once("\nPayload:\n").map_or(&text, |(_, payload)| payload));
+        out.message("user", Origin::Agent, text.as_str().into())
+    }
+
+    /// A compaction's summary, unless it was just written as a reply. Its history repeats old rows.
+    pub fn compacted(&mut self, body: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+        let Some(text) = body.message.string() else { return Ok(()) };
+        let is_repeat = self.last_reply.is_some_and(|(length, reply)| {
+            text.get(text.len().saturating_sub(length)..).is_some_and(|end| key(end) == reply)
+        });
+        if is_repeat { Ok(()) } else { out.message("user", Origin::Injected, text.as_str().into()) }
+    }
+
+    pub fn end_turn(&mut self) {
+        self.unmirrored.clear();
+        self.has_prompt_event = false;
+    }
+
+    fn awaits_mirror(&self, side: Side, origin: Origin, key: u64) -> Option<usize> {
+        self.unmirrored.iter().position(|&waiting| waiting == (side, origin, key))
+    }
+
+    /// A message cancels one twin from the other side, so that words said twice still show twice.
+    fn is_first_sight(&mut self, side: Side, origin: Origin, text: &str) -> bool {
+        let other = if side == Side::Model { Side::Screen } else { Side::Model };
+        let key = key(text);
+        if let Some(twin) = self.awaits_mirror(other, origin, key) {
+            self.unmirrored.remove(twin);
+            return false;
+        }
+        if self.unmirrored.len() == MIRRORS_KEPT {
+            self.unmirrored.pop_front();
+        }
+        self.unmirrored.push_back((side, origin, key));
+        true
+    }
+}
+
+fn has_text(field: Field<'_>) -> bool {
+    !field.tag().is_empty()
+}
+
+/// The text blocks of a message in any of its spellings.
+fn texts<'a>(node: &'a Node<'_>) -> Vec<Cow<'a, str>> {
+    let fields = node.content.list.iter().map(|block| block.text).chain([node.message]);
+    let texts = fields.filter(|&field| has_text(field)).filter_map(Field::str);
+    texts.chain(node.content.text.as_deref().map(Cow::Borrowed)).collect()
+}
+
+/// A hash that ignores white space, since the two sides join blocks differently.
+fn key(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.split_ascii_whitespace().for_each(|word| hasher.write(word.as_bytes()));
+    hasher.finish()
+}
+
+/// Whether `text` is the harness's opening context, which is never typed, whatever event shows it.
+fn is_context(text: &str) -> bool {
+    let tags = ["<environment_context>", "<user_instructions>"];
+    tags.iter().any(|tag| text.starts_with(tag)) && looks_tagged(text)
+}
+
+/// The tags that are put around an attached image.
+fn is_image_frame(text: &str) -> bool {
+    text.ends_with('>')
+        && (text == "</image>" || text.starts_with("<image") && !text.contains('\n'))
+}
+
+fn looks_injected(text: &str) -> bool {
+    INJECTED.iter().any(|start| text.trim_start().starts_with(start))
+        || looks_tagged(text)
+        || is_image_frame(text)
+}
+
+/// Whether all of `text` is one element with a name like the harness's, such as `<turn_aborted>`.
+fn looks_tagged(text: &str) -> bool {
+    let text = text.trim();
+    let name = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    name.is_some_and(|name| {
+        (name.contains('_') || name == "skill") && text.ends_with(&format!("</{name}>"))
+    })
+}
+
+/// An editor's context, if any, and the person's own words.
+fn split_request(text: &str) -> (&str, &str) {
+    let find = |heading: &&str| {
+        let mut places = text.rmatch_indices(*heading).map(|(at, _)| at);
+        let at = places.find(|&at| at == 0 || text[..at].ends_with('\n'))?;
+        Some((text[..at].trim_end(), text[at + heading.len()..].trim()))
+    };
+    let has_context = text.trim_start().starts_with(['#', '<']);
+    REQUEST_HEADINGS.iter().filter(|_| has_context).find_map(find).unwrap_or(("", text))
+}

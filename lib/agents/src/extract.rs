@@ -1,0 +1,302 @@
+//! Running an adapter over a source, and framing what it emits as whole sessions.
+
+use std::io::Read;
+
+use base::error::{Error, ErrorExt, Result};
+use base::{id, text, time};
+use jiff::Timestamp;
+use records::build;
+use records::event::{self, AdapterName, Data, End, Event, Header, Origin, SourceName};
+use redact::Redactor;
+use sha2::{Digest, Sha256};
+
+use crate::discover::Found;
+use crate::events::Events;
+use crate::source::Files;
+use crate::{Adapter, Detail, Emitter, Head, Outline, Part};
+
+const TITLE_LENGTH: usize = 140;
+/// A session's header is known last and printed first. Up to this many bytes of events wait for it
+/// in memory; a larger session is read twice.
+const HELD_BYTES: usize = 16 << 20;
+
+/// A transcript whose format and session are known.
+#[derive(Clone)]
+pub struct Source {
+    pub adapter: &'static dyn Adapter,
+    pub files: Files,
+    pub id: String,
+    pub external_id: Option<String>,
+    /// The id of the session that started this subagent.
+    pub parent: Option<String>,
+    /// The id of the session whose bytes this one needs in order to resume.
+    pub base: Option<String>,
+    pub cwd: Option<String>,
+    pub version: u32,
+}
+
+/// What one pass over a session learned.
+pub struct Reading {
+    pub id: String,
+    pub header: Header,
+    pub outline: Outline,
+    /// Without the header and the end.
+    pub events: u64,
+    /// Each names a file and a line.
+    pub warnings: Vec<String>,
+    /// Whether there were lines, and none of them was a row.
+    pub is_unreadable: bool,
+}
+
+/// Something to report that does not stop the stream.
+pub enum Notice {
+    Damage(String),
+    Failure(Error),
+}
+
+/// How to stream a source.
+pub struct Streaming<'a> {
+    pub redactor: &'a Redactor,
+    /// Whether each event carries its source row.
+    pub raw: bool,
+    pub notify: &'a dyn Fn(Notice),
+}
+
+impl Source {
+    /// Tells the format from the content. `None` for a file that has nothing in it yet.
+    pub fn identify(found: &Found, forced: Option<&'static dyn Adapter>) -> Result<Option<Self>> {
+        let about_file = |error: Error| error.about(found.path().display());
+        let head = Head::of(&found.group.files.transcript).map_err(about_file)?;
+        if head.is_blank() {
+            return Ok(None);
+        }
+        let Some(adapter) = choose_adapter(found, &head, forced).map_err(about_file)? else {
+            return Ok(None);
+        };
+        let (adapter, files): (&dyn Adapter, _) = match adapter.as_plugin() {
+            Some(plugin) => (&Events, plugin.convert(&found.group.files).map_err(about_file)?),
+            None => (adapter, found.group.files.clone()),
+        };
+        let identity = adapter.identify(&files, &head);
+        let id_of = |key: Option<String>| key.map(|key| id::session_id(adapter.about().id, &key));
+        Ok(Some(Self {
+            adapter,
+            id: identity
+                .id
+                .filter(|id| id::is_digest(id))
+                .or_else(|| id_of(identity.key))
+                .map_or_else(|| content_digest(&files), Ok)
+                .map_err(about_file)?,
+            external_id: identity.external_id,
+            parent: id_of(identity.parent).or_else(|| adapter.parent_id(&files)),
+            base: id_of(identity.base),
+            cwd: identity.cwd,
+            version: 1,
+            files,
+        }))
+    }
+
+    pub fn part_id(&self, part: &Part) -> String {
+        id::session_id(self.adapter.about().id, &id::subagent_key(&self.id, &part.external_id))
+    }
+
+    /// Gives `sink` the events between the header and the end, of the main session or of one part.
+    pub fn read(
+        &self,
+        part: Option<&Part>,
+        redactor: &Redactor,
+        detail: Detail,
+        sink: &mut dyn FnMut(Event) -> Result<()>,
+    ) -> Result<Reading> {
+        let id = part.map_or_else(|| self.id.clone(), |part| self.part_id(part));
+        let title_of = |text: &str| title(redactor, text);
+        let (mut span, mut first_prompt, mut brief) = (Span::default(), None, None);
+        let mut observe = |event: Event| {
+            span.include(event.timestamp.as_deref());
+            match &event.data {
+                Data::Message(said) if first_prompt.is_none() && said.origin == Origin::Human => {
+                    first_prompt = title_of(&said.content.plain());
+                }
+                Data::Message(said)
+                    if brief.is_none()
+                        && said.origin == Origin::Agent
+                        && said.role != "assistant" =>
+                {
+                    brief = title_of(&said.content.plain());
+                }
+                _ => {}
+            }
+            sink(event)
+        };
+        let mut out = Emitter::new(&id, self.version, detail, &mut observe);
+        let outline = self.adapter.read(&self.files, part.map(|part| part.name.as_str()), &mut out);
+        let outline = outline.map_err(|error| error.about(self.files.transcript.path.display()))?;
+        let (events, is_unreadable) = (out.next_seq() - 1, out.rows == 0 && !out.damage.is_empty());
+        let mut warnings: Vec<String> = out.damage.iter().map(ToString::to_string).collect();
+        if out.unlisted_damage > 0 {
+            warnings.push(format!(
+                "{}: {} more lines are damaged",
+                self.files.transcript.path.display(),
+                out.unlisted_damage
+            ));
+        }
+        if part.is_some_and(|part| self.files.get(&part.name).is_none()) {
+            // Its rows are in its parent's file, whose damage is reported already.
+            warnings.clear();
+        }
+
+        let about = self.adapter.about();
+        let header = build!(Header {
+            title: outline.title.as_deref().and_then(title_of).or(first_prompt).or(brief),
+            adapter: build!(AdapterName {
+                id: about.id.to_owned(),
+                version: about.version.to_owned()
+            }),
+            source: build!(SourceName {
+                format: about.format.to_owned(),
+                external_id: part.map_or_else(
+                    || self.external_id.clone(),
+                    |part| Some(part.external_id.clone()),
+                ),
+            }),
+            cwd: outline.cwd.clone().or_else(|| self.cwd.clone()),
+            branch: outline.branch.clone(),
+            parent: part.map_or_else(|| self.parent.clone(), |_| Some(self.id.clone())),
+            children: outline.parts.iter().map(|part| self.part_id(part)).collect(),
+            forked_from: outline.forked_from.as_ref().map(|key| id::session_id(about.id, key)),
+            local_start: outline.local_start.clone(),
+            started: span.first.map(|(_, text)| text),
+            updated: span.last.map(|(_, text)| text),
+            redacted: false,
+        });
+        let header = match outline.header.clone() {
+            // A stream's own header stands, so that an export comes back as it went.
+            Some(own) => build!(Header {
+                title: header.title,
+                started: header.started,
+                updated: header.updated,
+                ..own
+            }),
+            None => header,
+        };
+        Ok(Reading { id, header, outline, events, warnings, is_unreadable })
+    }
+
+    /// Streams the main session or one part from header to end, and then the parts that it has.
+    /// `amend` adds to a header what is known from outside the source.
+    pub fn stream(
+        &self,
+        part: Option<&Part>,
+        how: &Streaming<'_>,
+        amend: &dyn Fn(&mut Reading),
+        sink: &mut dyn FnMut(Event) -> Result<()>,
+    ) -> Result<()> {
+        let detail = if how.raw { Detail::Raw } else { Detail::Full };
+        let (mut held, mut held_bytes) = (Vec::new(), 0);
+        let mut reading = self.read(part, how.redactor, detail, &mut |event| {
+            held_bytes += event::weight(&event);
+            if held_bytes <= HELD_BYTES {
+                held.push(event)
+            } else {
+                held = Vec::new()
+            }
+            Ok(())
+        })?;
+        if reading.is_unreadable && part.is_none() {
+            return Err(unknown_format(&self.files.transcript.path));
+        }
+        amend(&mut reading);
+        let Reading { id, header, outline, warnings, .. } = reading;
+        warnings.into_iter().map(Notice::Damage).for_each(how.notify);
+
+        let frame = |seq: u64, data: Data| event::new(id.clone(), seq, data);
+        sink(frame(0, Data::Imported(Box::new(header))))?;
+        let mut count = held.len() as u64;
+        if held_bytes > HELD_BYTES {
+            count = self.read(part, how.redactor, detail, sink)?.events;
+        }
+        held.into_iter().try_for_each(&mut *sink)?;
+        sink(frame(count + 1, Data::End(build!(End { events: count + 2 }))))?;
+
+        for part in &outline.parts {
+            match self.stream(Some(part), how, amend, sink) {
+                Err(error) if !error.is_fatal() => (how.notify)(Notice::Failure(error)),
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` if the file is to be passed over.
+fn choose_adapter(
+    found: &Found,
+    head: &Head,
+    forced: Option<&'static dyn Adapter>,
+) -> Result<Option<&'static dyn Adapter>> {
+    if forced.is_some() && found.is_named {
+        return Ok(forced);
+    }
+    let mut detected =
+        found.adapter.iter().chain(crate::all()).copied().find(|adapter| adapter.detect(head));
+    // A plugin that knows a file reads it better than an adapter for any JSON or any Markdown.
+    if detected.is_none_or(|adapter| matches!(adapter.about().id, "json" | "markdown")) {
+        for plugin in crate::plugin::all() {
+            if plugin.knows(&found.group.files.transcript)? {
+                detected = Some(plugin);
+                break;
+            }
+        }
+    }
+    match (detected, forced) {
+        // In a folder, `--adapter` chooses among the files.
+        (Some(adapter), Some(forced)) if forced.about().id != adapter.about().id => Ok(None),
+        (Some(adapter), _) | (None, Some(adapter)) => Ok(Some(adapter)),
+        (None, None) if found.group.is_certain && found.adapter.is_some() => Ok(found.adapter),
+        (None, None) if !found.is_named && head.is_first_row_unfinished() => Ok(None),
+        (None, None) => Err(unknown_format(found.path())),
+    }
+}
+
+/// Text as a title. It is redacted before it is cut, since half a token cannot be recognised.
+pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
+    Some(text::one_line(&redactor.text(text), TITLE_LENGTH)).filter(|title| !title.is_empty())
+}
+
+pub fn unknown_format(path: &std::path::Path) -> Error {
+    let tried = crate::names();
+    Error::new(format!(
+        "{}: not in a known format (tried {tried}); name one with --adapter, or see 'daybook adapters'",
+        path.display()
+    ))
+}
+
+pub(crate) fn content_digest(files: &Files) -> Result<String> {
+    let (mut reader, mut hasher, mut buffer) =
+        (files.transcript.open()?, Sha256::new(), vec![0; 64 << 10]);
+    loop {
+        match reader.read(&mut buffer)? {
+            0 => return Ok(id::hex(&hasher.finalize())),
+            count => hasher.update(&buffer[..count]),
+        }
+    }
+}
+
+/// The earliest and the latest time. Clocks step backwards, so these need not be the first and the last.
+#[derive(Default)]
+struct Span {
+    first: Option<(Timestamp, String)>,
+    last: Option<(Timestamp, String)>,
+}
+
+impl Span {
+    fn include(&mut self, text: Option<&str>) {
+        let Some((time, text)) = text.and_then(time::recorded).zip(text) else { return };
+        if self.first.as_ref().is_none_or(|(first, _)| time < *first) {
+            self.first = Some((time, text.to_owned()));
+        }
+        if self.last.as_ref().is_none_or(|(last, _)| time > *last) {
+            self.last = Some((time, text.to_owned()));
+        }
+    }
+}

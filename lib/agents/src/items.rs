@@ -1,0 +1,124 @@
+//! Reading JSON as rows, whether it is one row a line or one document with a list of them.
+//!
+//! A document is streamed, so memory follows its largest item, and a cut one keeps what it has.
+
+use std::io::BufReader;
+
+use base::error::Result;
+use base::lines::MAX_LINE;
+
+use super::scan::{ASIDES, Item, Kind, MAX_DEPTH, is_too_deep, scan};
+use super::{Emitter, Head, Row, RowError, each_row, salvage};
+use crate::source::SourceFile;
+
+/// How many of a document's items may tell its format.
+const PROBED: usize = 64;
+
+/// As `each_row`. A document gives its other fields as a first row, and then the items of its list.
+pub fn each_item(
+    file: &SourceFile,
+    out: &mut Emitter<'_>,
+    mut visit: impl FnMut(&Row<'_>, &mut Emitter<'_>) -> std::result::Result<(), RowError>,
+) -> Result<()> {
+    let mut visit = |row: &Row<'_>, out: &mut Emitter<'_>| {
+        if !is_too_deep(row.text.as_bytes()) {
+            return visit(row, out);
+        }
+        let what = format!("a row nested over {MAX_DEPTH} deep is kept but not parsed");
+        out.report(&file.path, row.line, what);
+        Ok(out.emit_unreadable(row.line, "")?)
+    };
+    if !is_document(&Head::of(file)?) {
+        return each_row(file, 0, out, visit).map(drop);
+    }
+    let mut read = |item: &Item<'_>| -> Result<()> {
+        let (text, mut fault) = salvage::clean(item.bytes);
+        let row = Row { line: item.line, text: &text };
+        match text.starts_with('{').then(|| visit(&row, out)) {
+            Some(Ok(())) => {}
+            Some(Err(RowError::Fatal(error))) => return Err(error),
+            _ => {
+                fault = Some(match item.kind {
+                    Kind::Cut => "the document is cut off; the items before this were read",
+                    _ if item.bytes.len() > MAX_LINE => "an item is too long to be parsed",
+                    _ => "an item is not a valid JSON object",
+                });
+                out.emit_unreadable(item.line, &text)?;
+            }
+        }
+        fault.into_iter().for_each(|fault| out.report(&file.path, item.line, fault));
+        Ok(())
+    };
+    // The other fields may follow the list, so they take a pass of their own.
+    for is_fields_pass in [true, false] {
+        let stopped = scan(BufReader::new(file.open_text()?), &mut |item| {
+            let is_wanted =
+                item.kind != Kind::Lead && (item.kind == Kind::Fields) == is_fields_pass;
+            is_wanted.then(|| read(&item).err()).flatten()
+        })?;
+        stopped.map_or(Ok(()), Err)?;
+    }
+    Ok(())
+}
+
+/// As `Head::find_row`, over what `each_item` would give.
+pub fn find_item<T>(head: &Head, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
+    if !is_document(head) {
+        return head.find_row(probe);
+    }
+    let mut count = 0;
+    let found = scan(&head.bytes[..], &mut |item| {
+        count += 1;
+        let (text, _) = salvage::clean(item.bytes);
+        let answer = text.starts_with('{').then(|| probe(&text)).flatten();
+        (answer.is_some() || count == PROBED).then_some(answer)
+    });
+    found.ok()??
+}
+
+/// As `find_item`, but it also looks at the fields that follow a long list.
+pub fn find_header<T>(
+    file: &SourceFile,
+    head: &Head,
+    mut probe: impl FnMut(&str) -> Option<T>,
+) -> Option<T> {
+    find_item(head, &mut probe).or_else(|| {
+        let reader = BufReader::new(is_document(head).then(|| file.open_text().ok())??);
+        let mut fields = |item: Item<'_>| {
+            (item.kind == Kind::Fields).then(|| probe(&salvage::clean(item.bytes).0))?
+        };
+        scan(reader, &mut fields).ok()?
+    })
+}
+
+/// Whether the first thing in a file is nested too deeply to be read.
+pub fn starts_too_deep(head: &Head) -> bool {
+    let mut first = |item: Item<'_>| (item.kind != Kind::Lead).then(|| is_too_deep(item.bytes));
+    matches!(head.bytes.trim_ascii_start(), [b'[' | b'{', ..])
+        && scan(&head.bytes[..], &mut first).is_ok_and(|answer| answer == Some(true))
+}
+
+/// The lines that hold something other than a comment or a code fence.
+fn content_lines(head: &Head) -> impl Iterator<Item = &[u8]> {
+    let lines = head.bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.filter(|line| line.first().is_some_and(|first| !ASIDES.contains(first)))
+}
+
+pub fn opens_as_json(head: &Head) -> bool {
+    matches!(content_lines(head).next(), Some([b'{' | b'[' | 0, ..]))
+}
+
+fn is_document(head: &Head) -> bool {
+    let mut lines = content_lines(head);
+    match lines.next() {
+        Some([b'[', ..]) => true,
+        Some(first @ [b'{', ..]) => {
+            let has_list = scan(first, &mut |item| Some(item.kind == Kind::Lead));
+            // A line that opens with a key goes on with the line before it.
+            has_list.is_ok_and(|answer| answer == Some(true))
+                || lines.next().is_some_and(|second| second.starts_with(b"\""))
+                    && base::json::value_length(&salvage::clean(first).0).is_err()
+        }
+        _ => false,
+    }
+}

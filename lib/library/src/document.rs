@@ -1,0 +1,223 @@
+//! The text of an event that a search looks at.
+
+use std::borrow::Cow;
+
+use base::recent::RecentMap;
+use records::event::{Data, Event, Origin, ToolCall, ToolKind};
+use redact::{is_secret_file, touches_secret_file};
+
+/// What sort of text a document is. The cache stores these numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Title = 0,
+    Prompt = 1,
+    Reply = 2,
+    Reasoning = 3,
+    Call = 4,
+    Output = 5,
+    /// A folder or file that the session touched. It selects sessions, and is not searched.
+    Path = 6,
+    Summary = 7,
+    /// A line of one of the owner's Books.
+    Book = 8,
+}
+
+/// The kinds that `--in` names together, and that the cache keeps together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Talk = 0,
+    Paths = 1,
+    Reasoning = 2,
+    Tools = 3,
+    Summaries = 4,
+    Books = 5,
+}
+
+impl Class {
+    pub const ALL: [Self; 6] =
+        [Self::Talk, Self::Paths, Self::Reasoning, Self::Tools, Self::Summaries, Self::Books];
+}
+
+impl Kind {
+    pub const ALL: [Self; 9] = [
+        Self::Title,
+        Self::Prompt,
+        Self::Reply,
+        Self::Reasoning,
+        Self::Call,
+        Self::Output,
+        Self::Path,
+        Self::Summary,
+        Self::Book,
+    ];
+
+    pub fn class(self) -> Class {
+        match self {
+            Self::Title | Self::Prompt | Self::Reply => Class::Talk,
+            Self::Reasoning => Class::Reasoning,
+            Self::Call | Self::Output => Class::Tools,
+            Self::Path => Class::Paths,
+            Self::Summary => Class::Summaries,
+            Self::Book => Class::Books,
+        }
+    }
+
+    /// As a hit's `kind`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Title => "title",
+            Self::Prompt => "prompt",
+            Self::Reply => "reply",
+            Self::Reasoning => "reasoning",
+            Self::Call => "call",
+            Self::Output => "output",
+            Self::Path => "path",
+            Self::Summary => "summary",
+            Self::Book => "book",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Document<'a> {
+    pub kind: Kind,
+    pub seq: u64,
+    pub timestamp: Option<&'a str>,
+    /// UTF-8, not redacted.
+    pub text: Cow<'a, [u8]>,
+    /// Whether it may hold the contents of a file such as `.env`, so that none of it is shown.
+    pub is_secret: bool,
+}
+
+impl<'a> Document<'a> {
+    /// A document about a whole session, as opposed to one of its events.
+    pub fn whole(kind: Kind, text: &'a str) -> Self {
+        Self { kind, seq: 0, timestamp: None, text: text.as_bytes().into(), is_secret: false }
+    }
+}
+
+/// Turns one session's events into documents. It remembers calls, which decide about their results.
+#[derive(Default)]
+pub struct Documents {
+    calls: RecentMap<Caution>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Caution {
+    Secret,
+    /// daybook's own output quotes other sessions, and would be found in their place.
+    OwnCall,
+    Read,
+}
+
+impl Documents {
+    pub fn of<'a>(&mut self, event: &'a Event) -> Option<Document<'a>> {
+        let (kind, text, is_secret) = match &event.data {
+            Data::Message(message) => {
+                let kind = match message.origin {
+                    Origin::Human => Kind::Prompt,
+                    Origin::Agent => Kind::Reply,
+                    Origin::Reasoning => Kind::Reasoning,
+                    // Saved conversations have these roles. What a harness injects is nobody's words.
+                    Origin::Injected if matches!(message.role.as_str(), "tool" | "system") => {
+                        Kind::Output
+                    }
+                    _ => return None,
+                };
+                (kind, message.content.plain(), false)
+            }
+            Data::ToolCall(call) if call.command.as_deref().is_some_and(runs_daybook) => {
+                self.calls.insert(call.call_id.clone(), Caution::OwnCall, 0);
+                return None;
+            }
+            Data::ToolCall(call) => {
+                let is_secret = touches_secret_file(call);
+                if is_secret {
+                    self.calls.insert(call.call_id.clone(), Caution::Secret, 0);
+                } else if call.kind == ToolKind::Read {
+                    self.calls.insert(call.call_id.clone(), Caution::Read, 0);
+                }
+                (Kind::Call, call_text(call), is_secret)
+            }
+            Data::ToolResult(result) => match self.calls.remove(&result.call_id) {
+                Some(Caution::OwnCall) => return None,
+                Some(Caution::Read) => {
+                    (Kind::Output, without_line_numbers(result.content.plain()), false)
+                }
+                caution => (
+                    Kind::Output,
+                    result.content.plain(),
+                    caution.is_some() || result.path.as_deref().is_some_and(is_secret_file),
+                ),
+            },
+            _ => return None,
+        };
+        let text = match text {
+            Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
+            Cow::Owned(text) => Cow::Owned(text.into_bytes()),
+        };
+        let timestamp = event.timestamp.as_deref();
+        (!text.is_empty()).then_some(Document { kind, seq: event.seq, timestamp, text, is_secret })
+    }
+}
+
+/// A file as a reading tool shows it, without the margin. Numbers there are false hits, and they keep
+/// one reading of a file from compressing against the next.
+fn without_line_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
+    let margin = |line: &[u8]| {
+        let spaces = line.iter().take_while(|&&byte| byte == b' ').count();
+        let number =
+            spaces + line[spaces..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let mark = ["\t", "→"].into_iter().find(|mark| line[number..].starts_with(mark.as_bytes()));
+        mark.filter(|_| number > spaces).map_or(0, |mark| number + mark.len())
+    };
+    if margin(text.as_bytes()) == 0 {
+        return text;
+    }
+    let (mut bare, mut start) = (String::with_capacity(text.len()), 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
+        let line = &text[start..end];
+        bare.push_str(&line[margin(line.as_bytes())..]);
+        start = end;
+    }
+    bare.into()
+}
+
+/// A call's arguments, with the command or path if they do not spell it out.
+fn call_text(call: &ToolCall) -> Cow<'_, str> {
+    let arguments = call.arguments.plain();
+    match call.command.as_deref().filter(|command| !arguments.contains(command)) {
+        Some(command) => format!("{command}\n{arguments}").into(),
+        None => arguments,
+    }
+}
+
+fn runs_daybook(command: &str) -> bool {
+    if !command.contains("daybook") {
+        return false;
+    }
+    let mut quote = None;
+    let ends_command = |c: char| {
+        quote = match quote {
+            None if matches!(c, '"' | '\'') => Some(c),
+            open => open.filter(|&open| open != c),
+        };
+        quote.is_none() && matches!(c, '\n' | ';' | '&' | '|' | '(' | ')')
+    };
+    let is_prefix = |word: &String| {
+        let wrappers = ["env", "command", "exec", "time", "timeout", "nice", "then", "do"];
+        word.contains('=')
+            || word.starts_with(|c: char| c.is_ascii_digit())
+            || wrappers.contains(&&**word)
+    };
+    // A heredoc's lines are text, not commands.
+    let command = command.split("<<").next().unwrap_or(command);
+    command.split(ends_command).any(|simple| {
+        let mut words = shlex::Shlex::new(simple).skip_while(is_prefix);
+        let program = words.next().unwrap_or_default();
+        match program.rsplit('/').next() {
+            Some("sh" | "bash" | "zsh") => words.nth(1).is_some_and(|script| runs_daybook(&script)),
+            name => name == Some("daybook") || program.contains("/libexec/daybook/"),
+        }
+    })
+}

@@ -1,0 +1,182 @@
+//! Changing the ledger, under a lock, in steps that a kill cannot leave half done.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use base::error::{Error, ErrorExt, Result};
+use base::files::{create_private_dir, if_exists, is_at, private_file};
+use memchr::memmem::Finder;
+
+use super::LedgerEntry;
+
+/// A write that stays within one such block is done whole or not at all, even if the writer is killed.
+const PAGE: u64 = 4096;
+const BLOCK: u64 = 32 << 10;
+
+/// The ledger, locked. The lock is on the file itself, where other loggers take it too.
+pub struct Ledger {
+    /// With links resolved, so that replacing the file keeps them.
+    path: PathBuf,
+    /// `None` for a device: naming `/dev/null` turns the ledger off.
+    file: Option<File>,
+    length: u64,
+}
+
+impl Ledger {
+    /// Creates the file if need be. `None` if somebody else holds it for longer than `patience`.
+    pub fn lock(path: &Path, patience: Duration) -> Result<Option<Self>> {
+        let (start, mut pause) = (Instant::now(), Duration::from_micros(200));
+        let open = || private_file().read(true).open(path).map(fs_err::File::into_file);
+        loop {
+            let file = open().or_else(|_| {
+                path.parent().map_or(Ok(()), create_private_dir)?;
+                Ok::<_, Error>(open()?)
+            })?;
+            if !file.metadata()?.is_file() {
+                return Ok(Some(Self { path: path.to_owned(), file: None, length: 0 }));
+            }
+            match file.try_lock() {
+                // The holder before may have replaced the file that was opened.
+                Ok(()) if is_at(&file, path) => {
+                    let (path, length) = (fs_err::canonicalize(path)?, file.metadata()?.len());
+                    return Ok(Some(Self { path, file: Some(file), length }));
+                }
+                Err(std::fs::TryLockError::Error(why)) => {
+                    return Err(Error::from(why).about(path.display()));
+                }
+                _ if start.elapsed() > patience => return Ok(None),
+                _ => std::thread::sleep(pause),
+            }
+            pause = (pause * 2).min(Duration::from_millis(10));
+        }
+    }
+
+    /// As `lock`, for a command that a person runs.
+    pub fn wait(path: &Path) -> Result<Self> {
+        Self::lock(path, Duration::from_secs(30))?.ok_or_else(|| {
+            Error::new(format!("{}: another program keeps it locked; try again", path.display()))
+        })
+    }
+
+    /// Adds the session's line, or makes the entry's last prompt the `latest:` of the line it has.
+    pub fn note(self, entry: &LedgerEntry) -> Result<()> {
+        let latest = entry.latest.as_ref().unwrap_or(&entry.prompt);
+        let id = format!("{}`", entry.external_id);
+        let Some((offset, old, new)) = self.search(&id, |line| entry.rewrite(line, latest))? else {
+            return self.append(std::slice::from_ref(entry));
+        };
+        let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+        let replaced = offset + same as u64..offset + old.len() as u64;
+        if old == new { Ok(()) } else { self.splice(replaced, &new.as_bytes()[same..]) }
+    }
+
+    pub fn append(self, entries: &[LedgerEntry]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let last = self.read(self.length.saturating_sub(1)..self.length)?;
+        let mut lines = if matches!(last[..], [] | [b'\n']) { "" } else { "\n" }.to_owned();
+        lines.extend(entries.iter().map(|entry| format!("{entry}\n")));
+        self.splice(self.length..self.length, lines.as_bytes())
+    }
+
+    /// Removes the lines of these sessions.
+    pub fn remove(self, session_ids: &[String]) -> Result<()> {
+        let old = self.read(0..self.length)?;
+        let is_kept = |line: &&[u8]| {
+            let entry = LedgerEntry::parse(&String::from_utf8_lossy(line));
+            entry.is_none_or(|entry| !session_ids.contains(&entry.session_id))
+        };
+        let new = old.split_inclusive(|&byte| byte == b'\n').filter(is_kept).collect::<Vec<_>>();
+        if_exists(fs_err::remove_file(self.draft_path()))?;
+        let new = new.concat();
+        if new == old { Ok(()) } else { self.splice(0..self.length, &new) }
+    }
+
+    /// The last line that holds `needle` and that `rewrite` takes: its offset, text and new text.
+    /// Sessions in use are near the end, so a long ledger costs them nothing.
+    fn search(
+        &self,
+        needle: &str,
+        rewrite: impl Fn(&str) -> Option<String>,
+    ) -> Result<Option<(u64, String, String)>> {
+        let Some(file) = &self.file else { return Ok(None) };
+        let (finder, mut block) = (Finder::new(needle), Vec::new());
+        let (mut end, mut size) = (self.length, BLOCK);
+        while end > 0 {
+            let start = end.saturating_sub(size);
+            block.resize((end - start) as usize, 0);
+            file.read_exact_at(&mut block, start)?;
+            // The block's first line may have begun before it.
+            let whole = match memchr::memchr(b'\n', &block[..block.len() - 1]) {
+                _ if start == 0 => 0,
+                Some(newline) => newline + 1,
+                None => {
+                    size *= 2;
+                    continue;
+                }
+            };
+            let places: Vec<usize> = finder.find_iter(&block[whole..]).collect();
+            for at in places.into_iter().rev().map(|at| whole + at) {
+                let from = memchr::memrchr(b'\n', &block[..at]).map_or(0, |newline| newline + 1);
+                let to = memchr::memchr(b'\n', &block[at..]).map_or(block.len(), |rest| at + rest);
+                let Ok(old) = std::str::from_utf8(&block[from..to]) else { continue };
+                if let Some(new) = rewrite(old) {
+                    return Ok(Some((start + from as u64, old.to_owned(), new)));
+                }
+            }
+            end = start + whole as u64;
+        }
+        Ok(None)
+    }
+
+    fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.file.iter().try_for_each(|file| file.read_exact_at(&mut bytes, range.start))?;
+        Ok(bytes)
+    }
+
+    /// Puts `new` in the place of a range: in place if that takes one page, and otherwise in a copy.
+    fn splice(&self, range: Range<u64>, new: &[u8]) -> Result<()> {
+        let Some(file) = &self.file else { return Ok(()) };
+        let length = self.length - (range.end - range.start) + new.len() as u64;
+        let changed_end = if length == self.length { range.end } else { length.max(self.length) };
+        let done = if range.start / PAGE == changed_end.saturating_sub(1) / PAGE {
+            let old = self.read(range.start..changed_end.min(self.length))?;
+            let mut page = [new, &old[(range.end - range.start) as usize..]].concat();
+            // Until the file is cut to its new length, what is left over reads as blank lines.
+            page.resize(page.len().max(old.len()), b'\n');
+            let written = file.write_all_at(&page, range.start).and_then(|()| file.set_len(length));
+            written.inspect_err(|_| {
+                let _ = (file.write_all_at(&old, range.start), file.set_len(self.length));
+            })
+        } else {
+            self.replace(file, range, new).inspect_err(|_| {
+                let _ = std::fs::remove_file(self.draft_path());
+            })
+        };
+        done.map_err(|why| Error::from(why).about(self.path.display()))
+    }
+
+    fn replace(&self, mut file: &File, range: Range<u64>, new: &[u8]) -> io::Result<()> {
+        // Only the lock's holder writes a draft, so one that is there was left by a kill.
+        let _ = std::fs::remove_file(self.draft_path());
+        let mut draft = private_file().create_new(true).open(self.draft_path())?.into_file();
+        file.rewind()?;
+        io::copy(&mut file.take(range.start), &mut draft)?;
+        draft.write_all(new)?;
+        file.seek(SeekFrom::Start(range.end))?;
+        io::copy(&mut file, &mut draft)?;
+        draft.set_permissions(file.metadata()?.permissions())?;
+        fs_err::rename(self.draft_path(), &self.path)
+    }
+
+    fn draft_path(&self) -> PathBuf {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        self.path.with_file_name(format!(".{name}.new"))
+    }
+}

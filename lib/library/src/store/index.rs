@@ -1,0 +1,286 @@
+//! Deriving the cache from a stored version: its catalog entries and its text files.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use agents::extract::{Reading, Source};
+use agents::source::Files;
+use agents::{Detail, Part};
+use base::error::{Error, Result};
+use base::files::create_private_dir;
+use base::paths::resolve_path;
+use base::{id, text, time};
+use records::build;
+use records::event::{Data, Event, Origin};
+use records::session::Session;
+
+use super::Library;
+use super::catalog::CatalogEntry;
+use super::manifest::{self, Version};
+use super::staging::{Packer, start_writing_back};
+use super::summaries::SUMMARY_TEXT;
+use super::text_file::{Block, TextReader, TextWriter};
+use crate::document::{Document, Documents, Kind};
+
+/// A summary's block is numbered from here, past any block of its session.
+const SUMMARY_OFFSET: u64 = 1 << 62;
+/// The words of a command that a bare folder name tends to follow.
+const PATH_TAKERS: [&str; 7] = ["cd", "-C", "mv", "-r", "-R", "-rf", "-fr"];
+const PATHS_KEPT: usize = 20_000;
+
+/// A version's sessions, and what reading them met.
+#[derive(Default)]
+pub struct Indexed {
+    pub entries: Vec<CatalogEntry>,
+    pub warnings: Vec<String>,
+    pub failures: Vec<Error>,
+}
+
+impl Library {
+    /// Reads a version. One that cannot be read still gets an entry, so that its bytes can be had.
+    pub(super) fn index(&self, version: &Version, files: Files, packer: &mut Packer) -> Indexed {
+        let mut indexed = Indexed::default();
+        let mut parts = vec![None];
+        let source = manifest::source(version, files);
+        while let Some(part) = parts.pop() {
+            let mut entry = blank_entry(version, part.as_ref());
+            let write = |source: &Source| {
+                self.write_text(source, part.as_ref(), packer).map(|(_, read)| read)
+            };
+            match source.as_ref().map_err(Error::clone).and_then(write) {
+                Ok((mut reading, tally)) => {
+                    parts.extend(reading.outline.parts.drain(..).rev().map(Some));
+                    indexed.warnings.append(&mut reading.warnings);
+                    if reading.is_unreadable && part.is_none() {
+                        let unknown =
+                            agents::extract::unknown_format(Path::new(version.transcript_path()));
+                        indexed.failures.push(Error::new(format!("{unknown}. Its bytes are kept")));
+                    }
+                    fill(&mut entry, reading, &tally);
+                }
+                Err(failure) => {
+                    entry.is_unread = true;
+                    indexed.failures.push(failure);
+                }
+            }
+            indexed.entries.push(entry);
+        }
+        indexed
+    }
+
+    fn write_text(
+        &self,
+        source: &Source,
+        part: Option<&Part>,
+        packer: &mut Packer,
+    ) -> Result<(File, (Reading, Tally))> {
+        let id = part.map_or_else(|| source.id.clone(), |part| source.part_id(part));
+        self.write_text_file(&id, source.version, packer, |writer| {
+            let (mut documents, mut tally) = (Documents::default(), Tally::default());
+            let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
+                tally.count(&event);
+                documents.of(&event).map_or(Ok(()), |document| writer.add(document))
+            })?;
+            for path in tally.paths.iter().chain(&reading.outline.folders) {
+                writer.add(Document::whole(Kind::Path, path))?;
+            }
+            reading
+                .outline
+                .title
+                .iter()
+                .try_for_each(|title| writer.add(Document::whole(Kind::Title, title)))?;
+            Ok((reading, tally))
+        })
+    }
+
+    /// Writes a text file, and returns it open. Without a writable cache it is a nameless one.
+    fn write_text_file<T>(
+        &self,
+        session_id: &str,
+        version: u32,
+        packer: &mut Packer,
+        fill: impl FnOnce(&mut TextWriter<'_>) -> Result<T>,
+    ) -> Result<(File, T)> {
+        let folder = self.text_folder();
+        let create = || tempfile::Builder::new().prefix(".tmp").tempfile_in(&folder).ok();
+        let (file, temporary) =
+            match create().or_else(|| create_private_dir(&folder).ok().and_then(|()| create())) {
+                Some(named) => {
+                    let (file, path) = named.into_parts();
+                    (file, Some(path))
+                }
+                None => (tempfile::tempfile()?, None),
+            };
+        let mut writer = TextWriter::new(&file, packer);
+        let filled = fill(&mut writer)?;
+        writer.finish()?;
+        // It need not be durable, but a flush of the file system waits for it too.
+        start_writing_back(&file);
+        if let Some(temporary) = temporary {
+            temporary.persist(self.text_path(session_id, version)).map_err(std::io::Error::from)?;
+        }
+        Ok((file, filled))
+    }
+
+    pub(super) fn text_folder(&self) -> PathBuf {
+        self.home.cache().join("text")
+    }
+
+    pub(super) fn text_path(&self, session_id: &str, version: u32) -> PathBuf {
+        self.text_folder().join(format!("{session_id}.{version}"))
+    }
+
+    /// Folds the blocks of a session's text. A lost or damaged text file is made again.
+    pub fn scan_text<T: Default>(
+        &self,
+        entry: &CatalogEntry,
+        reader: &mut TextReader,
+        mut visit: impl FnMut(&mut T, &mut Block<'_>),
+    ) -> Result<T> {
+        let mut scan = |version: u32, first_offset: u64, state: &mut T| {
+            let path = self.text_path(&entry.session.id, version);
+            let mut scan = |file: File, state: &mut T| {
+                reader.scan(&file, first_offset, &mut |block| visit(state, block))
+            };
+            if File::open(&path).ok().and_then(|file| scan(file, state)).is_some() {
+                return Ok(());
+            }
+            if version != SUMMARY_TEXT {
+                *state = T::default();
+            }
+            let unreadable = || Error::new(format!("{}: cannot be read back", path.display()));
+            scan(self.rewrite_text(entry, version)?, state).ok_or_else(unreadable)
+        };
+        let mut state = T::default();
+        scan(entry.session.version, 0, &mut state)?;
+        if entry.summary.is_some() && entry.is_fullest {
+            scan(SUMMARY_TEXT, SUMMARY_OFFSET, &mut state)?;
+        }
+        Ok(state)
+    }
+
+    fn rewrite_text(&self, entry: &CatalogEntry, version: u32) -> Result<File> {
+        let mut packer = Packer::default();
+        if version != SUMMARY_TEXT {
+            return Ok(self.write_text(&self.source(entry)?, entry.part.as_ref(), &mut packer)?.0);
+        }
+        let text = self.summary(entry)?.map(|summary| summary.search_text()).unwrap_or_default();
+        let write = |writer: &mut TextWriter<'_>| writer.add(Document::whole(Kind::Summary, &text));
+        Ok(self.write_text_file(&entry.session.id, version, &mut packer, write)?.0)
+    }
+}
+
+/// What is counted as a session's events go by.
+#[derive(Default)]
+struct Tally {
+    prompts: u64,
+    activity: u64,
+    usage: records::event::Tokens,
+    paths: BTreeSet<String>,
+}
+
+impl Tally {
+    fn count(&mut self, event: &Event) {
+        match &event.data {
+            Data::Message(message)
+                if message.origin != Origin::Injected || message.role != "user" =>
+            {
+                self.activity += 1;
+                self.prompts += u64::from(message.origin == Origin::Human);
+            }
+            Data::ToolCall(call) => {
+                self.activity += 1;
+                let command = call.command.as_deref().unwrap_or("");
+                let words = command.split([' ', '\n', '"', '\'', '>', ';', '(', ')']);
+                let (mut previous, mut is_in_text) = ("", false);
+                for word in words.filter(|word| (1..1024).contains(&word.len())) {
+                    is_in_text |= word.starts_with("<<");
+                    // A relative path may lead from the session's folder into another project.
+                    let is_path = word.contains('/') || PATH_TAKERS.contains(&previous);
+                    if word.starts_with('/') || (is_path && !is_in_text) {
+                        self.touch(&resolve_path(call.cwd.as_deref(), word));
+                    }
+                    previous = word;
+                }
+                call.path.iter().chain(&call.cwd).for_each(|path| self.touch(path));
+            }
+            Data::ToolResult(_) => self.activity += 1,
+            Data::FileChange(change) => {
+                change.to.iter().chain([&change.path]).for_each(|path| self.touch(path))
+            }
+            Data::Usage(usage) => {
+                self.usage = self.usage.combine(usage.tokens, u64::saturating_add)
+            }
+            _ => {}
+        }
+    }
+
+    fn touch(&mut self, path: &str) {
+        if self.paths.len() < PATHS_KEPT && !self.paths.contains(path) {
+            self.paths.insert(path.to_owned());
+        }
+    }
+}
+
+fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
+    let manifest = &version.latest;
+    let mut session = build!(Session {
+        id: manifest.session_id.clone(),
+        agent: manifest.agent.clone(),
+        external_id: manifest.external_id.clone(),
+        parent: manifest.parent.clone(),
+        version: version.number,
+        source: version.transcript_path().to_owned(),
+    });
+    if let Some(part) = part {
+        session.id = id::session_id(
+            &manifest.agent,
+            &id::subagent_key(&manifest.session_id, &part.external_id),
+        );
+        session.external_id = Some(part.external_id.clone());
+        session.parent = Some(manifest.session_id.clone());
+        session.source =
+            version.files.get(&part.name).map_or(session.source, |file| file.path.clone());
+    }
+    let (head, base) = (version.head().to_owned(), manifest.base.clone());
+    let is_stream = manifest.agent == agents::events::ID;
+    CatalogEntry {
+        is_stream,
+        session,
+        head,
+        part: part.cloned(),
+        base,
+        fullness: version.fullness(),
+        ..CatalogEntry::default()
+    }
+}
+
+fn fill(entry: &mut CatalogEntry, reading: Reading, tally: &Tally) {
+    let Reading { header, outline, events, .. } = reading;
+    entry.updated_at =
+        header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
+    entry.is_not_resumable = outline.is_not_resumable;
+    entry.own_activity = tally.activity;
+    entry.folders =
+        if outline.folders.iter().eq(&header.cwd) { Vec::new() } else { outline.folders };
+    entry.lent_titles =
+        outline.lent_titles.into_iter().map(|(row, title)| (id::fingerprint(row), title)).collect();
+    if outline.title.is_none() && header.parent.is_none() {
+        entry.last_rows = outline.last_rows.iter().map(id::fingerprint).collect();
+    }
+    entry.session = build!(Session {
+        agent: header.adapter.id,
+        title: header.title,
+        project: header.cwd.as_deref().map(|cwd| text::project_name(cwd).to_owned()),
+        cwd: header.cwd,
+        branch: header.branch,
+        started: header.started,
+        updated: header.updated,
+        events: events + 2,
+        prompts: tally.prompts,
+        tokens: tally.usage.total(),
+        usage: tally.usage,
+        ..std::mem::take(&mut entry.session)
+    });
+}

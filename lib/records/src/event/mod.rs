@@ -1,0 +1,74 @@
+//! The event stream: one shape for every agent's transcript.
+
+mod data;
+mod wire;
+
+pub use data::*;
+pub use wire::{SCHEMA_VERSION, is_event_type, parse_data};
+
+use base::content::Content;
+use serde::{Deserialize, Serialize};
+
+/// One thing that happened in a session.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// daybook's id for the session.
+    pub session_id: String,
+    /// The true order, from 0. A better adapter may renumber it, so store `at` instead.
+    pub seq: u64,
+    /// As the source recorded it.
+    pub timestamp: Option<String>,
+    /// Where in the source it comes from. The events that open and close a session have no place.
+    pub at: Option<At>,
+    /// What happened.
+    pub data: Data,
+    /// The source's row, if that was asked for.
+    pub raw: Option<Content>,
+}
+
+/// An event with no time and no place. These are not methods, so that they stay out of the SDK.
+pub fn new(session_id: String, seq: u64, data: Data) -> Event {
+    Event { session_id, seq, timestamp: None, at: None, data, raw: None }
+}
+
+pub fn message(role: impl Into<String>, content: Content, origin: Origin) -> Data {
+    Data::Message(Message { role: role.into(), content, origin })
+}
+
+/// Roughly how much memory the event holds.
+pub fn weight(event: &Event) -> usize {
+    let length = |content: &Content| content.json().len();
+    let data = match &event.data {
+        Data::Message(message) => length(&message.content),
+        Data::ToolCall(call) => {
+            length(&call.arguments) + call.command.as_ref().map_or(0, String::len)
+        }
+        Data::ToolResult(result) => length(&result.content),
+        Data::FileChange(change) => {
+            let texts = [&change.content, &change.before, &change.diff, &change.chunks]
+                .into_iter()
+                .flatten();
+            texts
+                .chain(change.edits.iter().flat_map(|edit| [&edit.old, &edit.new]))
+                .map(length)
+                .sum()
+        }
+        _ => 0,
+    };
+    2 * size_of::<Event>() + data + event.raw.as_ref().map_or(0, length)
+}
+
+/// A place in a source, which holds when adapters change.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct At {
+    /// The version of the source, from 1.
+    pub version: u32,
+    /// The line, from 1.
+    pub line: u64,
+    /// The agent's own id for the row. A fork's copy of a row keeps it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_id: Option<String>,
+}

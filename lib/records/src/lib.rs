@@ -1,0 +1,14 @@
+//! Every record that passes between the programs, and the views of events that they share.
+
+mod build;
+pub mod chronicle;
+pub mod event;
+pub mod figures;
+pub mod line;
+pub mod recovery;
+pub mod session;
+pub mod setup;
+pub mod store;
+pub mod summary;
+pub mod timeline;
+pub mod turn;

@@ -1,0 +1,240 @@
+//! Redacting records one after another. A result is secret if its call was, so this keeps state.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use base::error::{Error, Result};
+use base::json::{Field, Shape};
+use records::event::{Event, SCHEMA_VERSION, ToolCall, is_event_type};
+use records::line::unknown_schema;
+use serde::Deserialize;
+
+use super::conceal::Concealment;
+use super::files::{self, is_secret_file, may_name_secret_file, touches_secret_file};
+use super::walk::Walk;
+use super::{MAX_PASSES, Redactor, Witness};
+
+/// The kind that a witness is told of a file that was removed whole. The text is its path.
+pub const SECRET_FILE: &str = "secret-file";
+
+/// Redacts the records of a stream, which it must be given in order.
+#[derive(Debug)]
+pub struct StreamRedactor<'r> {
+    redactor: &'r Redactor,
+    /// The calls that touched a secret file, in each session that has not ended.
+    secret_calls: HashMap<String, HashSet<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Envelope<'a> {
+    #[serde(rename = "type")]
+    pub type_name: Field<'a>,
+    schema_version: Field<'a>,
+    pub session_id: Field<'a>,
+    pub seq: Field<'a>,
+    pub timestamp: Field<'a>,
+    data: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Parts<'a> {
+    pub title: Field<'a>,
+    call_id: Field<'a>,
+    path: Field<'a>,
+    to: Field<'a>,
+    arguments: Field<'a>,
+    command: Field<'a>,
+    content: Field<'a>,
+    before: Field<'a>,
+    edits: Field<'a>,
+    diff: Field<'a>,
+    chunks: Field<'a>,
+    raw: Field<'a>,
+}
+
+impl<'a> Envelope<'a> {
+    /// Empty for a line that is no object.
+    pub fn of(line: &'a str) -> Self {
+        let is_object = line.trim_ascii_start().starts_with('{');
+        is_object.then(|| base::json::parse(line).ok()).flatten().unwrap_or_default()
+    }
+
+    pub fn parts(&self) -> Shape<Parts<'a>> {
+        self.data.parse().unwrap_or_default()
+    }
+}
+
+impl<'r> StreamRedactor<'r> {
+    pub fn new(redactor: &'r Redactor) -> Self {
+        Self { redactor, secret_calls: HashMap::new() }
+    }
+
+    /// One JSON value without its secrets. Anything else is redacted as text.
+    /// The only error is an unknown `schemaVersion`.
+    pub fn line<'a>(&mut self, line: &'a str) -> Result<Cow<'a, str>> {
+        Ok(self.json(line, &mut |_, _| {})?.unwrap_or_else(|| self.redactor.text(line)))
+    }
+
+    pub fn event(&mut self, event: Event) -> Result<Event> {
+        match self.line(&serde_json::to_string(&event)?)? {
+            Cow::Borrowed(_) => Ok(event),
+            Cow::Owned(line) => Event::parse(line.as_bytes())?.ok_or_else(|| {
+                Error::new("redaction left no event; check redact_patterns in config.json")
+            }),
+        }
+    }
+
+    /// `None` if the line is not JSON.
+    pub(super) fn json<'a>(
+        &mut self,
+        line: &'a str,
+        witness: Witness<'_>,
+    ) -> Result<Option<Cow<'a, str>>> {
+        let Some(mut clean) = self.pass(line, witness)? else { return Ok(None) };
+        for _ in 1..MAX_PASSES {
+            let Cow::Owned(changed) = &clean else { break };
+            let Some(Cow::Owned(again)) = self.pass(changed, &mut |_, _| {})? else { break };
+            clean = Cow::Owned(again);
+        }
+        Ok(Some(clean))
+    }
+
+    fn pass<'a>(&mut self, line: &'a str, witness: Witness<'_>) -> Result<Option<Cow<'a, str>>> {
+        let own_type = own_event_type(line);
+        let may_change = self.redactor.may_change(line);
+        let needs_fields = match own_type {
+            None | Some("session.imported") => true,
+            Some(_) if !self.secret_calls.is_empty() => true,
+            Some(_) => may_change && may_name_secret_file(line),
+        };
+        if !needs_fields && !may_change {
+            return Ok(Some(Cow::Borrowed(line)));
+        }
+        let envelope = if needs_fields { Envelope::of(line) } else { Envelope::default() };
+        let version = envelope.schema_version;
+        if let Some(version) = version.u64().filter(|&version| version != SCHEMA_VERSION) {
+            return Err(unknown_schema(version));
+        }
+        let concealment = match needs_fields {
+            true => self.concealment(line, &envelope, witness),
+            false => Concealment::default(),
+        };
+        let Some(edited) = Walk::redact(self.redactor, line, &concealment, witness) else {
+            return Ok(None);
+        };
+        let clean = edited.map_or(Cow::Borrowed(line), Cow::Owned);
+        let is_header = envelope.type_name.tag() == "session.imported";
+        Ok(Some(is_header.then(|| flagged(&clean)).flatten().map_or(clean, Cow::Owned)))
+    }
+
+    fn concealment(
+        &mut self,
+        line: &str,
+        envelope: &Envelope<'_>,
+        witness: Witness<'_>,
+    ) -> Concealment {
+        let type_name = envelope.type_name.tag();
+        let session = envelope.session_id.tag();
+        if !is_event_type(type_name) || !envelope.data.is_present() {
+            return Concealment {
+                is_unknown_record: self.row_touches(session, line),
+                parts: Vec::new(),
+            };
+        }
+        let parts = envelope.parts();
+        let secret_path = [parts.path, parts.to]
+            .into_iter()
+            .filter_map(Field::str)
+            .find(|path| is_secret_file(path));
+        let is_secret = secret_path.is_some()
+            || match type_name {
+                "tool.call" => envelope.data.parse::<ToolCall>().map_or_else(
+                    || files::arguments_touch(envelope.data.json()),
+                    |call| touches_secret_file(&call),
+                ),
+                "tool.result" => self.is_secret_call(session, parts.call_id.tag()),
+                _ => false,
+            };
+        let mut secret = Vec::new();
+        if is_secret {
+            secret.extend([parts.arguments, parts.command, parts.content, parts.before]);
+            secret.extend([parts.edits, parts.diff, parts.chunks]);
+        }
+        if is_secret && type_name == "tool.call" {
+            self.remember(session, parts.call_id.tag());
+            let text = [parts.command, parts.arguments].into_iter().find(|part| part.is_present());
+            let text = text.and_then(Field::content).unwrap_or_default();
+            let named =
+                || files::first_secret_file(&text.plain()).map(|path| Cow::Owned(path.to_owned()));
+            witness(SECRET_FILE, &secret_path.or_else(named).unwrap_or_default());
+        }
+        // One row can give several events, and each carries all of it.
+        if is_secret || self.row_touches(session, parts.raw.json()) {
+            secret.push(parts.raw);
+        }
+        if type_name == "session.end" {
+            self.secret_calls.remove(session);
+        }
+        let present = secret.into_iter().filter(|part| part.is_present());
+        Concealment {
+            parts: present.map(|part| place(line, part.json())).collect(),
+            is_unknown_record: false,
+        }
+    }
+
+    /// Whether an agent's own row is about a secret file, or about a call that was.
+    fn row_touches(&mut self, session: &str, row: &str) -> bool {
+        let ids = |keys: [&'static str; 2]| {
+            files::members(row)
+                .filter(move |(key, _)| keys.contains(key))
+                .map(|(_, id)| id.trim_matches('"'))
+        };
+        if files::arguments_touch(row) {
+            ids(["id", "call_id"]).for_each(|id| self.remember(session, id));
+            return true;
+        }
+        !self.secret_calls.is_empty()
+            && ids(["tool_use_id", "call_id"]).any(|id| self.is_secret_call(session, id))
+    }
+
+    fn remember(&mut self, session: &str, call_id: &str) {
+        self.secret_calls.entry(session.to_owned()).or_default().insert(call_id.to_owned());
+    }
+
+    fn is_secret_call(&self, session: &str, call_id: &str) -> bool {
+        self.secret_calls.get(session).is_some_and(|calls| calls.contains(call_id))
+    }
+}
+
+/// The type of an event that starts and ends as daybook writes one, which saves parsing it.
+fn own_event_type(line: &str) -> Option<&str> {
+    let (name, rest) = line.strip_prefix("{\"type\":\"")?.split_once('"')?;
+    (rest.starts_with(",\"schemaVersion\":1,") && rest.ends_with('}')).then_some(name)
+}
+
+/// Where a slice of a line is in it.
+fn place(line: &str, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - line.as_ptr().addr();
+    start..start + slice.len()
+}
+
+/// A header with `data.redacted` set, unless it has that already.
+fn flagged(header: &str) -> Option<String> {
+    let data = Envelope::of(header).data;
+    let fields: HashMap<String, &serde_json::value::RawValue> = data.parse()?;
+    let (old, new) = match fields.get("redacted") {
+        Some(flag) if flag.get() == "true" => return None,
+        Some(flag) => (place(header, flag.get()), "true"),
+        None => {
+            let brace = place(header, data.json()).end - 1;
+            (
+                brace..brace,
+                if fields.is_empty() { "\"redacted\":true" } else { ",\"redacted\":true" },
+            )
+        }
+    };
+    Some([&header[..old.start], new, &header[old.end..]].concat())
+}
