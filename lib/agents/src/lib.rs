@@ -1,20 +1,11 @@
 //! Adapters: the only code that knows an agent's format.
 
-mod agents;
-mod claude;
-mod codex;
 pub mod discover;
-mod emit;
-pub mod events;
 pub mod extract;
-mod head;
-mod items;
-mod patch;
+mod formats;
 pub mod payload;
 pub mod plugin;
-mod rows;
-mod salvage;
-mod scan;
+mod reading;
 pub mod source;
 
 use std::path::{Path, PathBuf};
@@ -22,13 +13,15 @@ use std::sync::LazyLock;
 
 use base::error::{Error, ErrorExt, Result};
 
+use crate::reading::patch;
 use crate::source::{Files, SourceFile};
 
-pub(crate) use self::agents::is_plainly_a_session;
-pub use claude::history::is_stand_in_session;
-pub use emit::{Damage, Detail, Emitter, Mark};
-pub use head::Head;
-pub use rows::{Row, RowError, each_row};
+pub use formats::claude::history::is_stand_in_session;
+pub use formats::events;
+pub(crate) use formats::is_plainly_a_session;
+pub use reading::emit::{Damage, Detail, Emitter, Mark};
+pub use reading::head::Head;
+pub use reading::rows::{Row, RowError, each_row};
 
 /// One agent's format and folders.
 pub trait Adapter: Sync {
@@ -179,7 +172,7 @@ pub struct Part {
 /// The built-in adapters, in the order in which they are asked about a file.
 pub fn all() -> &'static [&'static dyn Adapter] {
     static ALL: LazyLock<Vec<&dyn Adapter>> =
-        LazyLock::new(|| [&[&events::Events as &dyn Adapter], self::agents::BUILT_IN].concat());
+        LazyLock::new(|| [&[&events::Events as &dyn Adapter], formats::BUILT_IN].concat());
     &ALL
 }
 

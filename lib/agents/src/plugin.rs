@@ -21,9 +21,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::events::{CONVERTED, Splitter};
-use super::{About, Adapter, Emitter, Head, Identity, Outline};
 use crate::extract::{self, Notice};
 use crate::source::{Bytes, Files, SourceFile};
+use crate::{About, Adapter, Emitter, Head, Identity, Outline};
 
 const PREFIX: &str = "daybook-adapter-";
 /// For `describe` and `detect`. Extracting takes as long as it takes.

@@ -7,9 +7,9 @@ use records::build;
 use records::event::{self, Data, Origin, Tokens, Usage};
 
 use super::row::{Body, Header, Record, answer};
-use crate::agents::fields::{self, Block, count, first, list, object, say, text_of};
-use crate::agents::tools::Calls;
-use crate::items::each_item;
+use crate::reading::fields::{self, Block, count, first, list, object, say, text_of};
+use crate::reading::items::each_item;
+use crate::reading::tools::Calls;
 use crate::source::SourceFile;
 use crate::{Detail, Emitter, Mark, Outline, Row};
 

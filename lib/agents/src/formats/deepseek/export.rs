@@ -12,7 +12,7 @@ use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{check_version, rank};
-use crate::agents::folders::{inside, name};
+use crate::reading::folders::{inside, name};
 use crate::source::{Bytes, Files, MaxBytes, Open, SourceFile, TRANSCRIPT};
 use crate::{Group, Head};
 

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use base::error::Result;
 
-use super::fields;
-use super::folders::{self, name, name_above};
-use crate::items::{find_header, find_item};
+use crate::reading::fields;
+use crate::reading::folders::{self, name, name_above};
+use crate::reading::items::{find_header, find_item};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 use row::{Header, NEWEST, Record};

@@ -7,10 +7,10 @@ use records::event::Origin;
 use serde::Deserialize;
 
 use super::deepseek::{self, Body};
-use super::fields::{self, first, object, say, text_of};
 use super::generic::{self, Item};
-use super::tools::{Answer, Calls};
-use crate::items::{each_item, find_item};
+use crate::reading::fields::{self, first, object, say, text_of};
+use crate::reading::items::{each_item, find_item};
+use crate::reading::tools::{Answer, Calls};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 

@@ -8,9 +8,9 @@ use records::build;
 use records::event::{Data, FileOp, Origin, Tokens, ToolCall, Usage};
 use serde::Deserialize;
 
-use super::fields::{self, count, first, object, say};
-use super::tools::{self, Answer, Calls};
-use crate::items::{each_item, find_header, find_item};
+use crate::reading::fields::{self, count, first, object, say};
+use crate::reading::items::{each_item, find_header, find_item};
+use crate::reading::tools::{self, Answer, Calls};
 use crate::source::Files;
 use crate::{About, Adapter, Emitter, Head, Identity, Outline, Row};
 

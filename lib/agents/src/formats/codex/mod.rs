@@ -3,6 +3,7 @@
 //! A migration rewrites a file and leaves its version alone, so each row is judged by its shape.
 
 mod changes;
+#[path = "../../codex/command.rs"]
 mod command;
 mod echo;
 mod files;
@@ -22,9 +23,9 @@ use std::path::{Path, PathBuf};
 use base::error::Result;
 use base::paths::{env_path, user_home};
 
-use super::{About, Adapter, Emitter, Group, Head, Identity, Outline, each_row};
 use crate::extract::Source;
 use crate::source::{Files, SourceFile};
+use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline, each_row};
 use reader::Reader;
 use row::Node;
 use thread::Thread;

@@ -12,11 +12,11 @@ use records::build;
 use records::event::{Data, FileOp, Origin, SourceEvent, Tokens, ToolCall, ToolKind, Usage};
 use serde::Deserialize;
 
-use super::fields::{self, Block, count, first, list, say, text_of};
-use super::folders;
-use super::tools::{self, Answer, Calls};
 use crate::extract::Source;
-use crate::items::{each_item, find_item};
+use crate::reading::fields::{self, Block, count, first, list, say, text_of};
+use crate::reading::folders;
+use crate::reading::items::{each_item, find_item};
+use crate::reading::tools::{self, Answer, Calls};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 

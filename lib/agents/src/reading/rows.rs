@@ -3,7 +3,8 @@
 use base::error::{Error, Result};
 use base::lines::{Lines, MAX_LINE};
 
-use super::{Emitter, salvage};
+use super::salvage;
+use crate::Emitter;
 use crate::source::SourceFile;
 
 const HUGE_ROW: usize = 4 << 20;

@@ -9,7 +9,7 @@ use records::event::{FileChange, FileOp};
 use serde::Deserialize;
 
 use super::command::plain_path;
-use crate::patch;
+use crate::reading::patch;
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]

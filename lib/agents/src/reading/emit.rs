@@ -9,7 +9,7 @@ use records::build;
 use records::event::{self, At, Data, Event, Origin, SourceEvent};
 use serde_json::value::RawValue;
 
-use super::Row;
+use crate::Row;
 
 /// More than this many faults in a session are counted, not listed.
 const DAMAGE_LISTED: usize = 20;
@@ -168,7 +168,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Stands in for text that is no row.
-    pub(super) fn emit_unreadable(&mut self, line: u64, text: &str) -> Result<()> {
+    pub(crate) fn emit_unreadable(&mut self, line: u64, text: &str) -> Result<()> {
         let mark = Mark { line, raw: self.is_raw().then(|| text.into()), ..Mark::default() };
         self.emit_at(
             mark,

@@ -10,7 +10,8 @@ use records::event::{Data, Edit, FileChange, FileOp, ToolCall, ToolKind, ToolRes
 use serde::Deserialize;
 
 use super::fields::{first, list};
-use crate::{Emitter, patch};
+use crate::Emitter;
+use crate::reading::patch;
 
 /// A call's arguments, in each agent's spelling.
 #[derive(Default, Deserialize)]
@@ -96,7 +97,7 @@ impl Calls {
     ) -> Result<()> {
         // Models write their arguments as JSON inside a string, and some logs leave them so.
         let inner = arguments.str().filter(|text| text.trim_start().starts_with('{'));
-        let inner = inner.filter(|text| !crate::scan::is_too_deep(text.as_bytes()));
+        let inner = inner.filter(|text| !crate::reading::scan::is_too_deep(text.as_bytes()));
         let parsed =
             inner.and_then(|text| serde_json::from_str::<Field<'_>>(&text).ok()?.content());
         let arguments = parsed.or_else(|| arguments.content()).unwrap_or_default();

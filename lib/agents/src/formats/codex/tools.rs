@@ -17,7 +17,8 @@ use super::command::{Action, Request, plain_path};
 use super::echo::Echoes;
 use super::output::{self, Output};
 use super::row::Node;
-use crate::{Emitter, Mark, patch};
+use crate::reading::patch;
+use crate::{Emitter, Mark};
 
 /// Limits on the calls that are still going on.
 const WAITING_KEPT: usize = 256;

@@ -6,11 +6,11 @@ use base::recent::RecentSet;
 use records::event::Origin;
 use serde::Deserialize;
 
-use super::fields::{self, Block, first, list, object, say, text_of};
-use super::saved;
-use super::tools::{Answer, Calls};
-use crate::items::{each_item, find_item, opens_as_json, starts_too_deep};
-use crate::scan::MAX_DEPTH;
+use crate::reading::fields::{self, Block, first, list, object, say, text_of};
+use crate::reading::items::{each_item, find_item, opens_as_json, starts_too_deep};
+use crate::reading::saved;
+use crate::reading::scan::MAX_DEPTH;
+use crate::reading::tools::{Answer, Calls};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 

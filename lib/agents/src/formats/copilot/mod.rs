@@ -11,11 +11,11 @@ use records::build;
 use records::event::{Data, FileOp, Origin, Tokens, ToolCall, Usage};
 use serde::Deserialize;
 
-use super::fields::{self, count, first, list, object, say};
-use super::folders::{self, name, name_above};
-use super::tools::{self, Answer, Calls};
 use crate::extract::Source;
-use crate::items::{each_item, find_item};
+use crate::reading::fields::{self, count, first, list, object, say};
+use crate::reading::folders::{self, name, name_above};
+use crate::reading::items::{each_item, find_item};
+use crate::reading::tools::{self, Answer, Calls};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
 use crate::{About, Adapter, Emitter, Group, Head, Identity, Mark, Outline};
 

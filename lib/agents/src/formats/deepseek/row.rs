@@ -8,9 +8,9 @@ use records::event::{Edit, FileChange, FileOp, ToolCall, ToolKind};
 use serde::Deserialize;
 use similar::TextDiff;
 
-use crate::agents::fields::{Block, first, list, object, text_of};
-use crate::agents::tools::{self, Answer};
-use crate::patch;
+use crate::reading::fields::{Block, first, list, object, text_of};
+use crate::reading::patch;
+use crate::reading::tools::{self, Answer};
 
 pub const NEWEST: u64 = 4;
 /// Comparing takes time by the line, and a hunk has only a few.

@@ -7,9 +7,10 @@ use std::io::BufReader;
 use base::error::Result;
 use base::lines::MAX_LINE;
 
+use super::salvage;
 use super::scan::{ASIDES, Item, Kind, MAX_DEPTH, is_too_deep, scan};
-use super::{Emitter, Head, Row, RowError, each_row, salvage};
 use crate::source::SourceFile;
+use crate::{Emitter, Head, Row, RowError, each_row};
 
 /// How many of a document's items may tell its format.
 const PROBED: usize = 64;

@@ -19,9 +19,9 @@ use base::error::Result;
 use base::id;
 use base::paths::{env_path, user_home};
 
-use super::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 use crate::extract::Source;
 use crate::source::{Files, SourceFile};
+use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 use row::Probe;
 
 const AGENT: &str = "claude";

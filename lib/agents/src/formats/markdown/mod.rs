@@ -4,8 +4,8 @@ use base::error::{Error, Result};
 use base::lines::{Lines, MAX_LINE};
 use records::event::Origin;
 
-use super::fields::say;
-use super::saved;
+use crate::reading::fields::say;
+use crate::reading::saved;
 use crate::source::Files;
 use crate::{About, Adapter, Emitter, Head, Identity, Outline, Row};
 

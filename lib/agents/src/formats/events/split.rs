@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 
 use super::validate::{Checked, Validator};
 use crate::Head;
-use crate::items::find_item;
+use crate::reading::items::find_item;
 use crate::source::{Bytes, Open, SourceFile, TRANSCRIPT};
 
 /// Whether a file is one of `daybook export --format json`, however it has been indented or sorted.

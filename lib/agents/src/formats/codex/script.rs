@@ -6,7 +6,7 @@
 use base::json;
 
 use super::command::Action;
-use crate::patch;
+use crate::reading::patch;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 

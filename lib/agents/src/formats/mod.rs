@@ -1,19 +1,18 @@
-//! The other agents, and the formats that people save conversations in.
+//! One folder for each agent, and for each format that people save conversations in.
 
+pub(crate) mod claude;
+mod codex;
 mod copilot;
 mod ctxcrate;
 mod deepseek;
-mod fields;
-mod folders;
+pub mod events;
 mod gemini;
 mod generic;
 mod markdown;
 mod opencode;
 mod pi;
-mod saved;
-mod tools;
 
-use super::{Adapter, Head, claude, codex};
+use crate::{Adapter, Head};
 
 /// The particular formats come before the general ones. Markdown is first, since it may quote any.
 pub static BUILT_IN: &[&dyn Adapter] = &[

@@ -10,8 +10,8 @@ use base::json::Field;
 use base::lines::Lines;
 use records::event::{Data, Event, Header};
 
-use super::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 use crate::source::{Files, SourceFile};
+use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
 
 pub const ID: &str = "events";
 /// The companion that holds a plugin's events. The transcript is then the file that it was given.

@@ -1,0 +1,13 @@
+//! What the adapters share in order to read a transcript. Nothing here knows an agent.
+
+pub(crate) mod emit;
+pub(crate) mod fields;
+pub(crate) mod folders;
+pub(crate) mod head;
+pub(crate) mod items;
+pub(crate) mod patch;
+pub(crate) mod rows;
+mod salvage;
+pub(crate) mod saved;
+pub(crate) mod scan;
+pub(crate) mod tools;
