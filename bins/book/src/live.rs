@@ -12,13 +12,11 @@ use records::event::{Data, Origin};
 use records::summary::Claim;
 use records::turn::Turns;
 
-/// Where agents tell the commands that they run which session this is.
-const SESSION_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"];
-
 /// Fills in what was left out, as far as the transcript can be found.
 pub fn place(mut claim: Claim, home: &Home) -> Result<Claim> {
     if claim.session_id.is_empty() {
-        let mut named = SESSION_VARIABLES.into_iter().flat_map(std::env::var);
+        let variables = agents::wiring::all().into_iter().map(|wiring| wiring.session_id_variable);
+        let mut named = variables.flat_map(std::env::var);
         claim.session_id = named.find(|id| !id.is_empty()).unwrap_or_default();
     }
     let library = Library::open(home.clone())?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use agents::payload::{Occasion, Payload};
+use agents::payload::{Occasion, Payload, PayloadReader};
 use base::error::{Error, Result};
 use base::{id, text, time};
 use jiff::Timestamp;
@@ -14,7 +14,7 @@ use library::store::{Library, resume_command};
 use library::{daemon, journal};
 
 use crate::jobs::Job;
-use crate::{Agent, archive, context, git};
+use crate::{archive, context, git};
 
 /// How long a prompt waits for the ledger before a detached process takes over.
 const LEDGER_PATIENCE: Duration = Duration::from_millis(1500);
@@ -22,7 +22,7 @@ const FIELD_CHARS: usize = 1024;
 
 struct Hook {
     library: Library,
-    agent: &'static str,
+    agent: &'static dyn PayloadReader,
     payload: Payload,
     cwd: String,
     session_id: Option<String>,
@@ -31,26 +31,19 @@ struct Hook {
     time: Timestamp,
 }
 
-pub fn handle(home: &Home, agent: Agent, mut payload: Payload) -> Result<()> {
+pub fn handle(home: &Home, named_agent: Option<&str>, mut payload: Payload) -> Result<()> {
     // Without the config nothing is noted: it may name projects to skip and secrets to remove.
     let library = Library::open(home.clone())?;
-    let agent = if agent == Agent::Codex || payload.occasion() == Occasion::Turn {
-        payload.interpret_as_codex();
-        "codex"
-    } else {
-        payload.interpret_as_claude();
-        "claude"
-    };
+    let agent = payload.reader(named_agent)?;
+    agent.interpret(&mut payload);
     let here = || Some(std::env::current_dir().ok()?.to_string_lossy().into_owned());
     let cwd = payload.cwd.take().or_else(here).unwrap_or_default();
-    // `cwd` follows the agent's `cd`, and Claude Code files a transcript under where it began.
-    let filed_under =
-        payload.transcript.as_deref().and_then(|it| it.parent()?.file_name()?.to_str());
+
     let skips = |folder: &str| library.config.skips(folder);
-    if skips(&cwd) || (agent == "claude" && filed_under.is_some_and(skips)) {
+    if skips(&cwd) || agent.starting_folder(&payload).is_some_and(skips) {
         return Ok(());
     }
-    let session_id = payload.external_id.as_ref().map(|key| id::session_id(agent, key));
+    let session_id = payload.external_id.as_ref().map(|key| id::session_id(agent.about().id, key));
     if session_id.as_ref().map_or(Ok(false), |id| library.is_forgotten(id))? {
         return Ok(());
     }
@@ -67,7 +60,7 @@ impl Hook {
     fn act(&self) {
         let Library { home, config, .. } = &self.library;
         let attempt = |step: Result<()>| step.unwrap_or_else(|fault| log_fault(home, fault));
-        let occasion = self.payload.occasion();
+        let occasion = self.payload.occasion;
         attempt(journal::append(home, &self.journal_entry()));
         if matches!(occasion, Occasion::Pause | Occasion::Turn) {
             attempt(self.archive());
@@ -76,9 +69,11 @@ impl Hook {
             attempt(self.note_in_ledger());
         }
         if occasion == Occasion::Start {
-            let output = || context::output(&self.library, &self.cwd, self.session_id.as_deref());
-            if let Some(output) = config.session_context.then(output).flatten() {
-                crate::print(&output);
+            if config.session_context
+                && let Some(context) =
+                    context::recent_titles(&self.library, &self.cwd, self.session_id.as_deref())
+            {
+                crate::print(&self.agent.context_output(&context));
             }
             daemon::revive(home, config);
         }
@@ -88,7 +83,7 @@ impl Hook {
         let clean = |text: &str| text::one_line(&self.library.redactor.text(text), FIELD_CHARS);
         journal::JournalEntry {
             timestamp: format!("{:.3}", self.time),
-            agent: self.agent.to_owned(),
+            agent: self.agent.about().id.to_owned(),
             event: clean(&self.payload.event),
             session_id: self.session_id.clone(),
             external_id: self.payload.external_id.clone(),
@@ -100,7 +95,7 @@ impl Hook {
 
     fn archive(&self) -> Result<()> {
         // With no transcript to go by, all of the agent's folder is looked at.
-        let path = self.payload.transcript.clone().or(agents::named(self.agent)?.home());
+        let path = self.payload.transcript.clone().or_else(|| self.agent.home());
         path.map_or(Ok(()), |path| archive::request(&self.library.home, &path))
     }
 
@@ -113,14 +108,15 @@ impl Hook {
         let branch = git::branch(Path::new(&self.cwd));
         let entry = ledger::LedgerEntry {
             time: ledger::minute(self.time, &time::local_zone()),
-            agent: self.agent.to_owned(),
+            agent: self.agent.about().id.to_owned(),
             session_id: session_id.clone(),
             external_id: external_id.clone(),
             cwd: self.cwd.clone(),
             branch: branch.map(|name| self.library.redactor.text(&name).into_owned()),
             prompt: prompt.clone(),
             latest: later.last().cloned(),
-            resume: resume_command(self.agent, external_id, Some(&self.cwd)).unwrap_or_default(),
+            resume: resume_command(self.agent.about().id, external_id, Some(&self.cwd))
+                .unwrap_or_default(),
         };
         let path = ledger::path()?;
         match Ledger::lock(&path, LEDGER_PATIENCE)? {

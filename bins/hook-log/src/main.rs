@@ -30,16 +30,9 @@ Faults go to state/hook-errors.log. 'daybook install-hooks' wires it.
 
   --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Agent {
-    #[default]
-    Claude,
-    Codex,
-}
-
 #[derive(Default)]
 struct CommandLine {
-    agent: Agent,
+    agent: Option<&'static str>,
     library: Option<OsString>,
     payload: Option<Vec<u8>>,
     /// A mistake in the wiring is logged, and the event is still noted.
@@ -86,8 +79,9 @@ impl CommandLine {
         let (mut line, mut parser) = (Self::default(), lexopt::Parser::from_args(args));
         while let Some(arg) = parser.next().transpose() {
             match arg {
-                Ok(lexopt::Arg::Value(word)) if word == "claude" => line.agent = Agent::Claude,
-                Ok(lexopt::Arg::Value(word)) if word == "codex" => line.agent = Agent::Codex,
+                Ok(lexopt::Arg::Value(word)) if agent_named(&word).is_some() => {
+                    line.agent = agent_named(&word)
+                }
                 Ok(lexopt::Arg::Value(json)) if json.as_encoded_bytes().contains(&b'{') => {
                     line.payload = Some(json.into_vec());
                 }
@@ -100,6 +94,10 @@ impl CommandLine {
         }
         line
     }
+}
+
+fn agent_named(word: &OsString) -> Option<&'static str> {
+    agents::wiring::all().into_iter().map(|wiring| wiring.id()).find(|id| word == id)
 }
 
 fn print(text: &str) {

@@ -20,7 +20,9 @@ struct Plan<'a> {
     folder: Option<PathBuf>,
     /// Empty if the agent has all that it needs.
     to_restore: Vec<Place>,
-    unarchive: Option<Vec<String>>,
+    /// The program to start in place of the agent's own.
+    program: Option<PathBuf>,
+    before_resume: Option<Vec<String>>,
     resume: Vec<String>,
 }
 
@@ -59,18 +61,29 @@ impl<'a> Plan<'a> {
             Err(_) if !entry.is_not_resumable && !entry.record().source_gone => Vec::new(),
             other => other?,
         };
-        let external_id = entry.record().resume.and(source.external_id.clone());
-        let resume = external_id.and_then(|it| source.adapter.resume(&it)).ok_or_else(|| {
+        let cannot_resume = || {
             Error::new(format!(
                 "session {short} cannot be resumed; 'daybook show {short}' prints it"
             ))
-        })?;
-        let unarchive = places.last().and_then(|place| source.unarchive_command(&place.path));
+        };
+        let external_id =
+            entry.record().resume.and(source.external_id.as_deref()).ok_or_else(cannot_resume)?;
+        let resume = source.adapter.resume(external_id).ok_or_else(cannot_resume)?;
+        let before_resume =
+            places.last().and_then(|place| source.adapter.before_resume(external_id, &place.path));
         if places.iter().all(|place| !place.is_essential || place.is_taken()) {
             places.clear();
         }
         let recorded = entry.resume_folder().map(PathBuf::from).filter(|it| it.is_absolute());
-        Ok(Self { entry, folder: cwd.or(recorded), to_restore: places, unarchive, resume })
+        let program = source.adapter.program_variable().and_then(env_path);
+        Ok(Self {
+            entry,
+            folder: cwd.or(recorded),
+            to_restore: places,
+            program,
+            before_resume,
+            resume,
+        })
     }
 
     fn check_folder(&self) -> Result<()> {
@@ -94,7 +107,7 @@ impl<'a> Plan<'a> {
             words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
         };
         let steps: Vec<_> =
-            cd.iter().chain(&self.unarchive).chain([&self.resume]).map(quote).collect();
+            cd.iter().chain(&self.before_resume).chain([&self.resume]).map(quote).collect();
         let mut out = cli::stdout()?;
         writeln!(out, "{}", steps.join(" && "))?;
         out.flush()?;
@@ -115,7 +128,7 @@ impl<'a> Plan<'a> {
             let program = words.first().map_or("", String::as_str);
             Error::new(format!("cannot start {program}: {why}; is it installed, and on PATH?"))
         };
-        if let Some(words) = &self.unarchive {
+        if let Some(words) = &self.before_resume {
             let status = self.command(words).status().map_err(|why| cannot_start(words, why))?;
             if !status.success() {
                 return Err(Error::new(format!("'{}' failed ({status})", words.join(" "))));
@@ -126,13 +139,13 @@ impl<'a> Plan<'a> {
 
     fn command(&self, words: &[String]) -> Command {
         let name = words.first().map_or("", String::as_str);
-        let chosen = env_path("DAYBOOK_CLAUDE").filter(|_| name == "claude");
+
         // A relative path would be looked for in the session's folder.
         let anchor = |path: PathBuf| match path.parent() == Some(Path::new("")) {
             true => path,
             false => std::path::absolute(&path).unwrap_or(path),
         };
-        let mut command = Command::new(chosen.map_or_else(|| name.into(), anchor));
+        let mut command = Command::new(self.program.clone().map_or_else(|| name.into(), anchor));
         command.args(words.iter().skip(1));
         // What the driver set for this one command must not steer the session's hooks and tools.
         if env_path("DAYBOOK_NO_REFRESH").is_some() {

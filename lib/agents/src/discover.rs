@@ -27,6 +27,17 @@ impl Found {
         &self.group.files.transcript.path
     }
 
+    /// The stand-ins that this file gives, if it is a prompt history. See `Adapter::stand_ins`.
+    pub fn stand_ins(&self) -> Option<Result<Vec<Self>>> {
+        let groups = self.adapter?.stand_ins(&self.group)?;
+        let found = |group| Self { adapter: self.adapter, group, is_named: false };
+        Some(groups.map(|groups| groups.into_iter().map(found).collect()))
+    }
+
+    pub fn is_stand_in(&self) -> bool {
+        self.adapter.is_some_and(|adapter| adapter.is_stand_in(self.path()))
+    }
+
     fn alone(transcript: SourceFile, is_named: bool) -> Self {
         let group = Group {
             files: Files::new(transcript, Vec::new()),
@@ -310,10 +321,10 @@ fn is_log(path: &Path) -> bool {
 
 /// Most files with these names are no sessions, so the content has to leave no doubt.
 fn is_saved_session(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_session = |head: Head| crate::all().iter().any(|adapter| adapter.detect_strictly(&head));
     let head = || Head::of(&SourceFile::transcript(path.to_owned()));
     // One that cannot be read may be a session, and is reported when it is identified.
-    (name.starts_with(b"dsh-session-") && ends_in(path, &[".zip"]))
+    crate::all().iter().any(|adapter| adapter.is_export_name(path))
         || (ends_in(path, &[".json", ".ndjson", ".md", ".markdown", ".txt"])
-            && head().map_or(path.exists(), |head| crate::is_plainly_a_session(&head)))
+            && head().map_or(path.exists(), is_session))
 }

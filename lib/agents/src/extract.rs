@@ -240,7 +240,7 @@ fn choose_adapter(
     let mut detected =
         found.adapter.iter().chain(crate::all()).copied().find(|adapter| adapter.detect(head));
     // A plugin that knows a file reads it better than an adapter for any JSON or any Markdown.
-    if detected.is_none_or(|adapter| matches!(adapter.about().id, "json" | "markdown")) {
+    if detected.is_none_or(|adapter| adapter.is_generic()) {
         for plugin in crate::plugin::all() {
             if plugin.knows(&found.group.files.transcript)? {
                 detected = Some(plugin);
@@ -264,7 +264,7 @@ pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
 }
 
 pub fn unknown_format(path: &std::path::Path) -> Error {
-    let tried = crate::names();
+    let tried = crate::adapter::names();
     Error::new(format!(
         "{}: not in a known format (tried {tried}); name one with --adapter, or see 'daybook adapters'",
         path.display()

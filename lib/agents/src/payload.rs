@@ -1,4 +1,4 @@
-//! What an agent tells a hook. Claude Code's hooks and Codex's share one shape; `notify` has another.
+//! What an agent tells a hook, and what a hook answers.
 
 use std::path::PathBuf;
 
@@ -7,15 +7,40 @@ use base::id::is_plain_id;
 use base::json::Field;
 use serde::Deserialize;
 
-/// Why a hook fired, as far as daybook cares.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use crate::formats::payload_readers;
+use crate::{Agent, known_agents};
+
+/// The part of hook payloads that differs from one agent to another.
+pub trait PayloadReader: Agent {
+    /// Reads the fields of a payload that lacks the common `hook_event_name`, if they are this agent's.
+    fn read_own_fields(&self, _json: &str, _payload: &mut Payload) {}
+
+    /// Leaves only what a person typed in `messages`, and looks up what the payload does not say.
+    fn interpret(&self, payload: &mut Payload);
+
+    /// The agent's name for the folder that the session began in. `cwd` follows the agent's `cd`.
+    fn starting_folder<'a>(&self, _payload: &'a Payload) -> Option<&'a str> {
+        None
+    }
+
+    /// What a hook prints to add `context` to a session that is starting.
+    fn context_output(&self, context: &str) -> String {
+        let output =
+            serde_json::json!({"hookEventName": "SessionStart", "additionalContext": context});
+        serde_json::json!({"hookSpecificOutput": output}).to_string()
+    }
+}
+
+/// Why a hook fired.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Occasion {
     Start,
     Prompt,
     /// A turn or the session has ended, or the conversation is about to be compacted.
     Pause,
-    /// Codex's `notify`, which stands for both a prompt and the end of its turn.
+    /// One notification that reports both a prompt and the end of its turn.
     Turn,
+    #[default]
     Other,
 }
 
@@ -23,37 +48,28 @@ pub enum Occasion {
 pub struct Payload {
     /// The agent's name for what happened.
     pub event: String,
+    pub occasion: Occasion,
     /// The agent's id for the session, if it is safe as a shell word and as a file name.
     pub external_id: Option<String>,
     pub cwd: Option<String>,
-    /// `notify` names none.
     pub transcript: Option<PathBuf>,
-    /// The prompt, or for `notify` all of the session's so far. Some may be the harness's text.
+    /// The prompt, or for `Occasion::Turn` all of the session's prompts so far. Until
+    /// `PayloadReader::interpret` has run, some may be text that the agent injected.
     pub messages: Vec<String>,
     pub is_from_subagent: bool,
-    /// `notify` names one for a thread that a person drives, and none for a subagent's.
-    pub client: Option<String>,
-    pub turn_id: Option<String>,
+    /// The id of the agent, if only one agent sends payloads of this shape.
+    pub(crate) sender: Option<&'static str>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-struct Fields<'a> {
+struct CommonFields<'a> {
     hook_event_name: Field<'a>,
     session_id: Field<'a>,
     transcript_path: Field<'a>,
     cwd: Field<'a>,
     prompt: Field<'a>,
     agent_id: Field<'a>,
-    client: Field<'a>,
-    #[serde(rename = "turn-id")]
-    turn_id: Field<'a>,
-    #[serde(rename = "type")]
-    notice: Field<'a>,
-    #[serde(rename = "thread-id")]
-    thread_id: Field<'a>,
-    #[serde(rename = "input-messages")]
-    input_messages: Field<'a>,
 }
 
 impl Payload {
@@ -63,32 +79,42 @@ impl Payload {
         if !json.starts_with('{') {
             return Err(Error::new("the hook's payload is not a JSON object"));
         }
-        let fields: Fields<'_> = serde_json::from_str(json)
+        let fields: CommonFields<'_> = serde_json::from_str(json)
             .map_err(|why| Error::new(format!("the hook's payload is not JSON: {why}")))?;
-        let mut messages: Vec<Field<'_>> = fields.input_messages.parse().unwrap_or_default();
-        messages.push(fields.prompt);
-        let event = fields.hook_event_name.string().or_else(|| fields.notice.string());
-        let external_id = fields.session_id.string().or_else(|| fields.thread_id.string());
-        Ok(Self {
-            event: event.unwrap_or_default(),
-            external_id: external_id.filter(|id| is_plain_id(id)),
+        let event = fields.hook_event_name.string().unwrap_or_default();
+        let mut payload = Self {
+            occasion: occasion_of(&event),
+            event,
+            external_id: fields.session_id.string(),
             cwd: fields.cwd.string(),
             transcript: fields.transcript_path.string().map(PathBuf::from),
-            messages: messages.into_iter().filter_map(Field::string).collect(),
+            messages: fields.prompt.string().into_iter().collect(),
             is_from_subagent: fields.agent_id.string().is_some(),
-            client: fields.client.string(),
-            turn_id: fields.turn_id.string(),
-        })
+            sender: None,
+        };
+        if payload.event.is_empty() {
+            payload_readers().for_each(|reader| reader.read_own_fields(json, &mut payload));
+        }
+        if payload.event.is_empty() && !payload.messages.is_empty() {
+            payload.occasion = Occasion::Prompt;
+        }
+        payload.external_id.take_if(|id| !is_plain_id(id));
+        Ok(payload)
     }
 
-    pub fn occasion(&self) -> Occasion {
-        match self.event.as_str() {
-            "SessionStart" => Occasion::Start,
-            "UserPromptSubmit" => Occasion::Prompt,
-            "" if !self.messages.is_empty() => Occasion::Prompt,
-            "Stop" | "SessionEnd" | "PreCompact" => Occasion::Pause,
-            "agent-turn-complete" => Occasion::Turn,
-            _ => Occasion::Other,
-        }
+    /// The agent that the payload's shape proves, else the one that the hook command `named`, else
+    /// the default one.
+    pub fn reader(&self, named: Option<&str>) -> Result<&'static dyn PayloadReader> {
+        let is_sender = |reader: &&dyn PayloadReader| match self.sender.or(named) {
+            Some(id) => reader.about().id == id,
+            None => reader.hook_wiring().is_some_and(|wiring| wiring.is_default),
+        };
+        payload_readers().find(is_sender).ok_or_else(|| Error::new("this agent has no hooks"))
     }
+}
+
+fn occasion_of(event_name: &str) -> Occasion {
+    let wirings = known_agents().iter().filter_map(|agent| agent.hook_wiring());
+    let event = wirings.flat_map(|wiring| wiring.events).find(|event| event.name == event_name);
+    event.map_or(Occasion::Other, |event| event.occasion)
 }

@@ -23,7 +23,7 @@ use serde_json::value::RawValue;
 use super::events::{CONVERTED, Splitter};
 use crate::extract::{self, Notice};
 use crate::source::{Bytes, Files, SourceFile};
-use crate::{About, Adapter, Emitter, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Head, Identity, Outline};
 
 const PREFIX: &str = "daybook-adapter-";
 /// For `describe` and `detect`. Extracting takes as long as it takes.
@@ -280,12 +280,14 @@ fn wait(mut child: Child) -> Result<ExitStatus> {
 }
 
 /// So that `--adapter` and `daybook adapters` can name a plugin. Once it has run, its events are read.
-impl Adapter for Plugin {
+impl Agent for Plugin {
     fn about(&self) -> About<'_> {
         let Description { id, version, description } = &self.description;
         About { id, alias: None, version, format: id, description }
     }
+}
 
+impl Adapter for Plugin {
     fn as_plugin(&self) -> Option<&Plugin> {
         Some(self)
     }

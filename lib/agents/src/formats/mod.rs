@@ -12,29 +12,32 @@ mod markdown;
 mod opencode;
 mod pi;
 
-use crate::{Adapter, Head};
+use crate::payload::PayloadReader;
+use crate::{Adapter, Agent};
 
-/// The particular formats come before the general ones. Markdown is first, since it may quote any.
-pub static BUILT_IN: &[&dyn Adapter] = &[
-    &markdown::Markdown,
-    &ctxcrate::Ctxcrate,
-    &codex::Codex,
-    &claude::Claude,
-    &deepseek::DeepSeek,
-    &gemini::Gemini,
-    &copilot::Copilot,
-    &pi::Pi,
-    &opencode::OpenCode,
-    &generic::Generic,
-];
-
-/// Whether a file that nobody named is beyond doubt a session, and no README or settings file.
-pub fn is_plainly_a_session(head: &Head) -> bool {
-    let starts_as_json = matches!(head.bytes.trim_ascii_start(), [b'{' | b'[', ..]);
-    let is_particular = |adapter: &&dyn Adapter| {
-        ![markdown::Markdown.about().id, generic::Generic.about().id].contains(&adapter.about().id)
+/// Makes three tables from one list, so that a program links only the one that it uses.
+macro_rules! register {
+    ($($format:expr,)*) => {
+        pub(crate) static AGENTS: &[&dyn Agent] = &[$(&$format),*];
+        pub(crate) static ADAPTERS: &[&dyn Adapter] = &[$(&$format),*];
+        pub(crate) fn payload_readers() -> impl Iterator<Item = &'static dyn PayloadReader> {
+            [$($format.payload_reader()),*].into_iter().flatten()
+        }
     };
-    let mut particular = super::all().iter().copied().filter(is_particular);
-    markdown::has_dialogue(head)
-        || starts_as_json && (generic::has_talk(head) || particular.any(|it| it.detect(head)))
+}
+
+// A file is offered to the adapters in this order, the specific formats before the generic one.
+// Markdown comes early, since it may quote any agent's rows.
+register! {
+    events::Events,
+    markdown::Markdown,
+    ctxcrate::Ctxcrate,
+    codex::Codex,
+    claude::Claude,
+    deepseek::DeepSeek,
+    gemini::Gemini,
+    copilot::Copilot,
+    pi::Pi,
+    opencode::OpenCode,
+    generic::Generic,
 }

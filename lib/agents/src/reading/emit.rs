@@ -96,7 +96,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// Starts a row. The events that follow carry its line, id and time.
-    pub fn begin_row(&mut self, row: &Row<'_>, row_id: Option<String>, timestamp: Option<String>) {
+    pub(crate) fn begin_row(
+        &mut self,
+        row: &Row<'_>,
+        row_id: Option<String>,
+        timestamp: Option<String>,
+    ) {
         let parse = || {
             serde_json::from_str::<&RawValue>(row.text)
                 .map_or_else(|_| row.text.into(), Content::raw)

@@ -39,7 +39,11 @@ impl Head {
         self.bytes.trim_ascii().is_empty()
     }
 
-    /// Whether all there is is the start of a row, as when an agent has just created the file.
+    pub(crate) fn starts_as_json(&self) -> bool {
+        matches!(self.bytes.trim_ascii_start(), [b'{' | b'[', ..])
+    }
+
+    /// Whether the file holds only the start of one row, as when an agent has just created the file.
     pub fn is_first_row_unfinished(&self) -> bool {
         self.bytes.starts_with(b"{") && !self.bytes.contains(&b'\n')
     }

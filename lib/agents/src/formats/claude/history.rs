@@ -11,12 +11,11 @@ use base::json::Field;
 use base::lines::{Lines, MAX_LINE};
 use base::time;
 use records::event::Origin;
-use records::session::Session;
+
 use serde::Deserialize;
 
 use super::layout::{self, PROJECTS};
-use super::{Adapter, Claude};
-use crate::discover::Found;
+
 use crate::source::{Files, SourceFile, TRANSCRIPT};
 use crate::{Emitter, Group, Head, Identity, Outline, each_row};
 
@@ -90,11 +89,16 @@ pub fn is_stand_in(path: &Path) -> bool {
 }
 
 /// A home's history as a group with a blank transcript. Readers pass it over unopened, and an
-/// import asks for `Found::stand_ins` only if it has changed.
+/// import asks for `Adapter::stand_ins` only if it has changed.
 pub fn unopened(path: PathBuf) -> Group {
     let blank = SourceFile::in_memory(TRANSCRIPT.to_owned(), path.clone(), Vec::new());
     let files = Files::new(blank, vec![SourceFile::on_disk(NAME.to_owned(), path)]);
     Group { files, is_certain: false, may_have_parent: false }
+}
+
+/// The history file of an `unopened` group.
+pub fn in_group(group: &Group) -> Option<&SourceFile> {
+    group.files.get(NAME).filter(|file| file.path == group.files.transcript.path)
 }
 
 /// A stand-in for each session that has no transcript in the same home.
@@ -157,22 +161,4 @@ pub fn read(files: &Files, out: &mut Emitter<'_>) -> Result<Outline> {
         Ok(out.message("user", origin, prompt.text(files).into())?)
     })?;
     Ok(outline)
-}
-
-impl Found {
-    /// `None` unless this is an `unopened` history.
-    pub fn stand_ins(&self) -> Option<Result<Vec<Self>>> {
-        let history = self.group.files.get(NAME).filter(|file| file.path == self.path())?;
-        let claim = |group| Self { adapter: Some(&Claude), group, is_named: false };
-        Some(stand_ins(history).map(|groups| groups.into_iter().map(claim).collect()))
-    }
-
-    pub fn is_stand_in(&self) -> bool {
-        is_stand_in(self.path())
-    }
-}
-
-/// Whether a session is only its prompts, and gives way to its transcript.
-pub fn is_stand_in_session(session: &Session) -> bool {
-    session.agent == Claude.about().id && is_stand_in(Path::new(&session.source))
 }

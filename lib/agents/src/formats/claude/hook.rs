@@ -1,16 +1,44 @@
-//! What only Claude Code's hook payloads need.
+//! Claude Code's hooks: where they are wired, and what their payloads mean.
 
 use records::event::Origin;
 
 use super::speaker::{self, Claim};
-use crate::payload::Payload;
+use super::{Claude, program};
+use crate::payload::{Payload, PayloadReader};
+use crate::wiring::{COMMON_EVENTS, HookWiring};
 
-impl Payload {
-    /// Leaves only what a person typed in `messages`: the prompt hook fires for notifications too.
-    pub fn interpret_as_claude(&mut self) {
-        let parts = self.messages.iter().flat_map(|text| speaker::messages(text, Claim::None));
+const SESSION_ID_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+
+pub static WIRING: HookWiring = HookWiring {
+    agent: &Claude,
+    name: program::PRODUCT,
+    is_default: true,
+    hooks_file: "settings.json",
+    events: COMMON_EVENTS,
+    disable_key: "disableAllHooks",
+    approval_command: None,
+    notify: None,
+    skill_file: "skills/daybook/SKILL.md",
+    session_id_variable: SESSION_ID_VARIABLE,
+    hook_variables: &[
+        "CLAUDECODE",
+        "CLAUDE_CODE_ENTRYPOINT",
+        SESSION_ID_VARIABLE,
+        "CLAUDE_PROJECT_DIR",
+    ],
+};
+
+impl PayloadReader for Claude {
+    /// A transcript is kept in a folder that is named after where its session began.
+    fn starting_folder<'a>(&self, payload: &'a Payload) -> Option<&'a str> {
+        payload.transcript.as_deref()?.parent()?.file_name()?.to_str()
+    }
+
+    /// The prompt hook fires for notifications too.
+    fn interpret(&self, payload: &mut Payload) {
+        let parts = payload.messages.iter().flat_map(|text| speaker::messages(text, Claim::None));
         let typed = parts.filter(|(origin, _)| *origin != Origin::Injected);
-        self.messages = typed.map(|(_, text)| without_paste_tags(&text)).collect();
+        payload.messages = typed.map(|(_, text)| without_paste_tags(&text)).collect();
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use base::id::is_uuid;
 
-use super::{Adapter, Claude, history};
+use super::{Agent, Claude, history};
 use crate::Group;
 use crate::source::{Files, SourceFile};
 

@@ -2,9 +2,10 @@
 
 mod backups;
 mod changes;
-pub(crate) mod history;
+mod history;
 mod hook;
 mod layout;
+pub mod program;
 mod reader;
 mod restore;
 mod row;
@@ -20,15 +21,18 @@ use base::id;
 use base::paths::{env_path, user_home};
 
 use crate::extract::Source;
+use crate::payload::PayloadReader;
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::wiring::HookWiring;
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Retention};
 use row::Probe;
 
+const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const AGENT: &str = "claude";
 
 pub struct Claude;
 
-impl Adapter for Claude {
+impl Agent for Claude {
     fn about(&self) -> About<'_> {
         About {
             id: AGENT,
@@ -40,9 +44,48 @@ impl Adapter for Claude {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        env_path("CLAUDE_CONFIG_DIR").or_else(|| Some(user_home()?.join(".claude")))
+        env_path(HOME_VARIABLE).or_else(|| Some(user_home()?.join(".claude")))
     }
 
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some([program::NAME, "--resume", external_id].map(str::to_owned).into())
+    }
+
+    fn keeps_shell_folder(&self) -> bool {
+        true
+    }
+
+    fn program_variable(&self) -> Option<&'static str> {
+        Some(program::OVERRIDE_VARIABLE)
+    }
+
+    fn is_stand_in(&self, transcript: &Path) -> bool {
+        history::is_stand_in(transcript)
+    }
+
+    fn retention(&self) -> Option<Retention> {
+        Some(Retention {
+            folder: layout::PROJECTS,
+            settings_file: hook::WIRING.hooks_file,
+            days_key: "cleanupPeriodDays",
+            default_days: 30,
+        })
+    }
+
+    fn hook_wiring(&self) -> Option<&'static HookWiring> {
+        Some(&hook::WIRING)
+    }
+
+    fn payload_reader(&self) -> Option<&'static dyn PayloadReader> {
+        Some(&Self)
+    }
+}
+
+impl Adapter for Claude {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         layout::session_folders(folder)
     }
@@ -62,6 +105,10 @@ impl Adapter for Claude {
 
     fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {
         history::detect(head).then(|| history::stand_ins(file)).transpose()
+    }
+
+    fn stand_ins(&self, group: &Group) -> Option<Result<Vec<Group>>> {
+        history::in_group(group).map(history::stand_ins)
     }
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {
@@ -114,13 +161,5 @@ impl Adapter for Claude {
 
     fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         restore::path(source, file)
-    }
-
-    fn keeps_shell_folder(&self) -> bool {
-        true
-    }
-
-    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some(["claude", "--resume", external_id].map(str::to_owned).into())
     }
 }

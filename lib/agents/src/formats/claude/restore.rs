@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use base::id::is_plain_id;
 
 use super::layout::{self, BACKUPS, PROJECTS};
-use super::{Adapter, Claude, Head};
+use super::{Adapter, Agent, Claude, Head};
 use crate::extract::Source;
 use crate::source::{SourceFile, TRANSCRIPT};
 

@@ -1,34 +1,78 @@
-//! What only Codex's hook payloads need.
+//! Codex's hooks and its `notify` setting: where they are wired, and what their payloads mean.
 
 use std::path::PathBuf;
 
 use base::id;
+use base::json::Field;
 use records::event::{Data, Event, Origin};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::thread::Thread;
-use super::{Adapter, Codex, Emitter, Head, files, restore};
+use super::{Adapter, Agent, Codex, Emitter, Head, files, restore};
 use crate::Detail;
-use crate::payload::{Occasion, Payload};
+use crate::payload::{Occasion, Payload, PayloadReader};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
+use crate::wiring::{COMMON_EVENTS, HookWiring, NotifySetting};
 
-impl Payload {
-    /// Leaves only what a person typed in `messages`, and finds out what `notify` does not say.
-    pub fn interpret_as_codex(&mut self) {
-        self.messages = self.messages.iter().flat_map(|text| typed(text)).collect();
-        if self.occasion() != Occasion::Turn {
+pub static WIRING: HookWiring = HookWiring {
+    agent: &Codex,
+    name: "Codex",
+    is_default: false,
+    hooks_file: "hooks.json",
+    events: COMMON_EVENTS,
+    disable_key: "disableAllHooks",
+    approval_command: Some("/hooks"),
+    notify: Some(NotifySetting { file: "config.toml", key: "notify", flag: "--codex-notify" }),
+    skill_file: "skills/daybook/SKILL.md",
+    session_id_variable: "CODEX_THREAD_ID",
+    hook_variables: &[],
+};
+
+/// The payload of `notify`. It names no transcript.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", bound = "'de: 'a")]
+struct Notification<'a> {
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    thread_id: Field<'a>,
+    turn_id: Field<'a>,
+    input_messages: Field<'a>,
+    /// Present for a thread that a person drives, and absent for a subagent's.
+    client: Field<'a>,
+}
+
+impl PayloadReader for Codex {
+    fn read_own_fields(&self, json: &str, payload: &mut Payload) {
+        let Ok(notification) = serde_json::from_str::<Notification<'_>>(json) else { return };
+        let prompts: Vec<Field<'_>> = notification.input_messages.parse().unwrap_or_default();
+        payload.messages.splice(..0, prompts.into_iter().filter_map(Field::string));
+        payload.external_id = payload.external_id.take().or(notification.thread_id.string());
+        payload.event = notification.kind.string().unwrap_or_default();
+        if payload.event == "agent-turn-complete" {
+            payload.occasion = Occasion::Turn;
+            payload.sender = Some(Codex.about().id);
+            // Versions that never name a client give their turns numbers, not UUIDs.
+            payload.is_from_subagent =
+                notification.client.string().is_none() && id::is_uuid(notification.turn_id.tag());
+        }
+    }
+
+    fn interpret(&self, payload: &mut Payload) {
+        payload.messages = payload.messages.iter().flat_map(|text| typed(text)).collect();
+        if payload.occasion != Occasion::Turn {
             return;
         }
-        let is_ours = |path: &_| files::thread_of(path) == self.external_id.as_deref();
-        let home = Codex.home().filter(|_| self.external_id.is_some());
-        self.transcript = home.and_then(|home| restore::find_rollout(&home, &is_ours));
-        let head =
-            self.transcript.clone().and_then(|it| Head::of(&SourceFile::transcript(it)).ok());
-        self.is_from_subagent = match head {
-            Some(head) => Thread::of_head(&head, self.external_id.as_deref()).is_subagent,
-            // Versions that name no client at all number their turns.
-            None => self.client.is_none() && self.turn_id.as_deref().is_some_and(id::is_uuid),
-        };
+        payload.transcript = payload.external_id.as_deref().and_then(|thread| {
+            restore::find_rollout(&Codex.home()?, &|path| files::thread_of(path) == Some(thread))
+        });
+        // The rollout's header is better evidence than the payload.
+        if let Some(rollout) = payload.transcript.clone()
+            && let Ok(head) = Head::of(&SourceFile::transcript(rollout))
+        {
+            payload.is_from_subagent =
+                Thread::of_head(&head, payload.external_id.as_deref()).is_subagent;
+        }
     }
 }
 
@@ -41,7 +85,9 @@ fn typed(text: &str) -> Vec<String> {
     let mut said = Vec::new();
     let mut keep = |event: Event| {
         match event.data {
-            Data::Message(it) if it.origin == Origin::Human => said.push(it.content.plain().into()),
+            Data::Message(message) if message.origin == Origin::Human => {
+                said.push(message.content.plain().into())
+            }
             _ => {}
         }
         Ok(())

@@ -24,15 +24,19 @@ use base::error::Result;
 use base::paths::{env_path, user_home};
 
 use crate::extract::Source;
+use crate::payload::PayloadReader;
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline, each_row};
+use crate::wiring::HookWiring;
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, each_row};
 use reader::Reader;
 use row::Node;
 use thread::Thread;
 
+const HOME_VARIABLE: &str = "CODEX_HOME";
+
 pub struct Codex;
 
-impl Adapter for Codex {
+impl Agent for Codex {
     fn about(&self) -> About<'_> {
         About {
             id: "codex",
@@ -44,9 +48,33 @@ impl Adapter for Codex {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        env_path("CODEX_HOME").or_else(|| Some(user_home()?.join(".codex")))
+        env_path(HOME_VARIABLE).or_else(|| Some(user_home()?.join(".codex")))
     }
 
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        // An id comes from a transcript, and must not become a flag.
+        let words = ["codex", "resume", external_id];
+        (!external_id.starts_with('-')).then(|| words.map(str::to_owned).into())
+    }
+
+    fn before_resume(&self, external_id: &str, transcript: &Path) -> Option<Vec<String>> {
+        restore::unarchive_command(external_id, transcript)
+    }
+
+    fn hook_wiring(&self) -> Option<&'static HookWiring> {
+        Some(&hook::WIRING)
+    }
+
+    fn payload_reader(&self) -> Option<&'static dyn PayloadReader> {
+        Some(&Self)
+    }
+}
+
+impl Adapter for Codex {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         files::session_folders(folder)
     }
@@ -88,11 +116,5 @@ impl Adapter for Codex {
 
     fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         restore::path(source, file)
-    }
-
-    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        // An id comes from a transcript, and must not become a flag.
-        let words = ["codex", "resume", external_id];
-        (!external_id.starts_with('-')).then(|| words.map(str::to_owned).into())
     }
 }

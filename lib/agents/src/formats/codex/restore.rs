@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base::id::is_plain_id;
 
-use super::{Adapter, Codex, files};
+use super::{Agent, Codex, files};
 use crate::extract::Source;
 use crate::source::{SourceFile, TRANSCRIPT};
 
@@ -59,11 +59,8 @@ pub fn find_rollout(home: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Option<Pa
     None
 }
 
-impl Source {
-    /// The command that must run before the agent will resume the transcript at this path.
-    pub fn unarchive_command(&self, transcript: &Path) -> Option<Vec<String>> {
-        let id = self.external_id.as_deref().filter(|id| is_plain_id(id))?;
-        (self.adapter.about().id == Codex.about().id && is_archived(transcript))
-            .then(|| ["codex", "unarchive", id].map(str::to_owned).into())
-    }
+/// Codex resumes an archived thread only after this command.
+pub fn unarchive_command(id: &str, transcript: &Path) -> Option<Vec<String>> {
+    (is_plain_id(id) && is_archived(transcript))
+        .then(|| ["codex", "unarchive", id].map(str::to_owned).into())
 }

@@ -17,8 +17,9 @@ use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{each_item, find_item};
 use crate::reading::tools::{self, Answer, Calls};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Mark, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Mark, Outline};
 
+const HOME_VARIABLE: &str = "COPILOT_HOME";
 const SESSIONS: &str = "session-state";
 const LOG: &str = "events.jsonl";
 const WORKSPACE: &str = "workspace.yaml";
@@ -96,7 +97,7 @@ fn named_id(path: &Path) -> Option<&str> {
 
 pub struct Copilot;
 
-impl Adapter for Copilot {
+impl Agent for Copilot {
     fn about(&self) -> About<'_> {
         About {
             id: "copilot",
@@ -108,9 +109,19 @@ impl Adapter for Copilot {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        folders::home("COPILOT_HOME", ".copilot")
+        folders::home(HOME_VARIABLE, ".copilot")
     }
 
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some(vec!["copilot".to_owned(), format!("--resume={external_id}")])
+    }
+}
+
+impl Adapter for Copilot {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         Some(folder.join(SESSIONS)).filter(|sessions| sessions.is_dir()).into_iter().collect()
     }
@@ -188,10 +199,6 @@ impl Adapter for Copilot {
     fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         let id = source.external_id.as_deref().filter(|id| is_uuid(id))?;
         folders::inside(&[SESSIONS, id, if file.name == TRANSCRIPT { LOG } else { &file.name }])
-    }
-
-    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some(vec!["copilot".to_owned(), format!("--resume={external_id}")])
     }
 }
 

@@ -12,7 +12,7 @@ use crate::reading::fields::{self, first, object, say, text_of};
 use crate::reading::items::{each_item, find_item};
 use crate::reading::tools::{Answer, Calls};
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
 /// How Codex opens the messages that it puts in the user's mouth.
 const CODEX_CONTEXT: [&str; 3] =
@@ -94,7 +94,7 @@ fn line(text: &str) -> Option<Line<'_>> {
 
 pub struct Ctxcrate;
 
-impl Adapter for Ctxcrate {
+impl Agent for Ctxcrate {
     fn about(&self) -> About<'_> {
         About {
             id: "ctxcrate",
@@ -104,7 +104,9 @@ impl Adapter for Ctxcrate {
             description: "ctxcrate archives, JSON exports and libraries",
         }
     }
+}
 
+impl Adapter for Ctxcrate {
     fn detect(&self, head: &Head) -> bool {
         find_item(head, |text| line(text).map(drop)).is_some()
     }

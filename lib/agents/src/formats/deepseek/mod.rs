@@ -13,11 +13,12 @@ use crate::reading::fields;
 use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{find_header, find_item};
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 use row::{Header, NEWEST, Record};
 
 pub use row::{Body, answer};
 
+const HOME_VARIABLE: &str = "DSH_HOME";
 pub const AGENT: &str = "deepseek-harness";
 
 /// The generation in a log's name, and whether it is compressed. The greater pair is the one to read.
@@ -36,7 +37,7 @@ fn is_in_project(log: &Path) -> bool {
 
 pub struct DeepSeek;
 
-impl Adapter for DeepSeek {
+impl Agent for DeepSeek {
     fn about(&self) -> About<'_> {
         About {
             id: AGENT,
@@ -48,9 +49,15 @@ impl Adapter for DeepSeek {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        folders::home("DSH_HOME", ".dsh")
+        folders::home(HOME_VARIABLE, ".dsh")
     }
 
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+}
+
+impl Adapter for DeepSeek {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         let has_log =
             |session: &Path| folders::entries(session).any(|it| rank(name(&it)).is_some());
@@ -89,6 +96,11 @@ impl Adapter for DeepSeek {
             (is_talk || record.header().is_some()).then_some(())
         };
         find_item(head, is_ours).is_some()
+    }
+
+    fn is_export_name(&self, path: &Path) -> bool {
+        name(path).starts_with("dsh-session-")
+            && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
     }
 
     fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {

@@ -11,7 +11,7 @@ use base::lines::Lines;
 use records::event::{Data, Event, Header};
 
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
 pub const ID: &str = "events";
 /// The companion that holds a plugin's events. The transcript is then the file that it was given.
@@ -40,7 +40,7 @@ struct Probe<'a> {
     data: Field<'a>,
 }
 
-impl Adapter for Events {
+impl Agent for Events {
     fn about(&self) -> About<'_> {
         About {
             id: ID,
@@ -50,7 +50,9 @@ impl Adapter for Events {
             description: "daybook's own event streams and JSON exports",
         }
     }
+}
 
+impl Adapter for Events {
     fn detect(&self, head: &Head) -> bool {
         split::is_document(head) || head.find_row(is_own_event) == Some(true)
     }

@@ -21,8 +21,9 @@ use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{each_item, find_header, find_item};
 use crate::reading::tools::{self, Answer, Calls};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline, Row};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Row};
 
+const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const CHATS: &str = "chats";
 /// The log does not name its folder; this file beside `chats` does.
 const PROJECT_ROOT: &str = ".project_root";
@@ -124,7 +125,7 @@ fn project_root(files: &Files) -> Option<String> {
 
 pub struct Gemini;
 
-impl Adapter for Gemini {
+impl Agent for Gemini {
     fn about(&self) -> About<'_> {
         About {
             id: "gemini",
@@ -136,9 +137,19 @@ impl Adapter for Gemini {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        Some(env_path("GEMINI_CLI_HOME").or_else(user_home)?.join(".gemini"))
+        Some(env_path(HOME_VARIABLE).or_else(user_home)?.join(".gemini"))
     }
 
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some(["gemini", "--resume", external_id].map(str::to_owned).into())
+    }
+}
+
+impl Adapter for Gemini {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         let chats = folders::entries(&folder.join("tmp")).map(|project| project.join(CHATS));
         let mut chats: Vec<PathBuf> = chats.filter(|chats| chats.is_dir()).collect();
@@ -211,10 +222,6 @@ impl Adapter for Gemini {
             name(project),
             if file.name == TRANSCRIPT { inner } else { &file.name },
         ])
-    }
-
-    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some(["gemini", "--resume", external_id].map(str::to_owned).into())
     }
 }
 

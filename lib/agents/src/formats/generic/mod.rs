@@ -12,7 +12,7 @@ use crate::reading::saved;
 use crate::reading::scan::MAX_DEPTH;
 use crate::reading::tools::{Answer, Calls};
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
 /// A message, an event, an event's `data`, or a document's own fields.
 #[derive(Default, Deserialize)]
@@ -66,7 +66,7 @@ impl<'a> Item<'a> {
 }
 
 /// Whether a file has a message with one of the usual roles.
-pub fn has_talk(head: &Head) -> bool {
+fn has_talk(head: &Head) -> bool {
     let is_talk = |item: &Item<'_>| item.is_message() && saved::speaker(item.role.tag()).is_some();
     let probe = |text: &str| {
         let item: Item<'_> = base::json::parse(text).ok()?;
@@ -77,7 +77,7 @@ pub fn has_talk(head: &Head) -> bool {
 
 pub struct Generic;
 
-impl Adapter for Generic {
+impl Agent for Generic {
     fn about(&self) -> About<'_> {
         About {
             id: "json",
@@ -87,7 +87,9 @@ impl Adapter for Generic {
             description: "messages or events saved as JSON or JSON lines",
         }
     }
+}
 
+impl Adapter for Generic {
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
             let item: Item<'_> = base::json::parse(text).ok()?;
@@ -96,6 +98,14 @@ impl Adapter for Generic {
         };
         // Text that merely quotes a message is left to the plugins.
         opens_as_json(head) && find_item(head, is_ours).is_some()
+    }
+
+    fn detect_strictly(&self, head: &Head) -> bool {
+        head.starts_as_json() && has_talk(head)
+    }
+
+    fn is_generic(&self) -> bool {
+        true
     }
 
     fn unpack(&self, _file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {

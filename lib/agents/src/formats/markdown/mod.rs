@@ -7,7 +7,7 @@ use records::event::Origin;
 use crate::reading::fields::say;
 use crate::reading::saved;
 use crate::source::Files;
-use crate::{About, Adapter, Emitter, Head, Identity, Outline, Row};
+use crate::{About, Adapter, Agent, Emitter, Head, Identity, Outline, Row};
 
 const SPEAKERS: [&str; 6] = ["user", "human", "assistant", "system", "developer", "tool"];
 const USUAL_LEVEL: usize = 2;
@@ -83,14 +83,14 @@ fn headings(head: &Head) -> Vec<Heading> {
 }
 
 /// A manual may have a heading `System` or `User`, but hardly `Assistant` as well.
-pub fn has_dialogue(head: &Head) -> bool {
+fn has_dialogue(head: &Head) -> bool {
     let headings = headings(head);
     ["user", "assistant"].iter().all(|role| headings.iter().any(|it| it.role == *role))
 }
 
 pub struct Markdown;
 
-impl Adapter for Markdown {
+impl Agent for Markdown {
     fn about(&self) -> About<'_> {
         About {
             id: "markdown",
@@ -100,9 +100,19 @@ impl Adapter for Markdown {
             description: "Markdown with '## User' and '## Assistant' headings",
         }
     }
+}
 
+impl Adapter for Markdown {
     fn detect(&self, head: &Head) -> bool {
         !headings(head).is_empty()
+    }
+
+    fn detect_strictly(&self, head: &Head) -> bool {
+        has_dialogue(head)
+    }
+
+    fn is_generic(&self) -> bool {
+        true
     }
 
     fn identify(&self, files: &Files, _head: &Head) -> Identity {

@@ -12,7 +12,7 @@ use crate::reading::fields::{self, count, first, object, say};
 use crate::reading::items::{each_item, find_header, find_item};
 use crate::reading::tools::{self, Answer, Calls};
 use crate::source::Files;
-use crate::{About, Adapter, Emitter, Head, Identity, Outline, Row};
+use crate::{About, Adapter, Agent, Emitter, Head, Identity, Outline, Row};
 
 /// The session, or a message.
 #[derive(Default, Deserialize)]
@@ -109,7 +109,7 @@ fn session(text: &str) -> Option<Identity> {
 
 pub struct OpenCode;
 
-impl Adapter for OpenCode {
+impl Agent for OpenCode {
     fn about(&self) -> About<'_> {
         About {
             id: "opencode",
@@ -120,6 +120,12 @@ impl Adapter for OpenCode {
         }
     }
 
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some(["opencode", "--session", external_id].map(str::to_owned).into())
+    }
+}
+
+impl Adapter for OpenCode {
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
             let Item { info, parts } = base::json::parse(text).ok()?;
@@ -139,10 +145,6 @@ impl Adapter for OpenCode {
             Ok(reader.item(&base::json::parse(row.text)?, row, out)?)
         })?;
         Ok(Outline { title: reader.title, cwd: reader.calls.cwd, ..Outline::default() })
-    }
-
-    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some(["opencode", "--session", external_id].map(str::to_owned).into())
     }
 }
 

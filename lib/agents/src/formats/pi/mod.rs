@@ -18,7 +18,9 @@ use crate::reading::folders;
 use crate::reading::items::{each_item, find_item};
 use crate::reading::tools::{self, Answer, Calls};
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
+
+const HOME_VARIABLE: &str = "PI_CODING_AGENT_DIR";
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
@@ -81,7 +83,7 @@ fn named_id(path: &Path) -> Option<&str> {
 
 pub struct Pi;
 
-impl Adapter for Pi {
+impl Agent for Pi {
     fn about(&self) -> About<'_> {
         About {
             id: "pi",
@@ -93,9 +95,19 @@ impl Adapter for Pi {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        folders::home("PI_CODING_AGENT_DIR", ".pi/agent")
+        folders::home(HOME_VARIABLE, ".pi/agent")
     }
 
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+
+    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
+        Some(["pi", "--session", external_id].map(str::to_owned).into())
+    }
+}
+
+impl Adapter for Pi {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         folders::sessions_by_project(self, folder, |path| named_id(path).is_some())
     }
@@ -150,10 +162,6 @@ impl Adapter for Pi {
             let name = format!("{time}_{}.jsonl", header.id.str()?);
             folders::inside(&["sessions", &format!("--{cwd}--"), &name])
         })
-    }
-
-    fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some(["pi", "--session", external_id].map(str::to_owned).into())
     }
 }
 

@@ -1,0 +1,68 @@
+//! Where an agent takes daybook's hooks and skill. This is only data: `setup` edits the files, so
+//! no other program links a TOML or JSON editor.
+
+use crate::payload::Occasion;
+use crate::{Agent, known_agents};
+
+/// The paths are relative to the agent's home.
+pub struct HookWiring {
+    pub agent: &'static dyn Agent,
+    /// What people call the agent, such as `Claude Code`.
+    pub name: &'static str,
+    /// The default agent is wired even if it is not installed, owns the settings file that
+    /// `install-hooks` is given, and is meant by a hook command that names no agent.
+    pub is_default: bool,
+    /// The JSON file with the `hooks` table.
+    pub hooks_file: &'static str,
+    pub events: &'static [HookEvent],
+    /// The key in `hooks_file` that turns all hooks off.
+    pub disable_key: &'static str,
+    /// What to type in the agent to approve new hooks. Without it, a restart is enough.
+    pub approval_command: Option<&'static str>,
+    pub notify: Option<NotifySetting>,
+    pub skill_file: &'static str,
+    /// The variable that tells the agent's commands which session they run in.
+    pub session_id_variable: &'static str,
+    /// The variables that the agent sets for its hooks. A daemon that a hook starts outlives the
+    /// session, and must not inherit them.
+    pub hook_variables: &'static [&'static str],
+}
+
+pub struct HookEvent {
+    pub name: &'static str,
+    pub timeout_seconds: u32,
+    pub(crate) occasion: Occasion,
+}
+
+/// A setting that names one program to run after each turn. It can be used in place of hooks.
+pub struct NotifySetting {
+    /// A TOML file.
+    pub file: &'static str,
+    pub key: &'static str,
+    /// The flag of `install-hooks` that chooses it.
+    pub flag: &'static str,
+}
+
+impl HookWiring {
+    pub fn id(&self) -> &'static str {
+        self.agent.about().id
+    }
+}
+
+/// The events of the hook protocol that Claude Code and Codex share. Old versions know all of these
+/// names; one name that a version does not know makes it ignore the whole file.
+pub(crate) const COMMON_EVENTS: &[HookEvent] = &[
+    HookEvent { name: "SessionStart", timeout_seconds: 10, occasion: Occasion::Start },
+    HookEvent { name: "UserPromptSubmit", timeout_seconds: 10, occasion: Occasion::Prompt },
+    HookEvent { name: "Stop", timeout_seconds: 10, occasion: Occasion::Pause },
+    HookEvent { name: "PreCompact", timeout_seconds: 10, occasion: Occasion::Pause },
+    // Codex allows SessionEnd no more than 3 s.
+    HookEvent { name: "SessionEnd", timeout_seconds: 3, occasion: Occasion::Pause },
+];
+
+/// The agents that take hooks, the default one first.
+pub fn all() -> Vec<&'static HookWiring> {
+    let wirings = || known_agents().iter().filter_map(|agent| agent.hook_wiring());
+    let others = wirings().filter(|wiring| !wiring.is_default);
+    wirings().filter(|wiring| wiring.is_default).chain(others).collect()
+}
