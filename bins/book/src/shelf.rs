@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
 use base::error::{Error, Result};
-use base::files::{create_private_dir, if_exists, private_file};
+use base::files::{Draft, Durability, create_private_dir, if_exists, private_file};
 use base::text;
 use library::books::list_books;
 use records::summary::Delivery;
@@ -53,16 +53,14 @@ impl Shelf {
         let Some(text) = with_entry(&fs_err::read_to_string(&path)?, entry)? else {
             return Ok(Delivery::Duplicate);
         };
-        let permissions = fs_err::metadata(&path)?.permissions();
-        if permissions.readonly() {
+        let replaced = fs_err::metadata(&path)?;
+        if replaced.permissions().readonly() {
             return Err(Error::new("the Book is read-only; make it writable, and try again"));
         }
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().set_permissions(permissions)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map_err(std::io::Error::from)?;
-        lock.sync_all()?;
+        let draft = Draft::new(&path)?;
+        draft.write_all(text.as_bytes())?;
+        draft.keep_permissions(&replaced)?;
+        draft.commit(Durability::Synced)?;
         Ok(Delivery::Appended)
     }
 

@@ -4,8 +4,6 @@ use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
-use std::thread;
-use std::time::{Duration, Instant};
 
 use base::error::{Error, ErrorExt, Result};
 use base::files::Lock;
@@ -37,7 +35,9 @@ pub fn run(mut args: Args) -> Result<u8> {
     let path = marks::processing_lock(&args.home()?).with_file_name(format!("{name}.lock"));
     let lock = if is_scribe {
         // The scribe may be a hook, to which status 2 is an order.
-        let Some(lock) = cli::keep_going(wait_briefly(&path))? else { return Ok(cli::FAILURE) };
+        let Some(lock) = cli::keep_going(Lock::within(&path, scribe::lock_wait()?))? else {
+            return Ok(cli::FAILURE);
+        };
         lock
     } else {
         Lock::attempt(&path)?
@@ -57,17 +57,6 @@ pub fn run(mut args: Args) -> Result<u8> {
     };
     let mut command = Command::new(program);
     supervise(command.args(arguments).env("DAYBOOK_LOCK", name), &path.with_extension("lifeline"))
-}
-
-fn wait_briefly(path: &Path) -> Result<Option<Lock>> {
-    let (start, patience) = (Instant::now(), scribe::lock_wait()?);
-    loop {
-        let lock = Lock::attempt(path)?;
-        if lock.is_some() || start.elapsed() >= patience {
-            return Ok(lock);
-        }
-        thread::sleep(Duration::from_millis(20));
-    }
 }
 
 /// The command stays in this process group, so that it keeps the terminal. A signal is passed to it,

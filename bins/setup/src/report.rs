@@ -1,11 +1,10 @@
 //! Changing files that belong to the owner, and saying what changed.
 
-use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use base::error::{Error, ErrorExt, Result};
-use base::files::{create_private_dir, if_exists};
+use base::error::Result;
+use base::files::{Draft, Durability, if_exists};
 use base::lines::write_record;
 use records::setup::{Note, Outcome, Step};
 use serde::Serialize;
@@ -66,20 +65,12 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 /// Replaces a file in one step. Its mode, its owner and the links that lead to it survive.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let path = link_target(path);
-    let folder = path.parent().unwrap_or(Path::new("."));
-    create_private_dir(folder)?;
-    let replace = || -> io::Result<()> {
-        let mut file = tempfile::Builder::new().prefix(".daybook").tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        if let Ok(old) = path.metadata() {
-            // Only root can give a file away, and only root could have taken it.
-            let _ = std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        Ok(file.persist(&path).map(drop)?)
-    };
-    replace().map_err(|why| Error::from(why).about(format_args!("cannot write {}", path.display())))
+    let draft = Draft::with_prefix(&path, ".daybook")?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(replaced) = path.metadata() {
+        draft.keep_permissions(&replaced)?;
+    }
+    draft.commit(Durability::Synced).map(drop)
 }
 
 /// Unlike `canonicalize`, this follows a link to a file that does not exist yet.

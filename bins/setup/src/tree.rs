@@ -4,11 +4,11 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use base::error::{Error, ErrorExt, Result};
+use base::files::{Draft, Durability};
 use cli::Args;
 use library::daemon;
 use records::setup::Outcome;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
-use tempfile::TempPath;
 
 use crate::hooks::{CLAUDE, CODEX, skill};
 use crate::report::{self, Report};
@@ -88,16 +88,14 @@ pub fn install(mut args: Args) -> Result<u8> {
     let staging = tempfile::Builder::new().prefix(".daybook").tempdir_in(prefix.join("libexec"))?;
     let staged = staging.path().join("new");
     copy_folder(&release.programs(), &staged)?;
-    let stage = |file: &PathBuf| stage_file(&release.prefix.join(file), prefix.join(file));
+    let stage = |file: &PathBuf| stage_file(&release.prefix.join(file), &prefix.join(file));
     let files: Vec<_> = release.files.iter().map(stage).collect::<Result<_>>()?;
 
     let mut paused = Service::all(&args.home()?, &programs)?;
     paused.retain(|service| daemon::daemon_pid(&service.home).is_some());
     let swapped = paused.iter().try_for_each(pause).and_then(|()| {
         swap(&staged, &programs)?;
-        files
-            .into_iter()
-            .try_for_each(|(file, place)| Ok(file.persist(place).map_err(|it| it.error)?))
+        files.into_iter().try_for_each(|draft| draft.commit(Durability::Synced).map(drop))
     });
     for service in &paused {
         resume(service, &programs).unwrap_or_else(cli::fail);
@@ -130,12 +128,14 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-fn stage_file(from: &Path, place: PathBuf) -> Result<(TempPath, PathBuf)> {
-    let folder = place.parent().unwrap_or(&place);
-    fs_err::create_dir_all(folder)?;
-    let staged = tempfile::Builder::new().prefix(".daybook").tempfile_in(folder)?.into_temp_path();
-    copy_synced(from, &staged)?;
-    Ok((staged, place))
+fn stage_file(from: &Path, place: &Path) -> Result<Draft> {
+    fs_err::create_dir_all(place.parent().unwrap_or(place))?;
+    let (mut source, draft) = (fs_err::File::open(from)?, Draft::with_prefix(place, ".daybook")?);
+    std::io::copy(&mut source, &mut draft.file())?;
+    draft.file().set_permissions(source.metadata()?.permissions())?;
+    // A full disk may only show when the bytes are flushed.
+    draft.file().sync_all()?;
+    Ok(draft)
 }
 
 fn copy_synced(from: &Path, to: &Path) -> Result<()> {

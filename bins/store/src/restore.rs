@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use agents::extract::Source;
 use agents::source::SourceFile;
 use base::error::{Error, ErrorExt, Result};
-use base::files::create_private_dir;
+use base::files::{Draft, Durability};
 use base::id;
 use base::lines::write_record;
 use cli::Args;
@@ -143,13 +143,9 @@ pub fn restore(entry: &CatalogEntry, places: &[Place]) -> Result<Restored> {
 
 /// The file appears whole or not at all, and never in the place of another.
 fn write(place: &Place) -> Result<()> {
-    let folder = place.path.parent().unwrap_or(Path::new("/"));
-    create_private_dir(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".tmp").tempfile_in(folder)?;
-    io::copy(&mut place.file.open()?, &mut draft)?;
-    draft.as_file().sync_all()?;
-    draft.persist_noclobber(&place.path).map_err(io::Error::from)?;
-    Ok(())
+    let draft = Draft::new(&place.path)?;
+    io::copy(&mut place.file.open()?, &mut draft.file())?;
+    draft.commit_new(Durability::Synced).map(drop)
 }
 
 /// Whether the file that is there has the stored bytes. A log may have grown, or been compressed.

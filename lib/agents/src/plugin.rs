@@ -8,12 +8,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base::content::Content;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::Lines;
-use base::{id, time};
+use base::{id, time, wait};
 use records::build;
 use records::event::{self, AdapterName, At, Data, End, Event, Header, SCHEMA_VERSION};
 use records::line::unknown_schema;
@@ -267,12 +267,8 @@ fn with_path<T>(file: &SourceFile, use_path: impl FnOnce(&Path) -> Result<T>) ->
 }
 
 fn wait(mut child: Child) -> Result<ExitStatus> {
-    let start = Instant::now();
-    while start.elapsed() < PATIENCE {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        std::thread::sleep(Duration::from_millis(1));
+    if let Some(status) = wait::poll(PATIENCE, || Ok(child.try_wait()?))? {
+        return Ok(status);
     }
     child.kill()?;
     child.wait()?;

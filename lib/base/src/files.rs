@@ -1,13 +1,16 @@
 //! Private files and folders, atomic replacement, and locks.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{DirBuilder, File, Metadata, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use fs_err::os::unix::fs::OpenOptionsExt;
+use tempfile::{Builder, NamedTempFile, PersistError};
 
 use crate::error::{Error, ErrorExt, Result};
+use crate::wait;
 
 /// Creates a folder and its parents, for their owner alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
@@ -26,27 +29,104 @@ pub fn private_file() -> fs_err::OpenOptions {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
     Synced,
-    /// The file is derived, and its reader notices damage.
+    /// It is not waited for: the file can be derived again, or its writer cannot wait.
     Rebuildable,
 }
 
-/// Replaces a private file in one step, so that a reader sees the old bytes or the new ones.
+/// How a draft's name begins, unless its writer chooses another. A kill leaves such a file behind.
+pub const DRAFT_PREFIX: &str = ".tmp";
+
+/// A private file that is written beside its destination and then renamed, so that a reader sees the
+/// old bytes or the new ones. It is removed if it is dropped.
+#[derive(Debug)]
+pub struct Draft {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl Draft {
+    pub fn new(destination: &Path) -> Result<Self> {
+        Self::with_prefix(destination, DRAFT_PREFIX)
+    }
+
+    /// For a folder that other programs write to as well, so that leftovers can be recognised.
+    pub fn with_prefix(destination: &Path, prefix: &str) -> Result<Self> {
+        Self::create(destination, Builder::new().prefix(prefix))
+    }
+
+    /// For a writer that holds a lock. It replaces the draft that a killed writer left.
+    pub fn named(destination: &Path, name: &str) -> Result<Self> {
+        if_exists(fs_err::remove_file(destination.with_file_name(name)))?;
+        Self::create(destination, Builder::new().prefix(name).rand_bytes(0))
+    }
+
+    fn create(destination: &Path, builder: &Builder<'_, '_>) -> Result<Self> {
+        let folder = folder_of(destination);
+        let file = builder.tempfile_in(folder).or_else(|_| {
+            create_private_dir(folder)?;
+            builder.tempfile_in(folder).map_err(|why| cannot_write(destination, why))
+        })?;
+        Ok(Self { file, destination: destination.to_owned() })
+    }
+
+    pub fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    pub fn write_all(&self, bytes: &[u8]) -> Result<()> {
+        self.file().write_all(bytes).map_err(|why| cannot_write(&self.destination, why))
+    }
+
+    /// Takes the mode and the owner of the file that it will replace.
+    pub fn keep_permissions(&self, replaced: &Metadata) -> Result<()> {
+        // Only root may change the owner, and only root can be replacing another user's file.
+        let _ = std::os::unix::fs::fchown(self.file(), Some(replaced.uid()), Some(replaced.gid()));
+        Ok(self.file().set_permissions(replaced.permissions())?)
+    }
+
+    /// Puts the file in its place, and returns it still open.
+    pub fn commit(self, durability: Durability) -> Result<File> {
+        self.rename(durability, |file, destination| file.persist(destination))
+    }
+
+    /// As `commit`, but it fails if the destination exists.
+    pub fn commit_new(self, durability: Durability) -> Result<File> {
+        self.rename(durability, |file, destination| file.persist_noclobber(destination))
+    }
+
+    fn rename(
+        self,
+        durability: Durability,
+        rename: fn(NamedTempFile, &Path) -> std::result::Result<File, PersistError>,
+    ) -> Result<File> {
+        let Self { file, destination } = self;
+        let commit = || -> io::Result<File> {
+            if durability == Durability::Synced {
+                file.as_file().sync_all()?;
+            }
+            let file = rename(file, &destination)?;
+            if durability == Durability::Synced {
+                File::open(folder_of(&destination))?.sync_all()?;
+            }
+            Ok(file)
+        };
+        commit().map_err(|why| cannot_write(&destination, why))
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn cannot_write(path: &Path, why: io::Error) -> Error {
+    Error::from(why).about(format_args!("cannot write {}", path.display()))
+}
+
+/// Replaces a private file in one step.
 pub fn replace_file(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    create_private_dir(folder)?;
-    let write = || -> io::Result<()> {
-        let mut file = tempfile::Builder::new().prefix(".tmp").tempfile_in(folder)?;
-        file.as_file_mut().write_all(bytes)?;
-        if durability == Durability::Synced {
-            file.as_file().sync_all()?;
-        }
-        file.persist(path)?;
-        if durability == Durability::Synced {
-            File::open(folder)?.sync_all()?;
-        }
-        Ok(())
-    };
-    write().map_err(|why| Error::from(why).about(format_args!("cannot write {}", path.display())))
+    let draft = Draft::new(path)?;
+    draft.write_all(bytes)?;
+    draft.commit(durability).map(drop)
 }
 
 /// Turns "no such file" into `None`.
@@ -60,7 +140,7 @@ pub fn if_exists<T>(result: io::Result<T>) -> Result<Option<T>> {
 
 /// Whether `path` still names this open file.
 pub fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |about: std::fs::Metadata| (about.dev(), about.ino());
+    let identity = |about: Metadata| (about.dev(), about.ino());
     let opened = file.metadata().map(identity).ok();
     opened.is_some() && opened == std::fs::metadata(path).map(identity).ok()
 }
@@ -76,6 +156,11 @@ impl Lock {
         let file = Self::open(path)?;
         file.lock().map_err(|why| Error::from(why).about(path.display()))?;
         Ok(Self { file })
+    }
+
+    /// `None` if somebody else holds it for longer than `timeout`.
+    pub fn within(path: &Path, timeout: Duration) -> Result<Option<Self>> {
+        wait::poll(timeout, || Self::attempt(path))
     }
 
     /// `None` if somebody else holds it.

@@ -1,8 +1,11 @@
 //! Making text from a transcript safe and short enough to show.
 
 use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
 use std::iter::Peekable;
 use std::str::Chars;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Text without terminal escapes, control characters or direction overrides. Newlines and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -54,20 +57,28 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
-/// A small file as an editor may have saved it: UTF-8 or UTF-16, with or without a byte order mark.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
+/// A stream as UTF-8 with no byte order mark, whether it was saved as UTF-8 or as UTF-16.
+/// Invalid UTF-8 passes as it is, so that a reader can report its line.
+pub fn utf8_reader<R: BufRead>(mut bytes: R) -> io::Result<impl Read + use<R>> {
+    // Libraries may hold sessions in UTF-16 with no mark, which have to stay readable.
+    let unmarked = match bytes.fill_buf()? {
+        [1..=255, 0, 1..=255, 0, ..] => Some(encoding_rs::UTF_16LE),
+        [0, 1..=255, 0, 1..=255, ..] => Some(encoding_rs::UTF_16BE),
+        _ => None,
     };
-    match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes),
-    }
+    Ok(DecodeReaderBytesBuilder::new()
+        .encoding(unmarked)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes))
+}
+
+/// A small file's text, as `utf8_reader` reads it. Invalid bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut decoded = Vec::new();
+    // Reading from memory cannot fail.
+    let _ = utf8_reader(bytes).and_then(|mut reader| reader.read_to_end(&mut decoded));
+    String::from_utf8_lossy(&decoded).into_owned()
 }
 
 /// One shell word. Control characters are spelled out, so that the word is safe to print as well.

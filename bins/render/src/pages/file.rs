@@ -5,7 +5,7 @@ use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, ErrorExt, Result};
-use base::files::{create_private_dir, if_exists};
+use base::files::{Draft, Durability, if_exists};
 use base::id;
 
 use super::file_name;
@@ -130,11 +130,9 @@ pub fn replace(
             "{path} is not daybook's; move it, to make room for a page"
         )));
     }
-    let folder = path.parent().unwrap_or(Path::new("."));
     let write = || -> Result<()> {
-        create_private_dir(folder)?;
-        let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
-        let mut out = BufWriter::with_capacity(64 << 10, file.as_file());
+        let draft = Draft::with_prefix(&path, UNFINISHED)?;
+        let mut out = BufWriter::with_capacity(64 << 10, draft.file());
         writeln!(
             out,
             "{OPENING}{} {} {stamp} {WARNING}",
@@ -142,10 +140,9 @@ pub fn replace(
             seal_of(&path, kind.depth())
         )?;
         body(&mut out)?;
+        out.into_inner().map_err(|why| why.into_error())?;
         // After a power cut, half a page would still bear its stamp, and an empty one would be a stranger's.
-        out.into_inner().map_err(|why| why.into_error())?.sync_all()?;
-        file.persist(&path).map_err(|why| why.error)?;
-        Ok(())
+        draft.commit(Durability::Synced).map(drop)
     };
     write().map_err(|why| why.about(format_args!("cannot write {}", path.display())))?;
     Ok(path)

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base::error::{Error, Result};
+use base::wait::{NO_TIMEOUT, wait_until};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
-use super::signals::{Signals, TICK};
+use super::signals::Signals;
 
 const GRACE: Duration = Duration::from_secs(5);
 /// No answer comes near this.
@@ -34,29 +34,22 @@ pub fn run(command: &mut Command, prompt: &str, signals: &Signals) -> Result<Opt
         let program = command.get_program().display();
         Error::new(format!("{program} cannot be started: {why}; check that it runs by hand"))
     })?;
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(Output { status, stdout: read(stdout)?, stderr: read(stderr)? }));
-        }
-        if signals.status().is_some() {
-            end(child)?;
-            return Ok(None);
-        }
-        thread::sleep(TICK);
+    wait_until(NO_TIMEOUT, || !matches!(child.try_wait(), Ok(None)) || signals.status().is_some());
+    match child.try_wait()? {
+        Some(status) => Ok(Some(Output { status, stdout: read(stdout)?, stderr: read(stderr)? })),
+        None => end(child).map(|()| None),
     }
 }
 
 fn end(mut child: Child) -> Result<()> {
-    let (group, start) = (Pid::from_child(&child), Instant::now());
+    let group = Pid::from_child(&child);
     // Signalling fails only when the group is gone, which is the aim.
     let _ = kill_process_group(group, Signal::TERM);
-    while child.try_wait()?.is_none() || test_kill_process_group(group).is_ok() {
-        if start.elapsed() >= GRACE {
-            let _ = kill_process_group(group, Signal::KILL);
-            child.wait()?;
-            break;
-        }
-        thread::sleep(TICK);
+    let is_gone =
+        || !matches!(child.try_wait(), Ok(None)) && test_kill_process_group(group).is_err();
+    if !wait_until(GRACE, is_gone) {
+        let _ = kill_process_group(group, Signal::KILL);
+        child.wait()?;
     }
     Ok(())
 }

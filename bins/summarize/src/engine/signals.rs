@@ -6,18 +6,15 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::Duration;
 
 use base::error::Result;
 use base::files::Lock;
 use base::paths::env_path;
+use base::wait;
 use library::marks;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{Asked, NoAnswer};
-
-/// How often a wait looks up.
-pub const TICK: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Signals {
@@ -58,12 +55,10 @@ impl Signals {
     }
 
     pub fn wait_for_lock(&self, path: &Path) -> Asked<Lock> {
-        while self.status().is_none() {
-            match Lock::attempt(path)? {
-                Some(lock) => return Ok(lock),
-                None => thread::sleep(TICK),
-            }
-        }
-        Err(NoAnswer::Stopped)
+        let lock = wait::poll(wait::NO_TIMEOUT, || match self.status() {
+            Some(_) => Ok(Some(Err(NoAnswer::Stopped))),
+            None => Ok(Lock::attempt(path)?.map(Ok)),
+        })?;
+        lock.unwrap_or(Err(NoAnswer::Stopped))
     }
 }

@@ -1,14 +1,14 @@
 //! A session's files, wherever they are: in an agent's folder, in the library or in memory.
 
 mod compressed;
-mod encoding;
 
 use std::fmt;
-use std::io::{Cursor, Read};
+use std::io::{BufReader, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::error::Result;
+use base::text;
 
 pub use compressed::{MaxBytes, ends_mid_frame, unpacked};
 
@@ -86,7 +86,7 @@ impl SourceFile {
 
     /// The content as UTF-8 with no byte order mark, however it was saved.
     pub fn open_text(&self) -> Result<Box<dyn Read>> {
-        Ok(encoding::as_utf8(self.open()?)?)
+        Ok(Box::new(text::utf8_reader(BufReader::new(self.open()?))?))
     }
 
     /// A warning, if the file is compressed and cut off. `open` ends quietly at the cut.

@@ -1,14 +1,15 @@
 //! Changing the ledger, under a lock, in steps that a kill cannot leave half done.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base::error::{Error, ErrorExt, Result};
-use base::files::{create_private_dir, if_exists, is_at, private_file};
+use base::files::{Draft, Durability, create_private_dir, if_exists, is_at, private_file};
+use base::wait;
 use memchr::memmem::Finder;
 
 use super::LedgerEntry;
@@ -29,9 +30,8 @@ pub struct Ledger {
 impl Ledger {
     /// Creates the file if need be. `None` if somebody else holds it for longer than `patience`.
     pub fn lock(path: &Path, patience: Duration) -> Result<Option<Self>> {
-        let (start, mut pause) = (Instant::now(), Duration::from_micros(200));
         let open = || private_file().read(true).open(path).map(fs_err::File::into_file);
-        loop {
+        wait::poll(patience, || {
             let file = open().or_else(|_| {
                 path.parent().map_or(Ok(()), create_private_dir)?;
                 Ok::<_, Error>(open()?)
@@ -43,16 +43,14 @@ impl Ledger {
                 // The holder before may have replaced the file that was opened.
                 Ok(()) if is_at(&file, path) => {
                     let (path, length) = (fs_err::canonicalize(path)?, file.metadata()?.len());
-                    return Ok(Some(Self { path, file: Some(file), length }));
+                    Ok(Some(Self { path, file: Some(file), length }))
                 }
                 Err(std::fs::TryLockError::Error(why)) => {
-                    return Err(Error::from(why).about(path.display()));
+                    Err(Error::from(why).about(path.display()))
                 }
-                _ if start.elapsed() > patience => return Ok(None),
-                _ => std::thread::sleep(pause),
+                _ => Ok(None),
             }
-            pause = (pause * 2).min(Duration::from_millis(10));
-        }
+        })
     }
 
     /// As `lock`, for a command that a person runs.
@@ -92,7 +90,7 @@ impl Ledger {
             entry.is_none_or(|entry| !session_ids.contains(&entry.session_id))
         };
         let new = old.split_inclusive(|&byte| byte == b'\n').filter(is_kept).collect::<Vec<_>>();
-        if_exists(fs_err::remove_file(self.draft_path()))?;
+        if_exists(fs_err::remove_file(self.path.with_file_name(self.draft_name())))?;
         let new = new.concat();
         if new == old { Ok(()) } else { self.splice(0..self.length, &new) }
     }
@@ -151,32 +149,28 @@ impl Ledger {
             // Until the file is cut to its new length, what is left over reads as blank lines.
             page.resize(page.len().max(old.len()), b'\n');
             let written = file.write_all_at(&page, range.start).and_then(|()| file.set_len(length));
-            written.inspect_err(|_| {
+            written.map_err(|why| {
                 let _ = (file.write_all_at(&old, range.start), file.set_len(self.length));
+                Error::from(why)
             })
         } else {
-            self.replace(file, range, new).inspect_err(|_| {
-                let _ = std::fs::remove_file(self.draft_path());
-            })
+            self.replace(file, range, new)
         };
-        done.map_err(|why| Error::from(why).about(self.path.display()))
+        done.map_err(|why| why.about(self.path.display()))
     }
 
-    fn replace(&self, mut file: &File, range: Range<u64>, new: &[u8]) -> io::Result<()> {
-        // Only the lock's holder writes a draft, so one that is there was left by a kill.
-        let _ = std::fs::remove_file(self.draft_path());
-        let mut draft = private_file().create_new(true).open(self.draft_path())?.into_file();
+    fn replace(&self, mut file: &File, range: Range<u64>, new: &[u8]) -> Result<()> {
+        let draft = Draft::named(&self.path, &self.draft_name())?;
         file.rewind()?;
-        io::copy(&mut file.take(range.start), &mut draft)?;
+        io::copy(&mut file.take(range.start), &mut draft.file())?;
         draft.write_all(new)?;
         file.seek(SeekFrom::Start(range.end))?;
-        io::copy(&mut file, &mut draft)?;
-        draft.set_permissions(file.metadata()?.permissions())?;
-        fs_err::rename(self.draft_path(), &self.path)
+        io::copy(&mut file, &mut draft.file())?;
+        draft.keep_permissions(&file.metadata()?)?;
+        draft.commit(Durability::Rebuildable).map(drop)
     }
 
-    fn draft_path(&self) -> PathBuf {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        self.path.with_file_name(format!(".{name}.new"))
+    fn draft_name(&self) -> String {
+        format!(".{}.new", self.path.file_name().unwrap_or_default().to_string_lossy())
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use base::error::{Error, ErrorExt, Result};
-use base::files::{Lock, create_private_dir};
+use base::files::{Draft, Durability, Lock};
 use base::id::{self, fingerprint};
 use base::lines::Lines;
 use base::parallel;
@@ -41,7 +41,8 @@ impl Library {
             _ if !self.exists() => return Ok(Catalog::default()),
             saved => saved,
         };
-        let lock = match (self.lock_patiently(), saved) {
+        // The lock's holder may only be catching up with changes that were complete before this began.
+        let lock = match (Lock::within(&self.lock_path(), PATIENCE), saved) {
             (Ok(None), Some(mut saved)) => {
                 let warning = "the library is being written to; its latest changes are not shown";
                 saved.warnings.push(warning.to_owned());
@@ -62,17 +63,6 @@ impl Library {
             let _ = self.save_catalog(&catalog);
         }
         Ok(catalog)
-    }
-
-    /// The lock's holder may only be catching up with changes that were complete before this began.
-    fn lock_patiently(&self) -> Result<Option<Lock>> {
-        let start = Instant::now();
-        loop {
-            match Lock::attempt(&self.lock_path())? {
-                None if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(5)),
-                lock => return Ok(lock),
-            }
-        }
     }
 
     /// Reads the sessions whose manifests the catalog does not reflect, and drops those that are gone.
@@ -174,13 +164,8 @@ impl Library {
 
     pub(super) fn save_catalog(&self, catalog: &Catalog) -> Result<()> {
         let write = || -> Result<()> {
-            create_private_dir(&self.home.cache())?;
-            // Only the lock's holder writes it, so a fixed name leaves no litter after a kill.
-            let temporary = self.catalog_path().with_extension("tmp");
-            let mut out = BufWriter::with_capacity(
-                64 << 10,
-                base::files::private_file().truncate(true).open(&temporary)?,
-            );
+            let draft = Draft::named(&self.catalog_path(), "catalog.tmp")?;
+            let mut out = BufWriter::with_capacity(64 << 10, draft.file());
             let mut sum = crc32fast::Hasher::new();
             let mut made_from: Vec<(u64, u64)> =
                 catalog.made_from.iter().map(|(&id, &digests)| (id, digests)).collect();
@@ -199,8 +184,9 @@ impl Library {
             }
             writeln!(out, "{}", sum.finalize())?;
             out.flush()?;
+            drop(out);
             super::recent::save(&self.home, catalog)?;
-            Ok(fs_err::rename(temporary, self.catalog_path())?)
+            draft.commit(Durability::Rebuildable).map(drop)
         };
         write().map_err(|error: Error| error.about(self.home.cache().display()))
     }

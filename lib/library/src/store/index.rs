@@ -8,7 +8,7 @@ use agents::extract::{Reading, Source};
 use agents::source::Files;
 use agents::{Detail, Part};
 use base::error::{Error, Result};
-use base::files::create_private_dir;
+use base::files::{Draft, Durability};
 use base::paths::resolve_path;
 use base::{id, text, time};
 use records::build;
@@ -102,23 +102,17 @@ impl Library {
         packer: &mut Packer,
         fill: impl FnOnce(&mut TextWriter<'_>) -> Result<T>,
     ) -> Result<(File, T)> {
-        let folder = self.text_folder();
-        let create = || tempfile::Builder::new().prefix(".tmp").tempfile_in(&folder).ok();
-        let (file, temporary) =
-            match create().or_else(|| create_private_dir(&folder).ok().and_then(|()| create())) {
-                Some(named) => {
-                    let (file, path) = named.into_parts();
-                    (file, Some(path))
-                }
-                None => (tempfile::tempfile()?, None),
-            };
+        // In a library that cannot be written, the text goes to a file with no name.
+        let draft = Draft::new(&self.text_path(session_id, version)).ok();
+        let file =
+            draft.as_ref().map_or_else(tempfile::tempfile, |draft| draft.file().try_clone())?;
         let mut writer = TextWriter::new(&file, packer);
         let filled = fill(&mut writer)?;
         writer.finish()?;
         // It need not be durable, but a flush of the file system waits for it too.
         start_writing_back(&file);
-        if let Some(temporary) = temporary {
-            temporary.persist(self.text_path(session_id, version)).map_err(std::io::Error::from)?;
+        if let Some(draft) = draft {
+            draft.commit(Durability::Rebuildable)?;
         }
         Ok((file, filled))
     }

@@ -6,6 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use base::files::DRAFT_PREFIX;
+
 use super::Library;
 use super::manifest::Manifest;
 use super::shelf::{Item, Shelf, read_checked};
@@ -45,7 +47,7 @@ impl Library {
 /// Removes daybook's temporary files from a folder. One that stays costs only its space.
 pub fn sweep(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(b".tmp") {
+        if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()) {
             let _ = std::fs::remove_file(entry.path());
         }
     }
