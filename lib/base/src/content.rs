@@ -1,4 +1,4 @@
-//! Text that stays in its JSON spelling until somebody reads it.
+//! Text that stays encoded as JSON until it is read.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -140,12 +140,12 @@ pub fn if_exists<T>(result: io::Result<T>) -> Result<Option<T>> {
 
 /// Whether `path` still names this open file.
 pub fn is_at(file: &File, path: &Path) -> bool {
-    let identity = |about: Metadata| (about.dev(), about.ino());
+    let identity = |metadata: Metadata| (metadata.dev(), metadata.ino());
     let opened = file.metadata().map(identity).ok();
     opened.is_some() && opened == std::fs::metadata(path).map(identity).ok()
 }
 
-/// An exclusive flock. The system releases it when the process ends, so a crash wedges nothing.
+/// An exclusive flock. The system releases it when the process ends, so a crash leaves no stale lock.
 #[derive(Debug)]
 pub struct Lock {
     file: File,
@@ -185,7 +185,7 @@ impl Lock {
     }
 }
 
-/// Whether somebody holds this lock file. It creates nothing, and two askers do not see each other.
+/// Whether somebody holds this lock file. It creates nothing, and two callers do not block each other.
 pub fn is_held(lock: &Path) -> bool {
     let held = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
     File::open(lock).is_ok_and(held)

@@ -24,7 +24,7 @@ pub struct Line<'a> {
     pub is_last_buffered: bool,
 }
 
-/// Lends each line out of its own buffer, so a line is not copied.
+/// Reads lines as slices of its buffer, so that none is copied.
 pub struct Lines<R> {
     reader: R,
     buffer: Vec<u8>,

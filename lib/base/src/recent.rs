@@ -1,4 +1,4 @@
-//! Memory of recent rows that does not grow with the transcript.
+//! A set and a map of bounded size, which forget their oldest items.
 //!
 //! Each collection keeps two generations, and drops the older when the newer is full.
 

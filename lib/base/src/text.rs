@@ -81,20 +81,20 @@ pub fn decode(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&decoded).into_owned()
 }
 
-/// One shell word. Control characters are spelled out, so that the word is safe to print as well.
+/// One shell word. Control characters are escaped, so that the word is safe to print as well.
 pub fn shell_word(word: &str) -> String {
-    let is_spelled = |c: char| c.is_control() || is_unprintable(c);
-    if !word.contains(is_spelled) {
+    let needs_escape = |c: char| c.is_control() || is_unprintable(c);
+    if !word.contains(needs_escape) {
         // Only a NUL cannot be quoted, and that is a control character.
         return shlex::try_quote(word).map(Cow::into_owned).unwrap_or_default();
     }
-    let spell = |c: char| match c {
-        _ if is_spelled(c) || matches!(c, '\'' | '\\' | '!') => {
+    let escape = |c: char| match c {
+        _ if needs_escape(c) || matches!(c, '\'' | '\\' | '!') => {
             c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()
         }
         _ => c.to_string(),
     };
-    format!("$'{}'", word.chars().map(spell).collect::<String>())
+    format!("$'{}'", word.chars().map(escape).collect::<String>())
 }
 
 /// The last part of a folder's path, which is what its owner calls the project.

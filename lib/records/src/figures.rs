@@ -1,4 +1,4 @@
-//! The numbers behind a project's charts. None of them comes from a model's own counting.
+//! The numbers behind a project's charts. All are counted from events, and none by a model.
 
 use serde::{Deserialize, Serialize};
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
-    /// The log vouches for every byte, and nothing later could have changed it.
+    /// The log proves every byte, and nothing later could have changed it.
     Exact,
     /// The whole text is known, but something may have changed it or was invisible.
     Likely,

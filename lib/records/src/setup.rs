@@ -93,7 +93,7 @@ pub struct Check {
     pub name: String,
     pub status: Status,
     pub message: String,
-    /// The command that mends it.
+    /// The command that fixes it.
     pub fix: Option<String>,
 }
 

@@ -1,6 +1,6 @@
 //! Field types for rows whose shape changes without notice.
 //!
-//! A field of an unexpected type reads as absent, so one surprise does not cost the whole row.
+//! A field of an unexpected type reads as absent, so the rest of the row is still read.
 //! Give the struct `#[derive(Default, Deserialize)]` and `#[serde(default, bound = "'de: 'a")]`.
 
 mod skim;

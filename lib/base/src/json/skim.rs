@@ -2,7 +2,7 @@
 //!
 //! serde_json stops at each escape, and source code has one on every line: that was a third of an
 //! extraction. This checks a row's escapes in one vectorised pass, and then jumps from quote to quote.
-//! serde_json has the last word on anything unusual.
+//! Anything unusual is left to serde_json. `benches/skimmer.rs` compares the two.
 
 use std::borrow::Cow;
 
@@ -10,19 +10,19 @@ use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
 use serde_json::{Error, Result};
 
-use super::strings::{has_sound_strings, string_end};
+use super::strings::{has_valid_strings, string_end};
 
 const MAX_DEPTH: u8 = 100;
 
 /// As `serde_json::from_str`, for the types that rows are made of. Its errors give no detail.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    if !has_sound_strings(text.as_bytes()) {
+    if !has_valid_strings(text.as_bytes()) {
         serde_json::from_str::<IgnoredAny>(text)?;
     }
     parse_checked(text)
 }
 
-/// For text whose strings are known to be sound, such as part of a row that was parsed.
+/// For text whose strings are known to be valid, such as part of a row that was parsed.
 pub fn parse_checked<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     parse_with(std::marker::PhantomData, text)
 }
@@ -137,7 +137,8 @@ impl<'s, 'a> Items<'s, 'a> {
     }
 
     fn key(&mut self) -> Option<&'a str> {
-        self.skimmer.string().filter(|_| self.skimmer.eat(b':'))
+        let key = self.skimmer.string()?;
+        self.skimmer.eat(b':').then_some(key)
     }
 }
 
@@ -198,7 +199,7 @@ impl<'a> Deserializer<'a> for &mut Skimmer<'a> {
         }
     }
 
-    /// A visitor that is offered a string puts all of it into its complaint.
+    /// A string is refused here, since a visitor would copy all of it into its error message.
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         if self.peek() == Some(b'"') { Err(invalid()) } else { self.deserialize_any(visitor) }
     }
@@ -278,7 +279,7 @@ mod tests {
     const ROW: &str = r#"{"a": [1, -2.5e3, 0, true, null, {}, []],"text":"line\n\t\"quoted\" C:\\dir\\ \u00e9 é \/\r and a tail that fills the chunk\\","o":{"k":"v"}}"#;
 
     #[test]
-    fn it_agrees_with_serde_json_on_a_row_and_on_every_slip_in_it() {
+    fn it_agrees_with_serde_json_on_a_row_and_on_every_one_character_change() {
         for at in (0..ROW.len()).filter(|&at| ROW.is_char_boundary(at)) {
             let after = ROW[at..].chars().skip(1).collect::<String>();
             for patch in

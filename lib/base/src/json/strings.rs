@@ -8,9 +8,9 @@ use wide::u8x32;
 
 const CHUNK: usize = 32;
 
-/// A bit for each place in the chunk that holds `byte`.
+/// A bit for each position in the chunk that holds `byte`.
 #[inline]
-fn places(chunk: &[u8; CHUNK], byte: u8) -> u32 {
+fn match_mask(chunk: &[u8; CHUNK], byte: u8) -> u32 {
     u8x32::new(*chunk).simd_eq(u8x32::splat(byte)).to_bitmask()
 }
 
@@ -19,14 +19,15 @@ fn is_escaped(bytes: &[u8], at: usize) -> bool {
     bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
-/// The place after the quote that closes the string which opens at `start`.
+/// The position after the quote that closes the string which opens at `start`.
 #[inline]
 pub fn string_end(json: &[u8], start: usize) -> Option<usize> {
     let mut at = start + 1;
     while let Some(chunk) = json.get(at..)?.first_chunk() {
-        let backslashes = places(chunk, b'\\');
+        let backslashes = match_mask(chunk, b'\\');
         // One backslash, with no other before it, surely escapes a quote.
-        let mut quotes = places(chunk, b'"') & !((backslashes << 1) & !(backslashes << 2) & !0b11);
+        let mut quotes =
+            match_mask(chunk, b'"') & !((backslashes << 1) & !(backslashes << 2) & !0b11);
         while quotes != 0 {
             let quote = at + quotes.trailing_zeros() as usize;
             if !is_escaped(json, quote) {
@@ -43,7 +44,7 @@ pub fn string_end(json: &[u8], start: usize) -> Option<usize> {
 fn next_backslash(bytes: &[u8]) -> Option<usize> {
     let (chunks, tail) = bytes.as_chunks();
     for (index, chunk) in chunks.iter().enumerate() {
-        let found = places(chunk, b'\\');
+        let found = match_mask(chunk, b'\\');
         if found != 0 {
             return Some(index * CHUNK + found.trailing_zeros() as usize);
         }
@@ -92,12 +93,12 @@ pub fn unescape(text: &str) -> (char, usize) {
 }
 
 /// Whether there is no control character, and every backslash starts a valid escape or ends one.
-pub fn has_sound_strings(bytes: &[u8]) -> bool {
-    let is_odd = |before: u8, byte: u8| {
+pub fn has_valid_strings(bytes: &[u8]) -> bool {
+    let is_unusual = |before: u8, byte: u8| {
         let is_usual = (byte == b'n') | (byte == b't') | (byte == b'"') | (byte == b'\\');
         (byte < b' ') | ((before == b'\\') & !is_usual)
     };
-    let is_sound = |at: usize| match &bytes[at..] {
+    let is_valid = |at: usize| match &bytes[at..] {
         [..b' ', ..] => false,
         _ if !is_escaped(bytes, at) => true,
         [b'u', digits @ ..] => {
@@ -107,15 +108,15 @@ pub fn has_sound_strings(bytes: &[u8]) -> bool {
     };
     let Some((&first, rest)) = bytes.split_first() else { return false };
     let check = |from: usize, to: usize| {
-        (from..to).all(|at| !is_odd(bytes[at - 1], bytes[at]) || is_sound(at))
+        (from..to).all(|at| !is_unusual(bytes[at - 1], bytes[at]) || is_valid(at))
     };
     let chunks = bytes.as_chunks::<CHUNK>().0.iter().zip(rest.as_chunks::<CHUNK>().0);
     let body = chunks.enumerate().all(|(index, (befores, chunk))| {
-        let has_odd = befores
+        let has_unusual = befores
             .iter()
             .zip(chunk)
-            .fold(false, |any, (&before, &byte)| any | is_odd(before, byte));
-        !has_odd || check(index * CHUNK + 1, (index + 1) * CHUNK + 1)
+            .fold(false, |any, (&before, &byte)| any | is_unusual(before, byte));
+        !has_unusual || check(index * CHUNK + 1, (index + 1) * CHUNK + 1)
     });
     first >= b' ' && body && check(rest.len() / CHUNK * CHUNK + 1, bytes.len())
 }

@@ -347,7 +347,7 @@ pub struct SourceEvent {
     pub subtype: Option<String>,
 }
 
-/// The mark of a whole stream. The session itself may go on.
+/// Marks a stream as complete. The session itself may go on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

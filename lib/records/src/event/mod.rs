@@ -36,7 +36,7 @@ pub fn message(role: impl Into<String>, content: Content, origin: Origin) -> Dat
     Data::Message(Message { role: role.into(), content, origin })
 }
 
-/// Roughly how much memory the event holds.
+/// Roughly how many bytes of memory the event holds.
 pub fn weight(event: &Event) -> usize {
     let length = |content: &Content| content.json().len();
     let data = match &event.data {
@@ -59,7 +59,7 @@ pub fn weight(event: &Event) -> usize {
     2 * size_of::<Event>() + data + event.raw.as_ref().map_or(0, length)
 }
 
-/// A place in a source, which holds when adapters change.
+/// A place in a source, which stays valid when adapters change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]

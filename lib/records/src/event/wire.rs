@@ -35,7 +35,7 @@ impl Serialize for Event {
         }
 
         let mut fields = serializer.serialize_map(None)?;
-        // The type leads, so that a reader can route a line without parsing all of it.
+        // The type comes first, so that a reader can route a line without parsing all of it.
         fields.serialize_entry("type", self.data.type_name())?;
         fields.serialize_entry("schemaVersion", &SCHEMA_VERSION)?;
         fields.serialize_entry("sessionId", &self.session_id)?;

@@ -73,7 +73,7 @@ pub struct Problem {
     pub citation: Citation,
 }
 
-/// Where a claim comes from. Only `turn` and `quote` are the model's word.
+/// Where a claim comes from. Only `turn` and `quote` come from the model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Citation {

@@ -1,4 +1,4 @@
-//! The records that tell what a run of `summarize` would take, and what it took.
+//! The records that tell what a run of `summarize` would cost, and what it did.
 
 use std::fmt;
 

@@ -23,7 +23,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// Why no Book may take these words.
+    /// Why this claim must be refused, if it must.
     pub fn objection(&self) -> Option<String> {
         let words = text::one_line(&self.claim, usize::MAX);
         if words.is_empty() {

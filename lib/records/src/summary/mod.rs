@@ -74,7 +74,7 @@ pub struct Coverage {
     pub subagents: u64,
 }
 
-/// What an answer took.
+/// What an answer cost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cost {

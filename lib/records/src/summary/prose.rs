@@ -9,7 +9,7 @@ use super::{Cost, SchemaVersion};
 #[serde(default, rename_all = "camelCase")]
 pub struct Prose {
     pub schema_version: SchemaVersion,
-    /// The sessions that it tells of, oldest first.
+    /// The sessions that it covers, oldest first.
     pub session_ids: Vec<String>,
     /// Their folder, if they share one.
     pub cwd: Option<String>,
@@ -17,7 +17,7 @@ pub struct Prose {
     pub model: Option<String>,
     pub cost: Cost,
     pub title: String,
-    /// The gist, in one paragraph.
+    /// The main point, in one paragraph.
     pub summary: String,
     pub sections: Vec<Section>,
 }
@@ -45,7 +45,7 @@ pub struct Recap {
     pub prose: Prose,
 }
 
-/// The narrative that stands beside a project's charts.
+/// The narrative that is shown beside a project's charts.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "insight")]
 pub struct Insight {

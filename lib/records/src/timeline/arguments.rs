@@ -1,4 +1,4 @@
-//! Structured values, spelled for reading.
+//! Structured values, formatted for reading.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,20 +11,20 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use super::into_text;
 
 /// A call's arguments as `name: value` lines, with strings unescaped. `shown` is not repeated.
-pub(super) fn spell(arguments: Content, shown: Option<&str>) -> String {
+pub(super) fn format(arguments: Content, shown: Option<&str>) -> String {
     // Some agents record the object as a string of JSON.
     let text = into_text(arguments);
     let mut parser = serde_json::Deserializer::from_str(&text);
-    let spelled = parser.deserialize_map(Spelling { shown }).ok().filter(|_| parser.end().is_ok());
-    match spelled {
-        Some(lines) => lines,
-        None if Some(&*text) == shown => String::new(),
-        None => text,
+    let formatted = parser.deserialize_map(ArgumentsVisitor { shown });
+    match formatted {
+        Ok(lines) if parser.end().is_ok() => lines,
+        _ if Some(&*text) == shown => String::new(),
+        _ => text,
     }
 }
 
 /// The values of a call's arguments, to cut a subject from. Huge ones are not decoded for that.
-pub(super) fn gist(arguments: &Content) -> Cow<'_, str> {
+pub(super) fn subject_text(arguments: &Content) -> Cow<'_, str> {
     const HUGE: usize = 1 << 20;
     let json = arguments.json();
     if json.len() < HUGE { arguments.plain() } else { json.chars().take(1000).collect() }
@@ -47,11 +47,11 @@ pub(super) fn message_text(content: Content) -> String {
     texts.collect::<Vec<Cow<'_, str>>>().join("\n")
 }
 
-struct Spelling<'a> {
+struct ArgumentsVisitor<'a> {
     shown: Option<&'a str>,
 }
 
-impl<'de> Visitor<'de> for Spelling<'_> {
+impl<'de> Visitor<'de> for ArgumentsVisitor<'_> {
     type Value = String;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -103,12 +103,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn arguments_are_spelled_whether_an_object_or_a_string_of_one() {
+    fn arguments_are_formatted_whether_an_object_or_a_string_of_one() {
         let json = r#"{"cmd":"ls","path":"a\\n\u00e9","text":"x\ny\n","n":[1],"none":null}"#;
         for arguments in [serde_json::from_str(json).unwrap(), Content::from(json)] {
             let expected = "path: a\\né\ntext:\n  x\n  y\nn: [1]\nnone: null\n";
-            assert_eq!(spell(arguments, Some("ls")), expected);
+            assert_eq!(format(arguments, Some("ls")), expected);
         }
-        assert_eq!(spell("{ a script }".into(), None), "{ a script }");
+        assert_eq!(format("{ a script }".into(), None), "{ a script }");
     }
 }

@@ -9,8 +9,8 @@ use super::into_text;
 use crate::event::{FileChange, FileOp};
 
 /// After this long the diff is still right, but may not be the shortest.
-const PATIENCE: Duration = Duration::from_millis(500);
-/// Comparing takes memory by the line, so larger texts show as wholly replaced.
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
+/// Comparing takes memory for each line, so larger texts show as wholly replaced.
 const MAX_COMPARED: usize = 1 << 20;
 
 /// Lines that start with `+`, `-`, a space or `@@`; empty if the log does not say what changed.
@@ -25,9 +25,9 @@ pub(super) fn take_recorded(change: &mut FileChange) -> String {
     }
     match (take(&mut change.before), take(&mut change.content)) {
         (Some(before), Some(after)) => compare(&before, &after, true),
-        (None, Some(text)) if change.created => signed("+", &text).collect(),
+        (None, Some(text)) if change.created => prefixed("+", &text).collect(),
         (Some(text), None) | (None, Some(text)) if change.op == FileOp::Delete => {
-            signed("-", &text).collect()
+            prefixed("-", &text).collect()
         }
         _ => {
             let edits = change.edits.drain(..);
@@ -38,16 +38,16 @@ pub(super) fn take_recorded(change: &mut FileChange) -> String {
     }
 }
 
-fn signed<'a>(sign: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+fn prefixed<'a>(sign: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
     text.lines().flat_map(move |line| [sign, line, "\n"])
 }
 
 /// A fragment's place in its file is unknown, so it gets no line numbers.
 fn compare(old: &str, new: &str, is_whole_file: bool) -> String {
     if old.len().max(new.len()) > MAX_COMPARED {
-        return signed("-", old).chain(signed("+", new)).collect();
+        return prefixed("-", old).chain(prefixed("+", new)).collect();
     }
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(old, new);
     if is_whole_file {
         return diff.unified_diff().missing_newline_hint(false).to_string();
     }

@@ -105,7 +105,7 @@ pub struct TimelineEntry {
     pub answers: Option<String>,
 }
 
-/// The part of an entry's body that is worth a glance.
+/// The part of an entry's body that is shown by default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Preview<'a> {

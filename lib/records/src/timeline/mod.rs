@@ -13,14 +13,14 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use base::content::Content;
-use base::text;
+use base::{paths, text};
 
 use crate::event::{
     Data, Event, FileChange, FileOp, Message, Origin, ToolCall, ToolKind, ToolResult, Usage,
 };
 
-/// Calls that never get a result must not pile up.
-const OPEN_CALLS: usize = 10_000;
+/// Bounds the memory for calls that never get a result.
+const MAX_OPEN_CALLS: usize = 10_000;
 const SUBJECT_LENGTH: usize = 160;
 
 /// Turns a stream of events into entries, in the same order.
@@ -28,7 +28,7 @@ const SUBJECT_LENGTH: usize = 160;
 pub struct Timeline {
     cwd: Option<String>,
     open_calls: HashMap<String, OpenCall>,
-    /// The call that a result answers without having to say so.
+    /// The latest call. A result that directly follows it need not name it.
     call_just_made: Option<String>,
     /// A read's result and call id. The next event may say how many lines were read.
     held_read: Option<(TimelineEntry, String)>,
@@ -73,12 +73,12 @@ impl Timeline {
                 return None;
             }
             Data::End(_) => return None,
-            Data::Message(message) => said(message, blank),
-            Data::ToolCall(call) => return Some(self.called(call, blank)),
-            Data::ToolResult(result) => self.answered(result, blank)?,
-            Data::FileChange(change) => self.changed(*change, blank),
+            Data::Message(message) => message_entry(message, blank),
+            Data::ToolCall(call) => return Some(self.call_entry(call, blank)),
+            Data::ToolResult(result) => self.result_entry(result, blank)?,
+            Data::FileChange(change) => self.change_entry(*change, blank),
             Data::Usage(usage) => {
-                TimelineEntry { kind: EntryKind::Usage, subject: spent(&usage), ..blank }
+                TimelineEntry { kind: EntryKind::Usage, subject: describe_usage(&usage), ..blank }
             }
             Data::Source(row) => {
                 let name = format!("{} {}", row.source_type, row.subtype.unwrap_or_default());
@@ -92,11 +92,11 @@ impl Timeline {
         Some(entry)
     }
 
-    fn called(&mut self, mut call: ToolCall, blank: TimelineEntry) -> TimelineEntry {
-        let command = call.command.as_deref().filter(|_| call.kind == ToolKind::Shell);
+    fn call_entry(&mut self, mut call: ToolCall, blank: TimelineEntry) -> TimelineEntry {
+        let command = if call.kind == ToolKind::Shell { call.command.as_deref() } else { None };
         let arguments = std::mem::take(&mut call.arguments);
         let entry = if let Some(command) = command {
-            let arguments = clean(arguments::spell(arguments, Some(command)));
+            let arguments = clean(arguments::format(arguments, Some(command)));
             TimelineEntry {
                 kind: EntryKind::Shell,
                 body: clean(command.to_owned()),
@@ -106,15 +106,15 @@ impl Timeline {
         } else {
             let is_about_file =
                 matches!(call.kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
-            let target = match call.path.as_deref().filter(|_| is_about_file) {
-                Some(path) => self.relative(path),
-                None => subject(&arguments::gist(&arguments)),
+            let target = match call.path.as_deref() {
+                Some(path) if is_about_file => self.relative(path),
+                _ => subject(&arguments::subject_text(&arguments)),
             };
             let subject = format!("{} {target}", subject(&call.name)).trim().to_owned();
-            let arguments = clean(arguments::spell(arguments, None));
+            let arguments = clean(arguments::format(arguments, None));
             TimelineEntry { kind: EntryKind::Tool, subject, arguments, ..blank }
         };
-        if self.open_calls.len() >= OPEN_CALLS {
+        if self.open_calls.len() >= MAX_OPEN_CALLS {
             self.open_calls.clear();
         }
         let open = OpenCall {
@@ -127,7 +127,11 @@ impl Timeline {
         entry
     }
 
-    fn answered(&mut self, mut result: ToolResult, blank: TimelineEntry) -> Option<TimelineEntry> {
+    fn result_entry(
+        &mut self,
+        mut result: ToolResult,
+        blank: TimelineEntry,
+    ) -> Option<TimelineEntry> {
         let call = self.open_calls.remove(&result.call_id);
         let follows_call = self.call_just_made.take().is_some_and(|id| id == result.call_id);
         let tool = call.as_ref().map_or(ToolKind::Other, |call| call.kind);
@@ -137,7 +141,7 @@ impl Timeline {
             kind: outcome::judge(&result, &body, tool, runs_tests),
             body,
             exit_code: result.exit_code,
-            answers: call.filter(|_| !follows_call).map(|call| call.name),
+            answers: if follows_call { None } else { call.map(|call| call.name) },
             follows_call,
             ..blank
         };
@@ -148,7 +152,7 @@ impl Timeline {
         Some(entry)
     }
 
-    fn changed(&self, mut change: FileChange, blank: TimelineEntry) -> TimelineEntry {
+    fn change_entry(&self, mut change: FileChange, blank: TimelineEntry) -> TimelineEntry {
         let path = self.relative(&change.path);
         let diff = diff::take_recorded(&mut change);
         let (kind, subject) = match (change.op, &change.to) {
@@ -164,12 +168,11 @@ impl Timeline {
 
     /// A path as seen from the session's folder.
     fn relative(&self, path: &str) -> String {
-        let inside = |cwd: &str| path.strip_prefix(cwd.trim_end_matches('/'))?.strip_prefix('/');
-        text::one_line(self.cwd.as_deref().and_then(inside).unwrap_or(path), 4096)
+        text::one_line(paths::relative(path, self.cwd.as_deref()), 4096)
     }
 }
 
-fn said(message: Message, blank: TimelineEntry) -> TimelineEntry {
+fn message_entry(message: Message, blank: TimelineEntry) -> TimelineEntry {
     let kind = match (message.origin, message.role.as_str()) {
         (Origin::Human, _) => EntryKind::User,
         (Origin::Reasoning, _) => EntryKind::Reasoning,
@@ -181,7 +184,7 @@ fn said(message: Message, blank: TimelineEntry) -> TimelineEntry {
     TimelineEntry { kind, body: clean(arguments::message_text(message.content)), ..blank }
 }
 
-fn spent(usage: &Usage) -> String {
+fn describe_usage(usage: &Usage) -> String {
     let tokens = usage.tokens;
     let model = usage.model.as_deref().map(|model| format!(" ({})", subject(model)));
     format!(
