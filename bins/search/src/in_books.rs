@@ -9,7 +9,7 @@ use library::document::{Class, Document, Kind};
 use library::store::Library;
 use records::session::Hit;
 
-use crate::rank::{Ranker, Tally, rounded};
+use crate::rank::{Ranker, SessionCounts, rounded_score};
 use crate::{Search, snippet};
 
 /// The best line of each Book, or every matching line. A filter on sessions leaves Books out.
@@ -41,23 +41,22 @@ fn in_book(
         .and_then(|name| extract::title(&library.redactor, &name.to_string_lossy()));
     // A secret may span lines, so the Book is redacted whole before it is split.
     let book = library.redactor.text(book);
-    let (mut tallies, mut lowered) = (Vec::<Tally<Hit>>::new(), Vec::new());
+    let (mut session_counts, mut lowered) = (Vec::<SessionCounts<Hit>>::new(), Vec::new());
     for (line, seq) in book.lines().zip(1..) {
-        if search.every_match || tallies.is_empty() {
-            tallies.push(Tally::default());
+        if search.every_match || session_counts.is_empty() {
+            session_counts.push(SessionCounts::default());
         }
         let document = Document { seq, ..Document::whole(Kind::Book, line) };
         let hit = || snippet::hit(&search.query, &document, &library.redactor);
-        tallies
-            .last_mut()
-            .into_iter()
-            .for_each(|tally| tally.add(&search.query, &document, &mut lowered, hit));
+        if let Some(counts) = session_counts.last_mut() {
+            counts.add(&search.query, &document, &mut lowered, hit);
+        }
     }
     let path = Some(path.to_string_lossy().into_owned());
-    let scored = tallies.iter().filter_map(|tally| ranker.score(tally));
+    let scored = session_counts.iter().filter_map(|counts| ranker.score(counts));
     scored
         .map(|(score, hit)| Hit {
-            score: rounded(score),
+            score: rounded_score(score),
             title: title.clone(),
             path: path.clone(),
             ..hit.clone()

@@ -6,8 +6,8 @@ mod in_library;
 mod in_stream;
 mod query;
 mod rank;
+mod scan;
 mod snippet;
-mod survey;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -42,7 +42,7 @@ or session records that are piped in.
   --library DIR  search this library
 ";
 
-/// What was asked for.
+/// The query and the flags.
 pub struct Search {
     query: Query,
     classes: Vec<Class>,
@@ -50,20 +50,20 @@ pub struct Search {
     every_match: bool,
 }
 
-/// Where hits go, up to the limit.
-pub struct Hits<W> {
+/// Prints hits, up to the limit.
+pub struct HitWriter<W> {
     out: W,
     printed: usize,
     limit: usize,
 }
 
-impl<W: Write> Hits<W> {
-    fn room(&self) -> usize {
+impl<W: Write> HitWriter<W> {
+    fn remaining(&self) -> usize {
         self.limit - self.printed
     }
 
     fn print(&mut self, hit: &Hit) -> Result<()> {
-        if self.room() == 0 {
+        if self.remaining() == 0 {
             return Ok(());
         }
         self.printed += 1;
@@ -81,7 +81,7 @@ fn main() -> ExitCode {
         } else {
             DEFAULT_LIMIT
         });
-        let mut hits = Hits { out: cli::stdout()?, printed: 0, limit };
+        let mut hits = HitWriter { out: cli::stdout()?, printed: 0, limit };
         if in_stream::is_piped() {
             in_stream::search(&search, &library, &mut hits)?;
         } else {

@@ -7,19 +7,19 @@ use library::store::Sieve;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
-/// A document's matching terms are the bits of a word.
+/// The terms that match a document are kept as the bits of a `u64`.
 pub const MAX_TERMS: usize = 64;
 
-/// Endings that are dropped to find other forms of a word, the longest first.
-const ENDINGS: [&str; 9] = ["ations", "ation", "ing", "ies", "ied", "ed", "es", "s", "e"];
-const SHORTEST_STEM: usize = 4;
-/// What another form of the word counts for. It helps a session's rank, but never makes it a hit.
-const OTHER_FORM: f32 = 0.5;
-/// What an occurrence that starts inside another word counts for.
-const INSIDE_A_WORD: f32 = 0.4;
+/// Suffixes that are dropped to find other forms of a word, longest first.
+const SUFFIXES: [&str; 9] = ["ations", "ation", "ing", "ies", "ied", "ed", "es", "s", "e"];
+const MIN_STEM_LENGTH: usize = 4;
+/// The weight of another form of the word. It raises a session's rank, but never makes it a hit.
+const OTHER_FORM_WEIGHT: f32 = 0.5;
+/// The weight of an occurrence that starts inside another word.
+const MID_WORD_WEIGHT: f32 = 0.4;
 /// Words this short occur by chance inside many others.
-const SHORT_WORD: usize = 3;
-const BY_CHANCE: f32 = 0.02;
+const SHORT_WORD_LENGTH: usize = 3;
+const SHORT_MID_WORD_WEIGHT: f32 = 0.02;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -33,7 +33,8 @@ pub struct Query {
 }
 
 enum Term {
-    /// Sought in text whose ASCII letters are lowered, which is quicker than ignoring case.
+    /// Searched for in text whose ASCII letters are in lower case, which is faster than ignoring
+    /// case.
     Literal {
         stem: Box<Finder<'static>>,
         word: String,
@@ -75,12 +76,12 @@ impl Query {
     }
 
     /// A bit for each term that may be in a block.
-    pub fn passing(&self, sieve: Sieve<'_>) -> u64 {
-        let passes = |term: &Term| match term {
+    pub fn possible_terms(&self, sieve: Sieve<'_>) -> u64 {
+        let may_occur = |term: &Term| match term {
             Term::Literal { stem, .. } => sieve.may_hold(stem.needle()),
             Term::Pattern(_) => true,
         };
-        self.terms.iter().zip(0..).map(|(term, bit)| u64::from(passes(term)) << bit).sum()
+        self.terms.iter().zip(0..).map(|(term, bit)| u64::from(may_occur(term)) << bit).sum()
     }
 
     /// Calls `found` with each occurrence, term by term. `lowered` is a buffer to reuse.
@@ -92,8 +93,13 @@ impl Query {
         for (term, kind) in self.terms.iter().enumerate() {
             match kind {
                 Term::Pattern(regex) => {
-                    regex.find_iter(text).for_each(|it| {
-                        found(Occurrence { term, range: it.range(), weight: 1.0, is_literal: true })
+                    regex.find_iter(text).for_each(|matched| {
+                        found(Occurrence {
+                            term,
+                            range: matched.range(),
+                            weight: 1.0,
+                            is_literal: true,
+                        })
                     });
                 }
                 Term::Literal { stem, word } => {
@@ -104,8 +110,8 @@ impl Query {
                             ..start + if is_literal { word.len() } else { stem.needle().len() };
                         // A stem may overlap the word itself, as "ababa" does in "abababas".
                         from = if is_literal { range.end } else { start + 1 };
-                        let weight =
-                            placement(text, &range) * if is_literal { 1.0 } else { OTHER_FORM };
+                        let weight = position_weight(text, &range)
+                            * if is_literal { 1.0 } else { OTHER_FORM_WEIGHT };
                         found(Occurrence { term, range, weight, is_literal });
                     }
                 }
@@ -129,8 +135,8 @@ fn words(text: &str) -> Vec<String> {
 }
 
 fn stem_length(word: &str) -> usize {
-    let stems = ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
-    stems.map(str::len).find(|&length| length >= SHORTEST_STEM).unwrap_or(word.len())
+    let stems = SUFFIXES.iter().filter_map(|suffix| word.strip_suffix(suffix));
+    stems.map(str::len).find(|&length| length >= MIN_STEM_LENGTH).unwrap_or(word.len())
 }
 
 fn literal(text: &str, stem_length: usize) -> Result<Term> {
@@ -149,22 +155,25 @@ fn pattern(text: &str) -> Result<Term> {
     regex.map(Term::Pattern).map_err(|why| Error::usage(why.to_string()))
 }
 
-/// How much an occurrence counts, by whether it stands as a word or as part of an identifier.
-fn placement(text: &[u8], range: &Range<usize>) -> f32 {
-    let is_edge =
+/// The weight of an occurrence, which is full if it starts a word or a part of an identifier.
+fn position_weight(text: &[u8], range: &Range<usize>) -> f32 {
+    let is_word_boundary =
         |at: usize| match (at.checked_sub(1).and_then(|before| text.get(before)), text.get(at)) {
             (Some(before), Some(after))
                 if before.is_ascii_alphabetic() && after.is_ascii_alphabetic() =>
             {
-                let starts_a_hump = before.is_ascii_lowercase()
+                let is_camel_case_start = before.is_ascii_lowercase()
                     || text.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-                after.is_ascii_uppercase() && starts_a_hump
+                after.is_ascii_uppercase() && is_camel_case_start
             }
             _ => true,
         };
-    match is_edge(range.start) {
-        starts if range.len() <= SHORT_WORD && !(starts && is_edge(range.end)) => BY_CHANCE,
-        true => 1.0,
-        false => INSIDE_A_WORD,
+    let starts_word = is_word_boundary(range.start);
+    if range.len() <= SHORT_WORD_LENGTH && !(starts_word && is_word_boundary(range.end)) {
+        SHORT_MID_WORD_WEIGHT
+    } else if starts_word {
+        1.0
+    } else {
+        MID_WORD_WEIGHT
     }
 }

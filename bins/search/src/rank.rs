@@ -1,11 +1,12 @@
 //! Ranking: BM25 of a session's best document, plus BM25 of the session as a whole.
 //!
-//! The first finds the place where the words stand together, and the second the session that is
-//! about them. How rare a word is shows only after the scan, so each session keeps its best document
-//! for each combination of words.
+//! The first finds a passage that holds the words together, and the second finds the session that
+//! is about them. A word's inverse document frequency (IDF) is known only after the scan, so each
+//! session keeps its best document for each combination of words.
 //!
-//! A word that many sessions say has its rarity from talk alone. So tool text, which is twenty times
-//! as long, need not be read for it, except where it could change which sessions come first.
+//! A word that is in the talk of many sessions gets its IDF from talk alone. So tool text, which is
+//! twenty times as long, is read for that word only where it could change which sessions come
+//! first.
 
 use library::document::{Class, Document, Kind};
 use library::store::Block;
@@ -13,32 +14,34 @@ use library::store::Block;
 use crate::counts::{self, Counts};
 use crate::query::Query;
 
-/// Okapi BM25's `k1` and `b`.
-struct Curve {
-    saturation: f32,
-    length_effect: f32,
+/// The parameters of Okapi BM25: `k1` is how slowly repeats saturate, and `b` how much length
+/// counts.
+struct Bm25 {
+    k1: f32,
+    b: f32,
 }
 
-const IN_DOCUMENT: Curve = Curve { saturation: 1.2, length_effect: 0.75 };
-/// A session says the words of its subject dozens of times, so repeats keep counting for longer.
-const IN_SESSION: Curve = Curve { saturation: 5.0, length_effect: 0.9 };
+const DOCUMENT_BM25: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
+/// A session repeats the words of its subject dozens of times, so repeats saturate more slowly.
+const SESSION_BM25: Bm25 = Bm25 { k1: 5.0, b: 0.9 };
 
-/// Talk and the rest are measured apart, since their lengths and their words differ.
+/// Talk and other text are scored as separate fields, since their lengths and their words differ.
 const FIELDS: usize = 2;
 /// Low enough that no amount of tool output outweighs a word that was said.
 const FIELD_WEIGHTS: [f32; FIELDS] = [1.0, 0.1];
-/// Typical lengths in bytes. Constants let a document be scored as it is met.
-const TYPICAL_DOCUMENT: [f32; FIELDS] = [400.0, 1500.0];
-/// A word is often said from this many sessions on.
-const OFTEN: f32 = 20.0;
-/// What two words of the query count for, beyond their own worth, where they stand near each other.
-const PAIR: f32 = 0.3;
-const CANDIDATES_KEPT: usize = 48;
+/// In bytes. They are constants so that a document can be scored as soon as it is read.
+const AVERAGE_DOCUMENT_LENGTH: [f32; FIELDS] = [400.0, 1500.0];
+/// A word is common if it is in the talk of this many sessions.
+const MIN_SESSIONS_OF_COMMON_WORD: f32 = 20.0;
+/// The extra weight of two neighbouring words of the query that occur near each other.
+const PAIR_WEIGHT: f32 = 0.3;
+const MAX_CANDIDATES: usize = 48;
 
 pub fn is_talk(class: Class) -> bool {
     !matches!(class, Class::Tools | Class::Reasoning)
 }
 
+/// The index of a class's field: 0 for talk, 1 for the rest.
 fn field(class: Class) -> usize {
     usize::from(!is_talk(class))
 }
@@ -51,66 +54,66 @@ fn weight(kind: Kind) -> f32 {
     }
 }
 
-impl Curve {
-    fn limit(&self) -> f32 {
-        self.saturation + 1.0
+impl Bm25 {
+    fn max_term_score(&self) -> f32 {
+        self.k1 + 1.0
     }
 
-    fn at(&self, count: f32, relative_length: f32) -> f32 {
-        let norm = 1.0 - self.length_effect + self.length_effect * relative_length;
-        count * self.limit() / (count + self.saturation * norm)
+    fn term_score(&self, count: f32, relative_length: f32) -> f32 {
+        let norm = 1.0 - self.b + self.b * relative_length;
+        count * self.max_term_score() / (count + self.k1 * norm)
     }
 }
 
 impl Counts {
-    /// What each term adds to the document's score, before its rarity is known.
-    pub fn strengths(
+    /// What each term adds to the document's score, before it is multiplied by the term's IDF.
+    pub fn term_scores(
         &self,
         query: &Query,
         document: &Document<'_>,
     ) -> impl Iterator<Item = f32> + Clone {
         let (length, weight) = (
-            document.text.len() as f32 / TYPICAL_DOCUMENT[field(document.kind.class())],
+            document.text.len() as f32 / AVERAGE_DOCUMENT_LENGTH[field(document.kind.class())],
             weight(document.kind),
         );
-        self.weighted[..counts::length(query)]
+        self.weighted[..counts::used_counts(query)]
             .iter()
-            .map(move |&count| weight * IN_DOCUMENT.at(count, length))
+            .map(move |&count| weight * DOCUMENT_BM25.term_score(count, length))
     }
 }
 
-/// A document that may prove to be its session's best. `P` is what is needed to show it.
+/// A document that may turn out to be its session's best. `P` is what is needed to show it.
 struct Candidate<P> {
     literal: u64,
     is_title: bool,
-    strengths: Vec<f32>,
-    place: P,
+    term_scores: Vec<f32>,
+    location: P,
 }
 
 impl<P> Candidate<P> {
-    fn strength(&self) -> f32 {
-        self.strengths.iter().sum()
+    fn total_score(&self) -> f32 {
+        self.term_scores.iter().sum()
     }
 }
 
 #[derive(Clone, Copy, Default)]
-struct TermTally {
+struct TermCounts {
     occurrences: f32,
     documents: f32,
 }
 
 /// What the scan of one session found.
-pub struct Tally<P> {
+pub struct SessionCounts<P> {
     documents: [f32; FIELDS],
     bytes: [f32; FIELDS],
     /// Empty until something matches.
-    terms: Vec<[TermTally; FIELDS]>,
+    terms: Vec<[TermCounts; FIELDS]>,
     candidates: Vec<Candidate<P>>,
-    /// A bit for each term that may be in the tool text which was passed over.
+    /// A bit for each term that may be in the tool text that was skipped.
     pub unread: u64,
 }
 
-impl<P> Default for Tally<P> {
+impl<P> Default for SessionCounts<P> {
     fn default() -> Self {
         Self {
             documents: [0.0; FIELDS],
@@ -122,9 +125,9 @@ impl<P> Default for Tally<P> {
     }
 }
 
-impl<P> Tally<P> {
+impl<P> SessionCounts<P> {
     /// Counts a block without reading it. `terms` are those that it may hold.
-    pub fn pass_over(&mut self, block: &Block<'_>, terms: u64) {
+    pub fn skip_block(&mut self, block: &Block<'_>, terms: u64) {
         self.documents[field(block.class)] += block.document_count() as f32;
         self.bytes[field(block.class)] += block.text_length() as f32;
         self.unread |= terms;
@@ -135,151 +138,159 @@ impl<P> Tally<P> {
         query: &Query,
         document: &Document<'_>,
         lowered: &mut Vec<u8>,
-        place: impl FnOnce() -> P,
+        location: impl FnOnce() -> P,
     ) {
         let field = field(document.kind.class());
         self.documents[field] += 1.0;
         self.bytes[field] += document.text.len() as f32;
         let Some(counts) = Counts::of(query, document, lowered) else { return };
-        self.terms.resize(counts::length(query), Default::default());
+        self.terms.resize(counts::used_counts(query), Default::default());
         for (term, count) in self.terms.iter_mut().zip(counts.weighted) {
             term[field].occurrences += count;
             term[field].documents += count.min(1.0);
         }
-        if counts.literal == 0 {
+        if !counts.has_literal() {
             return;
         }
-        let (strengths, is_title) =
-            (counts.strengths(query, document), document.kind == Kind::Title);
-        let same_terms = self
-            .candidates
-            .iter()
-            .position(|it| it.literal == counts.literal && it.is_title == is_title);
+        let (term_scores, is_title) =
+            (counts.term_scores(query, document), document.kind == Kind::Title);
+        let same_terms = self.candidates.iter().position(|candidate| {
+            candidate.literal == counts.literal && candidate.is_title == is_title
+        });
         let weakest = || {
-            let indexes =
-                (0..self.candidates.len()).filter(|_| self.candidates.len() >= CANDIDATES_KEPT);
-            indexes.min_by(|&a, &b| {
-                self.candidates[a].strength().total_cmp(&self.candidates[b].strength())
+            if self.candidates.len() < MAX_CANDIDATES {
+                return None;
+            }
+            (0..self.candidates.len()).min_by(|&a, &b| {
+                self.candidates[a].total_score().total_cmp(&self.candidates[b].total_score())
             })
         };
-        if let Some(rival) = same_terms.or_else(weakest) {
-            if self.candidates[rival].strength() >= strengths.clone().sum() {
+        if let Some(replaced) = same_terms.or_else(weakest) {
+            if self.candidates[replaced].total_score() >= term_scores.clone().sum() {
                 return;
             }
-            self.candidates.swap_remove(rival);
+            self.candidates.swap_remove(replaced);
         }
         self.candidates.push(Candidate {
             literal: counts.literal,
             is_title,
-            strengths: strengths.collect(),
-            place: place(),
+            term_scores: term_scores.collect(),
+            location: location(),
         });
     }
 }
 
-/// In how many documents and sessions a term is, by field.
+/// The number of documents and of sessions that hold a term, by field.
 #[derive(Clone, Copy, Default)]
-struct Spread {
+struct Frequency {
     documents: [f32; FIELDS],
-    /// The second counts talk too: what is common there is no rarer for being absent from tool output.
+    /// The second field includes talk, so that a word that is common in talk and absent from tool
+    /// output does not count as rare.
     sessions: [f32; FIELDS],
 }
 
-/// How rare each term is, and how long sessions are, over all that was scanned.
+/// Each term's IDF and the average length of a session, over all that was scanned.
 pub struct Ranker {
-    /// A bit for each term whose rarity is right only if all the text that holds it was read.
-    pub seldom_said: u64,
-    among_documents: Vec<f32>,
-    among_sessions: Vec<[f32; FIELDS]>,
-    typical_session: [f32; FIELDS],
+    /// A bit for each term whose IDF is right only once all the text that holds it has been read.
+    pub rare_in_talk: u64,
+    document_idf: Vec<f32>,
+    session_idf: Vec<[f32; FIELDS]>,
+    average_session_length: [f32; FIELDS],
 }
 
 impl Ranker {
-    pub fn new<'a, P: 'a>(query: &Query, tallies: impl Iterator<Item = &'a Tally<P>>) -> Self {
+    pub fn new<'a, P: 'a>(
+        query: &Query,
+        all_counts: impl Iterator<Item = &'a SessionCounts<P>>,
+    ) -> Self {
         let (mut sessions, mut documents, mut bytes) = (0.0, [0.0; FIELDS], [0.0; FIELDS]);
-        let mut spreads = vec![Spread::default(); counts::length(query)];
+        let mut frequencies = vec![Frequency::default(); counts::used_counts(query)];
         let add = |sums: &mut [f32; FIELDS], [talk, rest]: [f32; FIELDS]| {
             *sums = [sums[0] + talk, sums[1] + rest]
         };
-        for tally in tallies {
+        for session_counts in all_counts {
             sessions += 1.0;
-            add(&mut documents, tally.documents);
-            add(&mut bytes, tally.bytes);
-            for (spread, [talk, rest]) in spreads.iter_mut().zip(&tally.terms) {
-                add(&mut spread.documents, [talk.documents, rest.documents]);
+            add(&mut documents, session_counts.documents);
+            add(&mut bytes, session_counts.bytes);
+            for (frequency, [talk, rest]) in frequencies.iter_mut().zip(&session_counts.terms) {
+                add(&mut frequency.documents, [talk.documents, rest.documents]);
                 let occurrences = [talk.occurrences, talk.occurrences + rest.occurrences];
-                add(&mut spread.sessions, occurrences.map(|count| count.min(1.0)));
+                add(&mut frequency.sessions, occurrences.map(|count| count.min(1.0)));
             }
         }
-        let rarity = |total: f32, holding: f32| {
-            (1.0 + ((total - holding).max(0.0) + 0.5) / (holding + 0.5)).ln()
+        let idf = |total: f32, with_term: f32| {
+            (1.0 + ((total - with_term).max(0.0) + 0.5) / (with_term + 0.5)).ln()
         };
         let mut ranker = Self {
-            seldom_said: 0,
-            among_documents: Vec::new(),
-            among_sessions: Vec::new(),
-            typical_session: bytes.map(|bytes| (bytes / sessions).max(1.0)),
+            rare_in_talk: 0,
+            document_idf: Vec::new(),
+            session_idf: Vec::new(),
+            average_session_length: bytes.map(|bytes| (bytes / sessions).max(1.0)),
         };
-        for (term, spread) in spreads.iter().enumerate() {
+        for (term, frequency) in frequencies.iter().enumerate() {
             let is_pair = term >= query.term_count();
-            let is_seldom_said = !is_pair && spread.sessions[0] < OFTEN;
-            if is_seldom_said {
-                ranker.seldom_said |= 1 << term;
+            let is_rare_in_talk = !is_pair && frequency.sessions[0] < MIN_SESSIONS_OF_COMMON_WORD;
+            if is_rare_in_talk {
+                ranker.rare_in_talk |= 1 << term;
             }
             let (fields, weight) =
-                (1 + usize::from(is_seldom_said), if is_pair { PAIR } else { 1.0 });
+                (1 + usize::from(is_rare_in_talk), if is_pair { PAIR_WEIGHT } else { 1.0 });
             let sum = |counts: [f32; FIELDS]| counts[..fields].iter().sum::<f32>();
-            let holding = [spread.sessions[0], spread.sessions[fields - 1]];
-            ranker.among_documents.push(weight * rarity(sum(documents), sum(spread.documents)));
-            ranker.among_sessions.push(holding.map(|holding| weight * rarity(sessions, holding)));
+            let with_term = [frequency.sessions[0], frequency.sessions[fields - 1]];
+            ranker.document_idf.push(weight * idf(sum(documents), sum(frequency.documents)));
+            ranker.session_idf.push(with_term.map(|with_term| weight * idf(sessions, with_term)));
         }
         ranker
     }
 
-    pub fn score_document(&self, strengths: impl Iterator<Item = f32>) -> f32 {
-        strengths.zip(&self.among_documents).map(|(strength, rarity)| strength * rarity).sum()
+    pub fn score_document(&self, term_scores: impl Iterator<Item = f32>) -> f32 {
+        term_scores.zip(&self.document_idf).map(|(term_score, idf)| term_score * idf).sum()
     }
 
-    /// A session's score, and the place to show. `None` if no word occurs in it as typed.
-    pub fn score<'a, P>(&self, tally: &'a Tally<P>) -> Option<(f32, &'a P)> {
-        let scored = tally
-            .candidates
-            .iter()
-            .map(|it| (self.score_document(it.strengths.iter().copied()), it));
+    /// A session's score, and the document to show. `None` if no word occurs in it as typed.
+    pub fn score<'a, P>(&self, session_counts: &'a SessionCounts<P>) -> Option<(f32, &'a P)> {
+        let scored = session_counts.candidates.iter().map(|candidate| {
+            (self.score_document(candidate.term_scores.iter().copied()), candidate)
+        });
         // The title is shown anyway, so it is the snippet only if nothing else matches.
-        let (_, shown) = scored
-            .clone()
-            .max_by(|a, b| b.1.is_title.cmp(&a.1.is_title).then(a.0.total_cmp(&b.0)))?;
+        let (_, shown) = scored.clone().max_by(|(a_score, a), (b_score, b)| {
+            b.is_title.cmp(&a.is_title).then(a_score.total_cmp(b_score))
+        })?;
         let best = scored.map(|(score, _)| score).fold(0.0, f32::max);
-        Some((best + self.score_whole(tally), &shown.place))
+        Some((best + self.score_session(session_counts), &shown.location))
     }
 
-    fn score_whole<P>(&self, tally: &Tally<P>) -> f32 {
+    fn score_session<P>(&self, session_counts: &SessionCounts<P>) -> f32 {
         let mut score = 0.0;
-        for (term, rarities) in tally.terms.iter().zip(&self.among_sessions) {
+        for (term, idfs) in session_counts.terms.iter().zip(&self.session_idf) {
             for field in 0..FIELDS {
-                let strength = IN_SESSION
-                    .at(term[field].occurrences, tally.bytes[field] / self.typical_session[field]);
-                score += FIELD_WEIGHTS[field] * rarities[field] * strength;
+                let term_score = SESSION_BM25.term_score(
+                    term[field].occurrences,
+                    session_counts.bytes[field] / self.average_session_length[field],
+                );
+                score += FIELD_WEIGHTS[field] * idfs[field] * term_score;
             }
         }
         score
     }
 
     /// The most that a session could score, whatever its unread tool text holds.
-    pub fn ceiling<P>(&self, tally: &Tally<P>) -> f32 {
-        let unread = || (0..u64::BITS as usize).filter(|term| tally.unread >> term & 1 == 1);
-        let document = weight(Kind::Call) * IN_DOCUMENT.limit();
-        let document: f32 = unread().map(|term| document * self.among_documents[term]).sum();
-        let whole = FIELD_WEIGHTS[1] * IN_SESSION.limit();
-        let whole: f32 = unread().map(|term| whole * self.among_sessions[term][1]).sum();
-        let read =
-            tally.candidates.iter().map(|it| self.score_document(it.strengths.iter().copied()));
-        read.fold(document, f32::max) + self.score_whole(tally) + whole
+    pub fn upper_bound<P>(&self, session_counts: &SessionCounts<P>) -> f32 {
+        let unread =
+            || (0..u64::BITS as usize).filter(|term| session_counts.unread >> term & 1 == 1);
+        let document = weight(Kind::Call) * DOCUMENT_BM25.max_term_score();
+        let document: f32 = unread().map(|term| document * self.document_idf[term]).sum();
+        let whole = FIELD_WEIGHTS[1] * SESSION_BM25.max_term_score();
+        let whole: f32 = unread().map(|term| whole * self.session_idf[term][1]).sum();
+        let read = session_counts
+            .candidates
+            .iter()
+            .map(|candidate| self.score_document(candidate.term_scores.iter().copied()));
+        read.fold(document, f32::max) + self.score_session(session_counts) + whole
     }
 }
 
 /// A score as it is printed.
-pub fn rounded(score: f32) -> f64 {
+pub fn rounded_score(score: f32) -> f64 {
     (f64::from(score) * 1e4).round() / 1e4
 }
