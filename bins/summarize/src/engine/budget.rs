@@ -1,4 +1,4 @@
-//! The limits on one run and on one day. A call is entered on disk before it is made.
+//! The limits on one run and on one day. A call is recorded on disk before it is made.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,15 +13,16 @@ use records::summary::{Cost, FailureKind};
 use super::{Question, Stop, estimate_tokens};
 use crate::options::Options;
 
-/// The least that a call is taken to have cost if it never reports, as after a crash.
-const PRESUMED_USD_PER_TOKEN: f64 = 5e-6;
-/// Sums of dollars are not exact.
-const ROUNDING: f64 = 1e-9;
+/// The minimum cost that is reserved for a call. It stays if the call never reports, as after a
+/// crash.
+const RESERVED_USD_PER_TOKEN: f64 = 5e-6;
+/// Allows for floating-point error in sums of dollars.
+const USD_TOLERANCE: f64 = 1e-9;
 
 struct Limits {
     calls: Option<u64>,
     usd: Option<f64>,
-    /// What the owner calls the two.
+    /// The flags or settings that set the two limits, for messages.
     names: [&'static str; 2],
 }
 
@@ -32,8 +33,11 @@ impl Limits {
         if let Some(calls) = self.calls.filter(|&calls| tally.calls >= calls) {
             return Some(format!("{calls_name} ({calls}) is reached"));
         }
-        let is_near = |&usd: &f64| tally.usd >= usd || tally.usd + tally.dearest > usd + ROUNDING;
-        self.usd.filter(is_near).map(|usd| format!("another call could pass {usd_name} (${usd})"))
+        let could_exceed =
+            |&usd: &f64| tally.usd >= usd || tally.usd + tally.dearest > usd + USD_TOLERANCE;
+        self.usd
+            .filter(could_exceed)
+            .map(|usd| format!("another call could pass {usd_name} (${usd})"))
     }
 }
 
@@ -42,13 +46,20 @@ pub struct Reservation {
     usd: f64,
 }
 
+/// What this run has spent.
+#[derive(Default)]
+struct RunTotals {
+    tally: Tally,
+    cost: Cost,
+}
+
 pub struct Budget {
     home: Home,
     run_limits: Limits,
-    /// `None` while somebody is watching.
+    /// `None` in an attended run, which has no daily limits.
     day_limits: Option<Limits>,
     backs_off: bool,
-    run: Mutex<(Tally, Cost)>,
+    run: Mutex<RunTotals>,
     has_paused: AtomicBool,
 }
 
@@ -72,10 +83,11 @@ impl Budget {
         }
     }
 
-    /// A lock to hold for each call. A cost is known only afterwards, so calls under a limit on
-    /// cost go one at a time, whichever run makes them.
-    pub fn turn(&self) -> Option<PathBuf> {
-        let limits_cost = self.day_limits.iter().chain([&self.run_limits]).any(|l| l.usd.is_some());
+    /// The lock to hold during each call. A cost is known only afterwards, so calls under a cost
+    /// limit are made one at a time, across all runs.
+    pub fn call_lock(&self) -> Option<PathBuf> {
+        let limits_cost =
+            self.day_limits.iter().chain([&self.run_limits]).any(|limits| limits.usd.is_some());
         limits_cost.then(|| self.home.state().join("paying.lock"))
     }
 
@@ -84,10 +96,10 @@ impl Budget {
         question: &Question<'_>,
     ) -> Result<std::result::Result<Reservation, Stop>> {
         let mut run = self.run();
-        let presumed = estimate_tokens(question.prompt().len()) as f64 * PRESUMED_USD_PER_TOKEN;
+        let estimate = estimate_tokens(question.prompt().len()) as f64 * RESERVED_USD_PER_TOKEN;
         let reserved = Spending::update(&self.home, |spending| {
-            self.refusal(&run.0, spending, question).map_or(Ok(()), Err)?;
-            let usd = presumed.max(spending.total.dearest);
+            self.reason_to_stop(&run.tally, spending, question).map_or(Ok(()), Err)?;
+            let usd = estimate.max(spending.total.dearest);
             spending.scribe_calls += u64::from(question.scribe_cap.is_some());
             for tally in self.tallies(spending) {
                 tally.calls = tally.calls.saturating_add(1);
@@ -95,11 +107,16 @@ impl Budget {
             }
             Ok(Reservation { day: spending.day.clone(), usd })
         })?;
-        run.0.calls += u64::from(reserved.is_ok());
+        run.tally.calls += u64::from(reserved.is_ok());
         Ok(reserved)
     }
 
-    fn refusal(&self, run: &Tally, today: &Spending, question: &Question<'_>) -> Option<Stop> {
+    fn reason_to_stop(
+        &self,
+        run: &Tally,
+        today: &Spending,
+        question: &Question<'_>,
+    ) -> Option<Stop> {
         let scribe = question.scribe_cap.filter(|&cap| today.scribe_calls >= cap);
         let limit = (self.run_limits.reached(run))
             .or_else(|| self.day_limits.as_ref()?.reached(&today.unattended))
@@ -112,26 +129,26 @@ impl Budget {
         Some(Stop { reason, status: cli::FAILURE })
     }
 
-    /// Puts what a call cost in the place of what was reserved for it.
-    pub fn settle(
+    /// Replaces a call's reservation with its real cost.
+    pub fn record_cost(
         &self,
         reservation: Reservation,
         cost: Cost,
         failure: Option<(FailureKind, String)>,
     ) -> Result<()> {
         let mut run = self.run();
-        let enter = |tally: &mut Tally, reserved: f64| {
+        let add_cost = |tally: &mut Tally, reserved: f64| {
             tally.usd = (tally.usd - reserved).max(0.0) + cost.usd;
             tally.dearest = tally.dearest.max(cost.usd);
         };
-        enter(&mut run.0, 0.0);
-        run.1 += cost;
+        add_cost(&mut run.tally, 0.0);
+        run.cost += cost;
         Spending::update(&self.home, |spending| {
             let reserved = if spending.day == reservation.day { reservation.usd } else { 0.0 };
-            self.tallies(spending).for_each(|tally| enter(tally, reserved));
+            self.tallies(spending).for_each(|tally| add_cost(tally, reserved));
             match failure {
                 None => spending.pause = None,
-                // Workers that meet the same trouble together lengthen the pause once.
+                // Workers that hit the same failure together lengthen the pause only once.
                 Some((FailureKind::Infra, reason))
                     if !self.has_paused.swap(true, Ordering::Relaxed) =>
                 {
@@ -145,7 +162,7 @@ impl Budget {
     }
 
     pub fn spent(&self) -> Cost {
-        let (tally, cost) = *self.run();
+        let RunTotals { tally, cost } = *self.run();
         Cost { calls: tally.calls, ..cost }
     }
 
@@ -154,7 +171,7 @@ impl Budget {
         unattended.into_iter().chain([&mut spending.total])
     }
 
-    fn run(&self) -> MutexGuard<'_, (Tally, Cost)> {
+    fn run(&self) -> MutexGuard<'_, RunTotals> {
         self.run.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

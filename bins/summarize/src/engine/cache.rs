@@ -16,42 +16,44 @@ use serde_json::{Value, json};
 
 use super::{Question, Reply};
 
-const SHARED_KEPT: usize = 100;
+const MAX_SHARED_ANSWERS: usize = 100;
 
 pub struct Cache {
     home: Home,
     used: Mutex<HashSet<PathBuf>>,
 }
 
-/// The place of one answer.
-pub struct Slot(PathBuf);
+/// The file of one answer.
+pub struct CacheEntry(PathBuf);
 
 impl Cache {
     pub fn new(home: Home) -> Self {
         Self { home, used: Mutex::default() }
     }
 
-    pub fn slot(&self, question: &Question<'_>, config: &Config) -> Slot {
+    pub fn entry(&self, question: &Question<'_>, config: &Config) -> CacheEntry {
         let effort = question.effort.or(config.effort.as_deref());
-        let asked =
+        let cache_key =
             json!([question.prompt(), question.schema, config.model, effort, config.model_command]);
-        let name = id::digest(asked.to_string().as_bytes()) + ".json";
+        let name = id::digest(cache_key.to_string().as_bytes()) + ".json";
         let path = self.folder(question.session_id).join(name);
         self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
-        Slot(path)
+        CacheEntry(path)
     }
 
     /// Removes the answers that this run did not use, except for the latest few shared ones.
-    pub fn tidy(&self, session_id: Option<&str>) {
+    pub fn prune(&self, session_id: Option<&str>) {
         let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = self.folder(session_id);
         let files = fs_err::read_dir(&folder).into_iter().flatten().flatten();
         let mut unused: Vec<PathBuf> = files.map(|file| file.path()).collect();
         unused.retain(|path| path.extension() == Some("json".as_ref()) && !used.contains(path));
-        unused.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|m| m.modified()).ok()));
-        let spared = if folder == marks::shared_answers(&self.home) { SHARED_KEPT } else { 0 };
-        for path in unused.iter().skip(spared) {
-            // An answer that stays behind does no harm.
+        unused.sort_by_cached_key(|path| {
+            Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok())
+        });
+        let kept = if folder == marks::shared_answers(&self.home) { MAX_SHARED_ANSWERS } else { 0 };
+        for path in unused.iter().skip(kept) {
+            // An answer that cannot be removed does no harm.
             let _ = fs_err::remove_file(path);
         }
     }
@@ -64,7 +66,7 @@ impl Cache {
     }
 }
 
-impl Slot {
+impl CacheEntry {
     pub fn lock_path(&self) -> PathBuf {
         self.0.with_file_name("lock")
     }

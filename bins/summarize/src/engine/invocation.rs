@@ -73,7 +73,7 @@ fn for_claude(
     command
         .args(["--safe-mode", "-p", "--tools", "", "--output-format", "json"])
         .args(["--no-session-persistence", "--json-schema", &question.schema.to_string()])
-        .args(question.scribe_cap.map(|_| "--strict-mcp-config"))
+        .args(question.scribe_cap.is_some().then_some("--strict-mcp-config"))
         // Some versions refuse to start inside another session, as from a hook.
         .env_remove("CLAUDECODE");
     let choices = [
@@ -82,7 +82,11 @@ fn for_claude(
         ("--fallback-model", config.fallback_model.as_deref()),
     ];
     for (flag, value) in choices {
-        command.args(value.filter(|value| !value.is_empty()).into_iter().flat_map(|v| [flag, v]));
+        if let Some(value) = value
+            && !value.is_empty()
+        {
+            command.args([flag, value]);
+        }
     }
     if let Some(tokens) = question.max_output_tokens {
         command.env("CLAUDE_CODE_MAX_OUTPUT_TOKENS", tokens.to_string());
@@ -90,7 +94,7 @@ fn for_claude(
     if env_path(API_RETRIES.0).is_none() {
         command.env(API_RETRIES.0, API_RETRIES.1);
     }
-    // One that was installed with npm needs the node beside it, which cron's PATH lacks.
+    // A claude from npm needs the node beside it, which cron's PATH lacks.
     let inherited = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
     let folders = env::split_paths(&inherited).chain(path.parent().map(Path::to_owned));
     command.env("PATH", env::join_paths(folders).unwrap_or_else(|_| inherited.clone()));

@@ -1,4 +1,4 @@
-//! What a call came to: an answer that fits its schema, or a failure of one kind.
+//! Turns a call's output into an answer that fits its schema, or a classified failure.
 
 use std::collections::BTreeMap;
 
@@ -8,15 +8,15 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::child::Output;
-use super::{Asked, NoAnswer, Reply, schema};
+use super::{AskResult, NoAnswer, Reply, schema};
 
 const LOG_IN: &str = "run claude and log in, or set keep_api_env in config.json to use an API key";
 const WAIT: &str = "try again later, or with fewer --workers";
 const UPDATE: &str = "update Claude Code, and check model and effort in config.json";
 const CONNECT: &str = "check the connection to the model";
 
-/// Words that show trouble which every session would meet, and its remedy.
-const INFRA: &[(&str, &str)] = &[
+/// Phrases of errors that every session would hit, each with the advice to give.
+const INFRA_ERRORS: &[(&str, &str)] = &[
     ("not logged in", LOG_IN),
     ("/login", LOG_IN),
     ("invalid api key", LOG_IN),
@@ -35,13 +35,13 @@ const INFRA: &[(&str, &str)] = &[
     ("connection refused", CONNECT),
     ("connection error", CONNECT),
 ];
-const TOO_LONG: [&str; 4] =
+const CONTEXT_ERRORS: [&str; 4] =
     ["prompt is too long", "stdin input exceeds", "context length", "context window"];
 
 /// What `claude -p --output-format json` prints. Its `subtype` is `success` even for failures.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Envelope {
+struct ClaudeOutput {
     is_error: bool,
     result: Option<String>,
     errors: Vec<String>,
@@ -70,26 +70,26 @@ struct ModelUsage {
     usd: f64,
 }
 
-pub fn judge(output: &Output, is_claude: bool, schema: &Value) -> Asked<Reply<Value>> {
-    let mut envelope = Envelope::of(&output.stdout, is_claude).unwrap_or_default();
-    let cost = envelope.cost();
-    if !output.status.success() || envelope.is_error {
-        let (kind, message) = classify(&envelope, output);
+pub fn parse_reply(output: &Output, is_claude: bool, schema: &Value) -> AskResult<Reply<Value>> {
+    let mut parsed = ClaudeOutput::of(&output.stdout, is_claude).unwrap_or_default();
+    let cost = parsed.cost();
+    if !output.status.success() || parsed.is_error {
+        let (kind, message) = classify(&parsed, output);
         return Err(NoAnswer::failed(kind, message, cost));
     }
-    let unusable = |message: String| NoAnswer::failed(FailureKind::Parse, message, cost);
-    let Some(mut answer) = envelope.structured_output.take() else {
-        let printed = envelope.result.as_deref().unwrap_or(output.stdout.trim());
-        return Err(unusable(format!("the model gave no structured answer, but '{printed}'")));
+    let parse_failure = |message: String| NoAnswer::failed(FailureKind::Parse, message, cost);
+    let Some(mut answer) = parsed.structured_output.take() else {
+        let printed = parsed.result.as_deref().unwrap_or(output.stdout.trim());
+        return Err(parse_failure(format!("the model gave no structured answer, but '{printed}'")));
     };
     schema::drop_nulls(&mut answer);
-    schema::check(&answer, schema).map_err(unusable)?;
-    let dearest = envelope.models.into_iter().max_by(|a, b| a.1.usd.total_cmp(&b.1.usd));
-    Ok(Reply { answer, model: dearest.map(|(name, _)| name), cost })
+    schema::check(&answer, schema).map_err(parse_failure)?;
+    let main_model = parsed.models.into_iter().max_by(|(_, a), (_, b)| a.usd.total_cmp(&b.usd));
+    Ok(Reply { answer, model: main_model.map(|(name, _)| name), cost })
 }
 
-impl Envelope {
-    /// Another program may print the bare answer, and put it in a fence or after some chatter.
+impl ClaudeOutput {
+    /// Another program may print the bare answer, perhaps in a code fence or after other text.
     fn of(stdout: &str, is_claude: bool) -> Option<Self> {
         let braced =
             || serde_json::from_str(stdout.get(stdout.find('{')?..=stdout.rfind('}')?)?).ok();
@@ -116,13 +116,13 @@ impl Envelope {
     }
 }
 
-fn classify(envelope: &Envelope, output: &Output) -> (FailureKind, String) {
+fn classify(parsed: &ClaudeOutput, output: &Output) -> (FailureKind, String) {
     let ended = format!("the model's program ended with {}", output.status);
-    let said =
-        envelope.errors.iter().chain(&envelope.result).chain([&output.stderr, &output.stdout]);
-    let message = said.map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or(&ended);
+    let messages =
+        parsed.errors.iter().chain(&parsed.result).chain([&output.stderr, &output.stdout]);
+    let message = messages.map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or(&ended);
     let lower = message.to_lowercase();
-    match envelope.terminal_reason.as_deref() {
+    match parsed.terminal_reason.as_deref() {
         Some("structured_output_retry_exhausted") => {
             return (FailureKind::StructuredOutput, message.to_owned());
         }
@@ -131,17 +131,19 @@ fn classify(envelope: &Envelope, output: &Output) -> (FailureKind, String) {
         }
         _ => {}
     }
-    let remedy = match (envelope.api_error_status, output.status.code()) {
+    let advice = match (parsed.api_error_status, output.status.code()) {
         (Some(401 | 403), _) => Some(LOG_IN),
         (Some(429), _) => Some(WAIT),
         (_, Some(126 | 127)) => Some("check that the model's program runs by hand"),
-        _ => INFRA.iter().find(|(words, _)| lower.contains(words)).map(|&(_, remedy)| remedy),
-    };
-    match remedy {
-        Some(remedy) => {
-            (FailureKind::Infra, format!("{}; {remedy}", message.trim_end_matches('.')))
+        _ => {
+            INFRA_ERRORS.iter().find(|(words, _)| lower.contains(words)).map(|&(_, advice)| advice)
         }
-        None if TOO_LONG.iter().any(|words| lower.contains(words)) => {
+    };
+    match advice {
+        Some(advice) => {
+            (FailureKind::Infra, format!("{}; {advice}", message.trim_end_matches('.')))
+        }
+        None if CONTEXT_ERRORS.iter().any(|words| lower.contains(words)) => {
             (FailureKind::Context, message.to_owned())
         }
         None => (FailureKind::Transient, message.to_owned()),

@@ -32,7 +32,7 @@ pub fn check(value: &Value, schema: &Value) -> Result<(), String> {
     check_at("answer", value, schema)
 }
 
-fn check_at(place: &str, value: &Value, schema: &Value) -> Result<(), String> {
+fn check_at(path: &str, value: &Value, schema: &Value) -> Result<(), String> {
     let has_type = match schema["type"].as_str() {
         Some("object") => value.is_object(),
         Some("array") => value.is_array(),
@@ -43,20 +43,20 @@ fn check_at(place: &str, value: &Value, schema: &Value) -> Result<(), String> {
         _ => true,
     };
     if !has_type {
-        return Err(format!("the model's {place} is not of type {}", schema["type"]));
+        return Err(format!("the model's {path} is not of type {}", schema["type"]));
     }
     if schema["enum"].as_array().is_some_and(|choices| !choices.contains(value)) {
-        return Err(format!("the model's {place} is none of {}", schema["enum"]));
+        return Err(format!("the model's {path} is none of {}", schema["enum"]));
     }
     let mut required = schema["required"].as_array().into_iter().flatten().flat_map(Value::as_str);
     if let Some(name) = required.find(|name| value.get(name).is_none()) {
-        return Err(format!("the model's {place} has no {name}"));
+        return Err(format!("the model's {path} has no {name}"));
     }
     for (name, field) in value.as_object().into_iter().flatten() {
-        check_at(&format!("{place}.{name}"), field, &schema["properties"][name])?;
+        check_at(&format!("{path}.{name}"), field, &schema["properties"][name])?;
     }
     for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-        check_at(&format!("{place}[{index}]"), item, &schema["items"])?;
+        check_at(&format!("{path}[{index}]"), item, &schema["items"])?;
     }
     Ok(())
 }
@@ -66,13 +66,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_fault_is_named_with_its_place() {
+    fn an_error_names_the_path_of_the_value() {
         let item = json!({"type": "object", "required": ["status"], "properties": {"status": {"enum": ["made"]}}});
         let schema = json!({"type": "object", "properties": {"all": list(item)}});
-        let fault = |value| check(&value, &schema).err().unwrap_or_default();
-        assert_eq!(fault(json!({"all": [{"status": "made"}], "more": 1})), "");
-        assert_eq!(fault(json!({"all": [{}]})), "the model's answer.all[0] has no status");
-        assert!(fault(json!({"all": [{"status": 1}]})).contains("all[0].status is none of"));
-        assert!(fault(json!({"all": "x"})).contains("all is not of type \"array\""));
+        let error = |value| check(&value, &schema).err().unwrap_or_default();
+        assert_eq!(error(json!({"all": [{"status": "made"}], "more": 1})), "");
+        assert_eq!(error(json!({"all": [{}]})), "the model's answer.all[0] has no status");
+        assert!(error(json!({"all": [{"status": 1}]})).contains("all[0].status is none of"));
+        assert!(error(json!({"all": "x"})).contains("all is not of type \"array\""));
     }
 }

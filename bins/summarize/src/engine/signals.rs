@@ -1,4 +1,4 @@
-//! Being told to stop. Until the first question a signal ends the program as it would any other.
+//! Handles the signals that stop a run. Before the first question, they have their default effect.
 
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -14,7 +14,7 @@ use base::wait;
 use library::marks;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::{Asked, NoAnswer};
+use super::{AskResult, NoAnswer};
 
 #[derive(Default)]
 pub struct Signals {
@@ -23,7 +23,8 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// A shell passes no signal on to its pipeline, so `mark lock` lets go of a lock instead.
+    /// A shell does not pass signals on to its pipeline. So `mark lock` releases a lock instead,
+    /// and this raises SIGTERM when it does.
     pub fn watch_lifeline() -> Self {
         if let Some(Ok(lifeline)) = env_path(marks::LIFELINE).map(File::open) {
             thread::spawn(move || {
@@ -48,13 +49,13 @@ impl Signals {
         self.caught.get_or_init(register).clone()
     }
 
-    /// The exit status for the signal that came, if one did.
+    /// The exit status for the signal that was received, if any.
     pub fn status(&self) -> Option<u8> {
         let signal = self.received.load(Ordering::Relaxed);
-        u8::try_from(128 + signal).ok().filter(|_| signal != 0)
+        if signal == 0 { None } else { u8::try_from(128 + signal).ok() }
     }
 
-    pub fn wait_for_lock(&self, path: &Path) -> Asked<Lock> {
+    pub fn wait_for_lock(&self, path: &Path) -> AskResult<Lock> {
         let lock = wait::poll(wait::NO_TIMEOUT, || match self.status() {
             Some(_) => Ok(Some(Err(NoAnswer::Stopped))),
             None => Ok(Lock::attempt(path)?.map(Ok)),

@@ -52,7 +52,7 @@ pub fn insight(engine: &Engine, out: &mut Out) -> Result<()> {
 }
 
 #[derive(Deserialize)]
-struct Written {
+struct ProseAnswer {
     title: String,
     summary: String,
     sections: Vec<Section>,
@@ -78,12 +78,12 @@ fn schema() -> Value {
 fn write<R: Serialize>(
     engine: &Engine,
     out: &mut Out,
-    aim: &str,
+    purpose: &str,
     record: fn(Prose) -> R,
 ) -> Result<()> {
-    let told = read(engine, out)?;
-    let (material, schema) = (material(&told, engine.options.part_size), schema());
-    let instructions = format!("{aim}\n\n{RULES}");
+    let sessions = read_sessions(engine, out)?;
+    let (material, schema) = (material(&sessions, engine.options.part_size), schema());
+    let instructions = format!("{purpose}\n\n{RULES}");
     let question = Question {
         instructions: &instructions,
         material: &material,
@@ -91,12 +91,16 @@ fn write<R: Serialize>(
         ..Question::default()
     };
     if engine.options.dry_run {
-        let (sessions, input_tokens) =
-            (told.len() as u64, estimate_tokens(question.prompt().len()));
-        let estimate = Estimate { sessions, calls: 1, input_tokens, ..Estimate::default() };
+        let input_tokens = estimate_tokens(question.prompt().len());
+        let estimate = Estimate {
+            sessions: sessions.len() as u64,
+            calls: 1,
+            input_tokens,
+            ..Estimate::default()
+        };
         return write_record(out, &estimate);
     }
-    let reply = match engine.ask::<Written>(&question) {
+    let reply = match engine.ask::<ProseAnswer>(&question) {
         Ok(reply) => reply,
         Err(NoAnswer::Failed(failure)) => {
             engine.report(&format!("no {} was written", failure.task), &failure);
@@ -104,11 +108,12 @@ fn write<R: Serialize>(
         }
         Err(NoAnswer::Stopped) => return Ok(()),
     };
-    engine.tidy(None);
-    let cwd = told.first().and_then(|first| first.session.cwd.clone());
+    engine.prune_cache(None);
+    let first_cwd = sessions.first().and_then(|first| first.session.cwd.as_ref());
+    let is_one_folder = sessions.iter().all(|notes| notes.session.cwd.as_ref() == first_cwd);
     let prose = Prose {
-        session_ids: told.iter().map(|one| one.session.id.clone()).collect(),
-        cwd: cwd.filter(|cwd| told.iter().all(|one| one.session.cwd.as_ref() == Some(cwd))),
+        session_ids: sessions.iter().map(|notes| notes.session.id.clone()).collect(),
+        cwd: if is_one_folder { first_cwd.cloned() } else { None },
         created: marks::timestamp(),
         model: reply.model,
         cost: reply.cost,
@@ -120,85 +125,101 @@ fn write<R: Serialize>(
     write_record(out, &record(prose))
 }
 
-/// A session, and what the model may be told of it: redacted lines, the most telling first.
+/// A session, and redacted lines about it for the model, the most important first.
 #[derive(Default)]
-struct Told {
+struct SessionNotes {
     session: Session,
     title: Option<String>,
     lines: Vec<String>,
 }
 
 /// The sessions on stdin, oldest first.
-fn read(engine: &Engine, out: &mut Out) -> Result<Vec<Told>> {
-    let mut told = HashMap::<String, Told>::new();
+fn read_sessions(engine: &Engine, out: &mut Out) -> Result<Vec<SessionNotes>> {
+    let mut sessions = HashMap::<String, SessionNotes>::new();
     each_record(io::stdin().lock(), |record| {
         match &*record.type_name {
             "session" => {
                 let session: Session = record.parse()?;
-                let one = told.entry(session.id.clone()).or_default();
-                one.title = one.title.take().or_else(|| session.title.clone());
-                one.session = session;
+                let notes = sessions.entry(session.id.clone()).or_default();
+                notes.title = notes.title.take().or_else(|| session.title.clone());
+                notes.session = session;
             }
             "summary" => {
                 let summary: Summary = record.parse()?;
-                let one = told.entry(summary.session_id.clone()).or_default();
-                one.session.id.clone_from(&summary.session_id);
-                one.title = summary.title().map(str::to_owned).or(one.title.take());
-                one.lines = lines(engine, &summary);
+                let notes = sessions.entry(summary.session_id.clone()).or_default();
+                notes.session.id.clone_from(&summary.session_id);
+                notes.title = summary.title().map(str::to_owned).or(notes.title.take());
+                notes.lines = summary_lines(engine, &summary);
             }
             _ => write_line(out, record.line)?,
         }
         Ok(())
     })?;
-    let mut told: Vec<Told> = told.into_values().collect();
-    told.sort_by_cached_key(|Told { session, .. }| {
+    let mut sessions: Vec<SessionNotes> = sessions.into_values().collect();
+    sessions.sort_by_cached_key(|SessionNotes { session, .. }| {
         (session.started.as_deref().and_then(time::recorded), session.id.clone())
     });
-    for Told { session, title, lines } in &mut told {
+    for SessionNotes { session, title, lines } in &mut sessions {
         let day = session.started.as_deref().and_then(|time| time.get(..10)).unwrap_or("undated");
         let about = format!("{} {day} {}", id::short(&session.id), title.as_deref().unwrap_or(""));
-        lines.insert(0, quote::labelled("SESSION", &engine.line(&about, 200)));
+        lines.insert(0, quote::labelled("SESSION", &engine.redacted_line(&about, 200)));
     }
-    if told.is_empty() {
-        return Err(Error::new("there are no sessions to tell of; see 'daybook query projects'"));
-    }
-    Ok(told)
-}
-
-fn lines(engine: &Engine, summary: &Summary) -> Vec<String> {
-    let answer = &summary.answer;
-    let doubt = |is_verified: bool| if is_verified { "" } else { ", unverified" };
-    let mut lines = vec![("Summary".to_owned(), answer.summary.clone())];
-    for one in &answer.decisions {
-        let label = format!("Decision ({}{})", one.status.name(), doubt(one.citation.verified));
-        let others = one.alternatives.iter().map(|other| format!(" Instead of: {other}"));
-        lines.push((
-            label,
-            format!("{} Why: {}{}", one.decision, one.reason, String::from_iter(others)),
+    if sessions.is_empty() {
+        return Err(Error::new(
+            "there are no sessions to write about; see 'daybook query projects'",
         ));
     }
-    for one in &answer.problems {
-        let words = format!("{} Cause: {} Fix: {}", one.symptom, one.diagnosis, one.fix);
-        lines.push((format!("Problem{}", doubt(one.citation.verified)), words));
+    Ok(sessions)
+}
+
+fn summary_lines(engine: &Engine, summary: &Summary) -> Vec<String> {
+    let answer = &summary.answer;
+    let unverified_mark = |is_verified: bool| if is_verified { "" } else { ", unverified" };
+    let mut lines = vec![("Summary".to_owned(), answer.summary.clone())];
+    for decision in &answer.decisions {
+        let label = format!(
+            "Decision ({}{})",
+            decision.status.name(),
+            unverified_mark(decision.citation.verified)
+        );
+        let others: String =
+            decision.alternatives.iter().map(|other| format!(" Instead of: {other}")).collect();
+        lines.push((label, format!("{} Why: {}{others}", decision.decision, decision.reason)));
+    }
+    for problem in &answer.problems {
+        let words =
+            format!("{} Cause: {} Fix: {}", problem.symptom, problem.diagnosis, problem.fix);
+        lines.push((format!("Problem{}", unverified_mark(problem.citation.verified)), words));
     }
     for (heading, notes) in answer.notes() {
         lines.push((heading.to_owned(), notes.join(" | ")));
     }
     lines.push(("Narrative".to_owned(), answer.narrative.clone()));
-    let said = lines.into_iter().filter(|(_, words)| !summary.empty && !words.is_empty());
-    said.map(|(label, words)| format!(" {label}: {}\n", engine.line(&words, 2000))).collect()
+    let kept = lines.into_iter().filter(|(_, words)| !summary.empty && !words.is_empty());
+    kept.map(|(label, words)| format!(" {label}: {}\n", engine.redacted_line(&words, 2000)))
+        .collect()
 }
 
-/// As many lines about every session as fit in one call. If titles alone do not, the latest do.
-fn material(told: &[Told], room: usize) -> String {
-    let size = |depth: usize, told: &[Told]| -> usize {
-        told.iter().flat_map(|one| one.lines.iter().take(depth)).map(String::len).sum()
+/// As many lines about each session as fit in one call. If the titles alone do not fit, the oldest
+/// sessions are left out.
+fn material(sessions: &[SessionNotes], max_bytes: usize) -> String {
+    let size = |lines_each: usize, sessions: &[SessionNotes]| -> usize {
+        sessions.iter().flat_map(|notes| notes.lines.iter().take(lines_each)).map(String::len).sum()
     };
-    let deepest = told.iter().map(|one| one.lines.len()).max().unwrap_or(1);
-    let depth = (1..=deepest).take_while(|&depth| size(depth, told) <= room).last().unwrap_or(1);
-    let skipped = (0..told.len()).find(|&start| size(depth, &told[start..]) <= room).unwrap_or(0);
+    let most_lines = sessions.iter().map(|notes| notes.lines.len()).max().unwrap_or(1);
+    let lines_each = (1..=most_lines)
+        .take_while(|&lines_each| size(lines_each, sessions) <= max_bytes)
+        .last()
+        .unwrap_or(1);
+    let skipped = (0..sessions.len())
+        .find(|&start| size(lines_each, &sessions[start..]) <= max_bytes)
+        .unwrap_or(0);
     if skipped > 0 {
         cli::warn(format_args!("the {skipped} oldest sessions do not fit, and are left out"));
     }
-    told[skipped..].iter().flat_map(|one| one.lines.iter().take(depth)).cloned().collect()
+    sessions[skipped..]
+        .iter()
+        .flat_map(|notes| notes.lines.iter().take(lines_each))
+        .cloned()
+        .collect()
 }

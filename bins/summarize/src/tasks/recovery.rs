@@ -17,11 +17,11 @@ use super::Out;
 use crate::engine::schema::{list, text};
 use crate::engine::{Engine, NoAnswer, Question, estimate_tokens, quote};
 
-/// A batch ends at the first commit from the smaller size on, and at the larger in any case.
-const SMALLEST_BATCH: usize = 50;
-const LARGEST_BATCH: usize = 100;
-const EARLIER_COMMANDS: usize = 100;
-const LONGEST_COMMAND: usize = 4000;
+/// A batch ends at the first commit once it has the minimum of steps, and else at the maximum.
+const MIN_BATCH_STEPS: usize = 50;
+const MAX_BATCH_STEPS: usize = 100;
+const MAX_EARLIER_COMMANDS: usize = 100;
+const MAX_COMMAND_CHARS: usize = 4000;
 
 const INSTRUCTIONS: &str = "\
 A lost project is being rebuilt in an empty folder by replaying the steps of its sessions in order.
@@ -113,7 +113,8 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
     let (mut plan, mut steps) = read(out)?;
     let name = format!("recovery-{}.inputs", id::digest(plan.target.as_bytes()));
     let path = marks::shared_answers(engine.home()).join(name);
-    let last = fs_err::read(&path).ok().and_then(|it| serde_json::from_slice::<Inputs>(&it).ok());
+    let last =
+        fs_err::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Inputs>(&bytes).ok());
     let mut classified = Classified::default();
     if engine.options.skips_new {
         let planned = Inputs::of(engine, &plan, &steps).planned;
@@ -137,7 +138,7 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
     for batch in batches(&steps) {
         let material = material(engine, &plan, &steps[..done], batch);
         done += batch.len();
-        if !batch.iter().any(|step| is_open(step) && step.index >= plan.from_index) {
+        if !batch.iter().any(|step| needs_decision(step) && step.index >= plan.from_index) {
             continue;
         }
         let question = Question {
@@ -152,10 +153,11 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
             continue;
         }
         let calls = engine.spent().calls;
-        let answer = engine.ask::<Answer>(&question).map_err(|why| unanswered(engine, why))?.answer;
+        let answer =
+            engine.ask::<Answer>(&question).map_err(|why| no_answer_error(engine, why))?.answer;
         classified.batches += 1;
         classified.cached_batches += usize::from(engine.spent().calls == calls);
-        for step in batch.iter().filter(|step| is_open(step)) {
+        for step in batch.iter().filter(|step| needs_decision(step)) {
             write_record(out, &decision(step, &answer))?;
         }
     }
@@ -179,7 +181,7 @@ fn read(out: &mut Out) -> Result<(Plan, Vec<PlannedStep>)> {
     Ok((plan.ok_or_else(|| Error::new("pipe in what 'replay --plan' prints"))?, steps))
 }
 
-fn unanswered(engine: &Engine, why: NoAnswer) -> Error {
+fn no_answer_error(engine: &Engine, why: NoAnswer) -> Error {
     let why = match &why {
         NoAnswer::Failed(failure) => &failure.message,
         NoAnswer::Stopped => engine.stopped().unwrap_or("stopped"),
@@ -189,14 +191,14 @@ fn unanswered(engine: &Engine, why: NoAnswer) -> Error {
     ))
 }
 
-fn is_open(step: &PlannedStep) -> bool {
+fn needs_decision(step: &PlannedStep) -> bool {
     !step.unknown.is_empty()
 }
 
 fn batches(mut steps: &[PlannedStep]) -> impl Iterator<Item = &[PlannedStep]> {
     std::iter::from_fn(move || {
-        let most = steps.len().min(LARGEST_BATCH);
-        let at_commit = (SMALLEST_BATCH..=most).find(|&size| steps[size - 1].commits);
+        let most = steps.len().min(MAX_BATCH_STEPS);
+        let at_commit = (MIN_BATCH_STEPS..=most).find(|&size| steps[size - 1].commits);
         steps.split_off(..at_commit.unwrap_or(most)).filter(|batch| !batch.is_empty())
     })
 }
@@ -211,7 +213,7 @@ fn instructions(engine: &Engine) -> String {
     }
 }
 
-/// It does not depend on earlier answers, so each batch is cached by itself.
+/// The material does not depend on earlier answers, so each batch is cached separately.
 fn material(
     engine: &Engine,
     plan: &Plan,
@@ -219,34 +221,36 @@ fn material(
     batch: &[PlannedStep],
 ) -> String {
     let mut material =
-        quote::labelled("PROJECT", &engine.line(&plan.source_roots.join(" or "), 400));
-    let earlier: Vec<_> = earlier.iter().filter(|step| is_open(step)).collect();
-    for step in &earlier[earlier.len().saturating_sub(EARLIER_COMMANDS)..] {
+        quote::labelled("PROJECT", &engine.redacted_line(&plan.source_roots.join(" or "), 400));
+    let earlier: Vec<_> = earlier.iter().filter(|step| needs_decision(step)).collect();
+    for step in &earlier[earlier.len().saturating_sub(MAX_EARLIER_COMMANDS)..] {
         material += &quote::labelled(
             &format!("DECIDED EARLIER {}", step.index),
-            &engine.line(&step.text, 120),
+            &engine.redacted_line(&step.text, 120),
         );
     }
     for step in batch {
-        if !is_open(step) {
+        if !needs_decision(step) {
             material += &quote::labelled(
                 &format!("REPLAYED {}", step.index),
-                &engine.line(&step.text, 200),
+                &engine.redacted_line(&step.text, 200),
             );
             continue;
         }
         let command: String =
-            engine.redactor.text(&step.text).chars().take(LONGEST_COMMAND).collect();
+            engine.redactor.text(&step.text).chars().take(MAX_COMMAND_CHARS).collect();
         material += &quote::labelled(&format!("DECIDE {}", step.index), &command);
-        let folder =
-            step.folder.as_ref().map_or("outside the project".into(), |it| format!("./{it}"));
+        let folder = step
+            .folder
+            .as_ref()
+            .map_or("outside the project".into(), |folder| format!("./{folder}"));
         let parts: Vec<_> =
-            step.unknown.iter().take(10).map(|part| engine.line(part, 80)).collect();
+            step.unknown.iter().take(10).map(|part| engine.redacted_line(part, 80)).collect();
         let failed = if step.has_failed { "; it failed" } else { "" };
-        let cut = if is_cut(step) { "; it is cut short" } else { "" };
+        let cut = if is_truncated(step) { "; it is cut short" } else { "" };
         let note = format!(
             "in {}{failed}{cut}; not replayed: {}",
-            engine.line(&folder, 200),
+            engine.redacted_line(&folder, 200),
             parts.join(" … ")
         );
         material += &quote::labelled("NOTE", &note);
@@ -254,8 +258,8 @@ fn material(
     material
 }
 
-fn is_cut(step: &PlannedStep) -> bool {
-    step.text.chars().count() > LONGEST_COMMAND
+fn is_truncated(step: &PlannedStep) -> bool {
+    step.text.chars().count() > MAX_COMMAND_CHARS
 }
 
 fn decision(step: &PlannedStep, answer: &Answer) -> Decision {
@@ -270,7 +274,9 @@ fn decision(step: &PlannedStep, answer: &Answer) -> Decision {
     };
     let command = verdict.command.clone().filter(|command| !command.is_empty());
     match verdict.decision.as_str() {
-        "execute" if command.is_none() && is_cut(step) => skip("the model saw only its start"),
+        "execute" if command.is_none() && is_truncated(step) => {
+            skip("the model saw only its start")
+        }
         "execute" => Decision {
             execute: true,
             command,

@@ -1,7 +1,7 @@
-//! The scribe: claims for the owner's Books, from the next unread stretch of each session.
+//! The scribe: claims for the owner's Books, from the next unread excerpt of each session.
 
+mod excerpt;
 mod question;
-mod stretch;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -17,28 +17,28 @@ use records::summary::Failure;
 
 use super::Out;
 use crate::engine::{Engine, NoAnswer};
-use question::Brief;
-use stretch::{Saying, Start, Stretch};
+use excerpt::{Excerpt, Message, Start};
+use question::PromptTemplate;
 
-/// Fewer characters than this wait for more talk.
-const SHORTEST_TAIL: u64 = 300;
+/// With fewer unread characters than this, a session waits until it has more.
+const MIN_UNREAD_CHARS: u64 = 300;
 
 pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
-    let Some(brief) = Brief::new(engine)? else {
+    let Some(template) = PromptTemplate::new(engine)? else {
         if !engine.options.quiet {
             cli::say("there are no Books, so nothing is spent; 'daybook book new NAME' starts one");
         }
         return Ok(());
     };
-    let (mut jobs, mut refusal) = (Vec::<Job>::new(), None);
+    let (mut jobs, mut unredacted_error) = (Vec::<Job>::new(), None);
     each_record(io::stdin().lock(), |record| {
         let Some(event) = record.event()? else { return write_line(out, record.line) };
         if let Data::Imported(header) = &event.data {
-            refusal = refusal.take().or(engine.require_redacted(header).err());
+            unredacted_error = unredacted_error.take().or(engine.require_redacted(header).err());
             let family = jobs.last_mut().zip(header.parent.as_ref());
             match family.filter(|(job, parent)| job.members.contains(*parent)) {
                 Some((job, _)) => drop(job.members.insert(event.session_id.clone())),
-                None => jobs.push(Job::new(engine, &brief, &event, header.cwd.as_deref())?),
+                None => jobs.push(Job::new(engine, &template, &event, header.cwd.as_deref())?),
             }
         }
         if let Some(job) = jobs.last_mut().filter(|job| job.members.contains(&event.session_id)) {
@@ -46,9 +46,9 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
         }
         Ok(())
     })?;
-    refusal.map_or(Ok(()), Err)?;
+    unredacted_error.map_or(Ok(()), Err)?;
     for job in jobs {
-        cli::keep_going(job.run(engine, &brief, out))?;
+        cli::keep_going(job.run(engine, &template, out))?;
         out.flush()?;
     }
     Ok(())
@@ -60,13 +60,18 @@ struct Job {
     notes: Notes,
     /// Whether the owner said where to start.
     is_restarted: bool,
-    stretch: Stretch,
+    excerpt: Excerpt,
     events: u64,
-    is_whole: bool,
+    is_complete: bool,
 }
 
 impl Job {
-    fn new(engine: &Engine, brief: &Brief, first: &Event, cwd: Option<&str>) -> Result<Self> {
+    fn new(
+        engine: &Engine,
+        template: &PromptTemplate,
+        first: &Event,
+        cwd: Option<&str>,
+    ) -> Result<Self> {
         let session_id = first.session_id.clone();
         if !id::is_digest(&session_id) {
             return Err(Error::new(
@@ -80,50 +85,60 @@ impl Job {
             (None, Some(receipt)) => receipt.to.map_or(Start::Unknown, Start::After),
             (None, None) => Start::Line(0),
         };
-        let mut stretch = Stretch::new(start, brief.room());
-        stretch.is_own_call = cwd.is_some_and(marks::is_own_call);
+        let mut excerpt = Excerpt::new(start, template.remaining_chars());
+        excerpt.is_own_call = cwd.is_some_and(marks::is_own_call);
         let (members, is_restarted) = (HashSet::from([session_id.clone()]), from_line.is_some());
-        Ok(Self { session_id, members, notes, is_restarted, stretch, events: 0, is_whole: false })
+        Ok(Self {
+            session_id,
+            members,
+            notes,
+            is_restarted,
+            excerpt,
+            events: 0,
+            is_complete: false,
+        })
     }
 
     fn take(&mut self, event: &Event) {
         let is_subagent = event.session_id != self.session_id;
-        self.stretch.take(event, is_subagent);
+        self.excerpt.take(event, is_subagent);
         if !is_subagent {
             self.events += 1;
-            self.is_whole = matches!(&event.data, Data::End(end) if end.events == self.events);
+            self.is_complete = matches!(&event.data, Data::End(end) if end.events == self.events);
         }
     }
 
-    fn run(&self, engine: &Engine, brief: &Brief, out: &mut Out) -> Result<()> {
+    fn run(&self, engine: &Engine, template: &PromptTemplate, out: &mut Out) -> Result<()> {
         let (progress, name) = (self.notes.progress()?, id::short(&self.session_id));
         let waiting = |out: &mut Out, reason: &str| {
             let extraction = Extraction { reason: Some(reason.to_owned()), ..self.extraction() };
             write_record(out, &extraction)
         };
-        if let Some(extraction) = progress.undelivered.as_ref().filter(|_| !self.is_restarted) {
+        if !self.is_restarted
+            && let Some(extraction) = &progress.undelivered
+        {
             if engine.options.dry_run {
                 return waiting(out, "its claims would be delivered, with no call");
             }
             return deliver(extraction, out);
         }
-        if !self.is_whole {
+        if !self.is_complete {
             return Err(Error::new(format!("session {name} is cut short in the input")));
         }
-        if self.stretch.is_lost() {
-            self.settle(engine, progress)?;
+        if self.excerpt.is_start_unknown() {
+            self.mark_not_due(engine, progress)?;
             return Err(Error::new(format!(
                 "what was read of session {name} is not known; say where to start, with \
                  'daybook scribe {name} --from-line N'"
             )));
         }
-        if self.stretch.is_own_call {
-            self.settle(engine, progress)?;
+        if self.excerpt.is_own_call {
+            self.mark_not_due(engine, progress)?;
             return waiting(out, "it is one of daybook's own calls");
         }
-        if self.stretch.characters < SHORTEST_TAIL {
-            self.settle(engine, progress)?;
-            return waiting(out, &format!("fewer than {SHORTEST_TAIL} characters are unread"));
+        if self.excerpt.characters < MIN_UNREAD_CHARS {
+            self.mark_not_due(engine, progress)?;
+            return waiting(out, &format!("fewer than {MIN_UNREAD_CHARS} characters are unread"));
         }
         if progress.is_resting(scribe::interval()?) {
             return waiting(out, "the last call about it was within DAYBOOK_SCRIBE_INTERVAL");
@@ -134,21 +149,21 @@ impl Job {
             }
             return write_record(out, &Extraction { status: Status::Due, ..self.extraction() });
         }
-        self.extract(engine, brief, progress, out)
+        self.extract(engine, template, progress, out)
     }
 
     fn extract(
         &self,
         engine: &Engine,
-        brief: &Brief,
+        template: &PromptTemplate,
         before: Progress,
         out: &mut Out,
     ) -> Result<()> {
-        let material: String = self.stretch.sayings.iter().map(Saying::set_out).collect();
-        let mut question = brief.question(&material);
+        let material: String = self.excerpt.messages.iter().map(Message::to_prompt).collect();
+        let mut question = template.question(&material);
         question.session_id = Some(&self.session_id);
         question.scribe_cap = Some(scribe::calls_per_day()?);
-        // Noted beforehand, so that a call that crashes starts the interval too.
+        // Saved before the call, so that the interval starts even if the call crashes.
         let attempt = Progress { attempted: Some(marks::timestamp()), ..Progress::default() };
         self.notes.save_progress(&attempt)?;
         let calls = engine.spent().calls;
@@ -158,12 +173,12 @@ impl Job {
                     status: Status::Extracted,
                     created: Some(marks::timestamp()),
                     cost: reply.cost,
-                    claims: brief.claims(reply.answer, &self.stretch.sayings, &self.session_id),
+                    claims: template.claims(reply.answer, &self.excerpt.messages, &self.session_id),
                     ..self.extraction()
                 };
                 let undelivered = Some(extraction.clone());
                 self.notes.save_progress(&Progress { undelivered, ..attempt })?;
-                self.forget_from_line()?;
+                self.clear_from_line()?;
                 deliver(&extraction, out)
             }
             Err(no_answer) => {
@@ -178,35 +193,38 @@ impl Job {
     }
 
     /// Takes the session off the list of those that are due, until it grows.
-    fn settle(&self, engine: &Engine, progress: Progress) -> Result<()> {
+    fn mark_not_due(&self, engine: &Engine, progress: Progress) -> Result<()> {
         if engine.options.dry_run {
             return Ok(());
         }
-        if let Some(request) = self.notes.request().filter(|one| one.from_line.is_some()) {
+        if let Some(request) = self.notes.request().filter(|request| request.from_line.is_some()) {
             self.notes.save_request(&Request { activity: 0, ..request })?;
         }
-        self.notes.save_progress(&Progress { settled: self.stretch.activity, ..progress })
+        self.notes.save_progress(&Progress { settled: self.excerpt.activity, ..progress })
     }
 
-    fn forget_from_line(&self) -> Result<()> {
+    fn clear_from_line(&self) -> Result<()> {
         let request = self.notes.request().filter(|request| request.from_line.is_some());
-        request.map_or(Ok(()), |one| self.notes.save_request(&Request { from_line: None, ..one }))
+        request.map_or(Ok(()), |request| {
+            self.notes.save_request(&Request { from_line: None, ..request })
+        })
     }
 
     fn extraction(&self) -> Extraction {
         Extraction {
             session_id: self.session_id.clone(),
-            from: self.stretch.from.clone(),
-            to: self.stretch.to.clone(),
-            characters: self.stretch.characters,
-            more: self.stretch.beyond >= SHORTEST_TAIL,
-            activity: self.stretch.activity,
+            from: self.excerpt.from.clone(),
+            to: self.excerpt.to.clone(),
+            characters: self.excerpt.characters,
+            more: self.excerpt.characters_after >= MIN_UNREAD_CHARS,
+            activity: self.excerpt.activity,
             ..Extraction::default()
         }
     }
 }
 
-/// The claims are for `book`. The extraction follows, so `mark record` has seen their receipts.
+/// Prints the claims for `book`. The extraction comes last, so that `mark record` sees their
+/// receipts before it.
 fn deliver(extraction: &Extraction, out: &mut Out) -> Result<()> {
     extraction.claims.iter().try_for_each(|claim| write_record(out, claim))?;
     write_record(out, extraction)

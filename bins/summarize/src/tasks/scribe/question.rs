@@ -1,4 +1,4 @@
-//! What the scribe asks, and which of the answers it believes.
+//! What the scribe asks, and how it checks the answers.
 
 use base::error::{Error, Result};
 use base::{id, text};
@@ -8,16 +8,16 @@ use records::summary::Claim;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::stretch::Saying;
+use super::excerpt::Message;
 use crate::engine::schema::{self, list};
 use crate::engine::{Engine, Question, quote};
 
-/// In characters, of the whole prompt.
-const LONGEST_PROMPT: usize = 24_000;
-const LEAST_ROOM: usize = 4000;
-/// How much the Books' own claims may take of the prompt, all together.
-const BOOK_CLAIMS: usize = 4000;
-const MOST_CLAIMS: usize = 3;
+/// The limit on the whole prompt.
+const MAX_PROMPT_CHARS: usize = 24_000;
+const MIN_MATERIAL_CHARS: usize = 4000;
+/// How much of the prompt the claims that are already in the Books may take, in total.
+const MAX_BOOK_CHARS: usize = 4000;
+const MAX_CLAIMS: usize = 3;
 const MAX_OUTPUT_TOKENS: u32 = 1200;
 
 const INSTRUCTIONS: &str = "\
@@ -37,14 +37,14 @@ source that changed a decision; a capability that was gained or lost; evidence a
 a Book. These do not: progress, plans, and whatever the git history already shows.";
 
 /// The part of the question that is the same for every session.
-pub struct Brief {
+pub struct PromptTemplate {
     instructions: String,
     schema: Value,
     books: Vec<String>,
 }
 
 #[derive(Deserialize)]
-pub struct Found {
+pub struct Candidates {
     records: Vec<Candidate>,
 }
 
@@ -56,11 +56,11 @@ struct Candidate {
     quote: String,
 }
 
-impl Brief {
+impl PromptTemplate {
     /// `None` if there are no Books.
     pub fn new(engine: &Engine) -> Result<Option<Self>> {
         let books = list_books(&books_folder(engine.home(), &engine.config));
-        let Some(share) = BOOK_CLAIMS.checked_div(books.len()) else { return Ok(None) };
+        let Some(chars_per_book) = MAX_BOOK_CHARS.checked_div(books.len()) else { return Ok(None) };
         let criterion = match &engine.config.scribe_criterion {
             Some(path) => fs_err::read(configured_path(engine.home(), path)).map_err(|why| {
                 Error::new(format!("{why}; correct scribe_criterion in config.json"))
@@ -70,24 +70,27 @@ impl Brief {
         let criterion = engine.redactor.text(&text::decode(&criterion)).into_owned();
         let mut instructions = format!("{INSTRUCTIONS}\n\n{}\n\nThe Books:\n", criterion.trim());
         for (name, claims) in &books {
-            instructions +=
-                &format!("- {}: {}\n", engine.line(name, 200), engine.line(claims, share));
+            instructions += &format!(
+                "- {}: {}\n",
+                engine.redacted_line(name, 200),
+                engine.redacted_line(claims, chars_per_book)
+            );
         }
         let books = books.into_iter().map(|(name, _)| name).collect();
-        let brief = Self { instructions, schema: answer_schema(), books };
-        if brief.room() < LEAST_ROOM {
+        let template = Self { instructions, schema: answer_schema(), books };
+        if template.remaining_chars() < MIN_MATERIAL_CHARS {
             return Err(Error::new(
                 "the criterion and the list of Books leave too little of a call for the \
                  conversation; shorten the file that scribe_criterion names, or keep fewer Books",
             ));
         }
-        Ok(Some(brief))
+        Ok(Some(template))
     }
 
     /// The characters that are left for the conversation.
-    pub fn room(&self) -> usize {
-        let frame = self.question("").prompt() + &schema::reminder(&self.schema);
-        LONGEST_PROMPT.saturating_sub(frame.chars().count())
+    pub fn remaining_chars(&self) -> usize {
+        let overhead = self.question("").prompt() + &schema::reminder(&self.schema);
+        MAX_PROMPT_CHARS.saturating_sub(overhead.chars().count())
     }
 
     pub fn question<'a>(&'a self, material: &'a str) -> Question<'a> {
@@ -101,18 +104,24 @@ impl Brief {
         }
     }
 
-    /// The claims that hold up. Who spoke, and when, is taken from where the quote is found.
-    pub fn claims(&self, found: Found, sayings: &[Saying], session_id: &str) -> Vec<Claim> {
+    /// The claims that pass the checks. The speaker and the date come from the message that is
+    /// quoted.
+    pub fn claims(
+        &self,
+        candidates: Candidates,
+        messages: &[Message],
+        session_id: &str,
+    ) -> Vec<Claim> {
         let check = |candidate: Candidate| {
             let book = candidate.book.trim_end_matches(".md").to_owned();
             if !self.books.contains(&book) {
                 return Err(format!("there is no Book called '{book}'"));
             }
-            let is_source = |saying: &&Saying| {
-                u64::try_from(candidate.turn) == Ok(saying.turn)
-                    && quote::holds(&saying.text, &candidate.quote)
+            let is_source = |message: &&Message| {
+                u64::try_from(candidate.turn) == Ok(message.turn)
+                    && quote::contains_quote(&message.text, &candidate.quote)
             };
-            let source = sayings.iter().find(is_source).ok_or("its quote is not in that turn")?;
+            let source = messages.iter().find(is_source).ok_or("its quote is not in that turn")?;
             let claim = Claim {
                 book,
                 claim: candidate.claim,
@@ -124,10 +133,13 @@ impl Brief {
             };
             claim.objection().map_or(Ok(claim), Err)
         };
-        let drop =
+        let warn =
             |why| cli::warn(format_args!("{}: a claim is dropped: {why}", id::short(session_id)));
-        let checked = found.records.into_iter().filter_map(|one| check(one).map_err(drop).ok());
-        checked.take(MOST_CLAIMS).collect()
+        let verified = candidates
+            .records
+            .into_iter()
+            .filter_map(|candidate| check(candidate).map_err(warn).ok());
+        verified.take(MAX_CLAIMS).collect()
     }
 }
 

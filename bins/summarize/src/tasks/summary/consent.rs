@@ -9,10 +9,10 @@ use records::summary::Estimate;
 
 use crate::options::Options;
 
-const MOST_UNASKED: u64 = 25;
+const MAX_SESSIONS_WITHOUT_ASKING: u64 = 25;
 
-pub fn obtain(options: &Options, total: &Estimate) -> Result<()> {
-    let is_large = total.sessions > MOST_UNASKED;
+pub fn confirm(options: &Options, total: &Estimate) -> Result<()> {
+    let is_large = total.sessions > MAX_SESSIONS_WITHOUT_ASKING;
     if !is_large || options.yes || options.unattended {
         if total.calls > 0 && !options.quiet {
             cli::say(total);

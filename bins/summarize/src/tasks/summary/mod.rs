@@ -1,6 +1,7 @@
 //! A summary of each session on stdin.
 //!
-//! All of the input is set aside on disk first, so that the cost is known before any is spent.
+//! All of the input is written to a temporary file first, so that the cost is known before any
+//! call.
 
 mod consent;
 mod parts;
@@ -20,12 +21,12 @@ use cli::each_record;
 use records::summary::{Batch, Estimate, Failure, FailureKind, Summary};
 
 use super::Out;
-use crate::engine::{Asked, Engine, NoAnswer};
+use crate::engine::{AskResult, Engine, NoAnswer};
 use spool::Spool;
 use transcript::{Job, Reader};
 
 pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
-    let (mut jobs, spool) = read(engine, out)?;
+    let (mut jobs, spool) = read_jobs(engine, out)?;
     jobs.truncate(engine.options.limit.unwrap_or(usize::MAX));
     let estimates: Vec<Estimate> = jobs.iter().map(parts::estimate).collect();
     let total = Estimate {
@@ -35,15 +36,18 @@ pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
         ..Estimate::default()
     };
     if engine.options.dry_run {
-        return estimates.iter().chain([&total]).try_for_each(|one| write_record(out, one));
+        return estimates
+            .iter()
+            .chain([&total])
+            .try_for_each(|estimate| write_record(out, estimate));
     }
     out.flush()?;
-    consent::obtain(&engine.options, &total)?;
-    let batch = work(engine, &jobs, &spool, out)?;
+    consent::confirm(&engine.options, &total)?;
+    let batch = summarize_all(engine, &jobs, &spool, out)?;
     if engine.options.quiet { Ok(()) } else { write_record(out, &batch) }
 }
 
-fn read(engine: &Engine, out: &mut Out) -> Result<(Vec<Job>, Spool)> {
+fn read_jobs(engine: &Engine, out: &mut Out) -> Result<(Vec<Job>, Spool)> {
     let mut reader = Reader::new(engine)?;
     each_record(io::stdin().lock(), |record| match record.event()? {
         Some(event) => reader.take(&event),
@@ -53,20 +57,21 @@ fn read(engine: &Engine, out: &mut Out) -> Result<(Vec<Job>, Spool)> {
 }
 
 /// Prints each outcome as soon as there is one.
-fn work(engine: &Engine, jobs: &[Job], spool: &Spool, out: &mut Out) -> Result<Batch> {
+fn summarize_all(engine: &Engine, jobs: &[Job], spool: &Spool, out: &mut Out) -> Result<Batch> {
     let workers = engine.options.workers.map_or(engine.config.concurrency, usize::from);
-    let (next, is_unheard) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let (next, output_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let mut batch = Batch { left: jobs.len() as u64, ..Batch::default() };
     thread::scope(|scope| {
         let (sender, outcomes) = mpsc::channel();
         for _ in 0..workers.max(1).min(jobs.len()) {
-            let (sender, next, is_unheard) = (sender.clone(), &next, &is_unheard);
+            let (sender, next, output_failed) = (sender.clone(), &next, &output_failed);
             scope.spawn(move || {
-                while engine.stopped().is_none() && !is_unheard.load(Ordering::Relaxed) {
+                while engine.stopped().is_none() && !output_failed.load(Ordering::Relaxed) {
                     let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) else { break };
                     let (printed, wait) = mpsc::channel::<()>();
                     let _ = sender.send((job, parts::summarize(engine, job, spool), printed));
-                    // The next call waits until this answer is out, in case nobody is reading.
+                    // The next call waits until this answer is printed, in case the output is
+                    // closed.
                     let _ = wait.recv();
                 }
             });
@@ -74,7 +79,7 @@ fn work(engine: &Engine, jobs: &[Job], spool: &Spool, out: &mut Out) -> Result<B
         drop(sender);
         outcomes.into_iter().try_for_each(|(job, outcome, _printed)| {
             print(engine, job, outcome, &mut batch, out)
-                .inspect_err(|_| is_unheard.store(true, Ordering::Relaxed))
+                .inspect_err(|_| output_failed.store(true, Ordering::Relaxed))
         })
     })?;
     Ok(Batch { stopped: engine.stopped().map(str::to_owned), cost: engine.spent(), ..batch })
@@ -83,7 +88,7 @@ fn work(engine: &Engine, jobs: &[Job], spool: &Spool, out: &mut Out) -> Result<B
 fn print(
     engine: &Engine,
     job: &Job,
-    outcome: Asked<Summary>,
+    outcome: AskResult<Summary>,
     batch: &mut Batch,
     out: &mut Out,
 ) -> Result<()> {
@@ -92,7 +97,11 @@ fn print(
     match outcome {
         Ok(summary) => {
             write_record(out, &summary)?;
-            *(if summary.empty { &mut batch.empty } else { &mut batch.summarized }) += 1;
+            if summary.empty {
+                batch.empty += 1;
+            } else {
+                batch.summarized += 1;
+            }
             batch.left -= 1;
             if !engine.options.quiet {
                 cli::say(format_args!("{subject} {}", summary.title().unwrap_or("(empty)")));

@@ -36,7 +36,7 @@ nothing that they do not say. Drop a follow-up that a later stretch settled. Whe
 undid an earlier decision, say so under planChanges. Their decisions and problems are carried over
 by other means. Write plain text with no Markdown, in the language of the records.";
 
-const LONGEST_TITLE: usize = 120;
+const MAX_TITLE_CHARS: usize = 120;
 
 pub static MERGE_SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let notes = |description| list(text(description));
@@ -119,14 +119,14 @@ struct Cited<T> {
 
 impl Draft {
     /// Looks each quote up in what the model was shown.
-    pub fn checked(self, passages: &[Passage]) -> Answer {
+    pub fn verified(self, passages: &[Passage]) -> Answer {
         let Self { decisions, problems, mut answer, unknown, .. } = self;
-        answer.title = text::one_line(&answer.title, LONGEST_TITLE);
+        answer.title = text::one_line(&answer.title, MAX_TITLE_CHARS);
         for cited in decisions {
-            answer.decisions.push(Decision { citation: cited.look_up(passages), ..cited.claim });
+            answer.decisions.push(Decision { citation: cited.verify(passages), ..cited.claim });
         }
         for cited in problems {
-            answer.problems.push(Problem { citation: cited.look_up(passages), ..cited.claim });
+            answer.problems.push(Problem { citation: cited.verify(passages), ..cited.claim });
         }
         answer.extras.extend(unknown.into_iter().map(|(name, value)| Extra {
             name,
@@ -137,14 +137,15 @@ impl Draft {
 }
 
 impl<T> Cited<T> {
-    fn look_up(&self, passages: &[Passage]) -> Citation {
-        let in_turn = || passages.iter().filter(|one| u64::try_from(self.turn) == Ok(one.number));
-        let found = in_turn().find(|passage| quote::holds(&passage.text, &self.quote));
-        let place = found.or_else(|| in_turn().next());
+    fn verify(&self, passages: &[Passage]) -> Citation {
+        let in_turn =
+            || passages.iter().filter(|passage| u64::try_from(self.turn) == Ok(passage.number));
+        let found = in_turn().find(|passage| quote::contains_quote(&passage.text, &self.quote));
+        let source = found.or_else(|| in_turn().next());
         Citation {
-            turn: place.map_or(0, |passage| passage.turn),
-            subagent_id: place.and_then(|passage| passage.subagent_id.clone()),
-            at: place.and_then(|passage| passage.at.clone()),
+            turn: source.map_or(0, |passage| passage.turn),
+            subagent_id: source.and_then(|passage| passage.subagent_id.clone()),
+            at: source.and_then(|passage| passage.at.clone()),
             quote: text::one_line(&self.quote, 500),
             verified: found.is_some(),
         }

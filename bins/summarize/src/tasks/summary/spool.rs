@@ -1,4 +1,4 @@
-//! A nameless file that holds what is waiting for the model, so that memory need not.
+//! A temporary file that holds the material for the model, to keep it out of memory.
 
 use std::fs::File;
 use std::io::Write;
@@ -19,7 +19,7 @@ impl Spool {
         Ok(Self { file: tempfile::tempfile()?, length: 0 })
     }
 
-    /// Returns where the value can be had again.
+    /// Returns the range to pass to `get`.
     pub fn put(&mut self, value: &impl Serialize) -> Result<Range<u64>> {
         let (bytes, start) = (serde_json::to_vec(value)?, self.length);
         self.file.write_all(&bytes)?;
@@ -27,9 +27,9 @@ impl Spool {
         Ok(start..self.length)
     }
 
-    pub fn get<T: DeserializeOwned>(&self, place: &Range<u64>) -> Result<T> {
-        let mut bytes = vec![0; (place.end - place.start) as usize];
-        self.file.read_exact_at(&mut bytes, place.start)?;
+    pub fn get<T: DeserializeOwned>(&self, range: &Range<u64>) -> Result<T> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.file.read_exact_at(&mut bytes, range.start)?;
         Ok(serde_json::from_slice(&bytes)?)
     }
 }

@@ -13,21 +13,21 @@ use records::turn::{Turns, is_activity};
 use serde::{Deserialize, Serialize};
 
 use super::spool::Spool;
-use crate::engine::{Engine, OPENING, quote};
+use crate::engine::{Engine, PROMPT_PREFIX, quote};
 
-/// The bytes that are kept of each kind of text. What was said is kept whole.
-const THINKING: usize = 2000;
-const ARGUMENTS: usize = 800;
-const OUTPUT: usize = 600;
-const ERROR_OUTPUT: usize = 1500;
-/// A longer message is set out as several passages, so that a part can end inside it.
-const LONGEST_PASSAGE: usize = 8000;
-const MOST_LISTED: usize = 5000;
-const LONGEST_LISTED: usize = 500;
+/// How much of each kind of text is kept. Prompts and replies are kept whole.
+const MAX_THINKING_BYTES: usize = 2000;
+const MAX_ARGUMENT_BYTES: usize = 800;
+const MAX_OUTPUT_BYTES: usize = 600;
+const MAX_ERROR_BYTES: usize = 1500;
+/// A longer message is split into several passages, so that a part can end inside it.
+const MAX_PASSAGE_BYTES: usize = 8000;
+const MAX_FACTS: usize = 5000;
+const MAX_FACT_CHARS: usize = 500;
 
 #[derive(Serialize, Deserialize)]
 pub struct Passage {
-    /// The turn as the model sees it: the numbers run on through the subagents.
+    /// The turn's number as the model sees it. The numbering continues through the subagents.
     pub number: u64,
     /// The turn within its own session.
     pub turn: u64,
@@ -38,15 +38,16 @@ pub struct Passage {
 }
 
 impl Passage {
-    pub fn set_out(&self) -> String {
-        let whose =
+    pub fn to_prompt(&self) -> String {
+        let subagent =
             self.subagent_id.as_deref().map(|agent| format!("subagent {} ", id::short(agent)));
-        let label = format!("[turn {}] {}{}", self.number, whose.unwrap_or_default(), self.label);
+        let label =
+            format!("[turn {}] {}{}", self.number, subagent.unwrap_or_default(), self.label);
         quote::labelled(&label, &self.text)
     }
 }
 
-/// What the events show without a model.
+/// What is taken from the events directly, with no model.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Facts {
     pub files_changed: Vec<String>,
@@ -68,14 +69,14 @@ pub struct Job {
 
 /// The job that is being read.
 #[derive(Default)]
-struct Family {
+struct PendingJob {
     job: Job,
     members: HashSet<String>,
-    /// Subagents that were announced and have not come.
-    awaited: HashSet<String>,
-    /// The member whose events are coming, and how many have come.
+    /// Subagents that a header has listed, and whose events have not been read yet.
+    missing_subagents: HashSet<String>,
+    /// The session whose events are being read, and how many have been.
     open: Option<(String, u64)>,
-    is_broken: bool,
+    is_incomplete: bool,
     has_work: bool,
     is_own_call: bool,
     turns: Turns,
@@ -83,33 +84,34 @@ struct Family {
     part: Vec<Passage>,
     part_bytes: usize,
     facts: Facts,
-    listed: HashSet<u64>,
+    seen_facts: HashSet<u64>,
 }
 
 pub struct Reader<'a> {
     engine: &'a Engine,
     spool: Spool,
     jobs: Vec<Job>,
-    family: Option<Family>,
+    pending: Option<PendingJob>,
     seen: HashSet<String>,
-    refusal: Option<Error>,
+    unredacted_error: Option<Error>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(engine: &'a Engine) -> Result<Self> {
         let (jobs, seen) = Default::default();
-        Ok(Self { engine, spool: Spool::new()?, jobs, family: None, seen, refusal: None })
+        Ok(Self { engine, spool: Spool::new()?, jobs, pending: None, seen, unredacted_error: None })
     }
 
     pub fn take(&mut self, event: &Event) -> Result<()> {
         if let Data::Imported(header) = &event.data {
-            self.refusal = self.refusal.take().or(self.engine.require_redacted(header).err());
+            self.unredacted_error =
+                self.unredacted_error.take().or(self.engine.require_redacted(header).err());
             self.begin(&event.session_id, header)?;
         }
-        match &mut self.family {
-            Some(family) if family.is_reading(&event.session_id) => {
-                let taken = family.take(event, self.engine, &mut self.spool);
-                taken.inspect_err(|_| family.is_broken = true)
+        match &mut self.pending {
+            Some(pending) if pending.is_reading(&event.session_id) => {
+                let taken = pending.take(event, self.engine, &mut self.spool);
+                taken.inspect_err(|_| pending.is_incomplete = true)
             }
             _ if self.seen.insert(event.session_id.clone()) => Err(Error::new(format!(
                 "session {} does not begin with session.imported; pipe in all that extract prints",
@@ -120,18 +122,20 @@ impl<'a> Reader<'a> {
     }
 
     fn begin(&mut self, session_id: &str, header: &Header) -> Result<()> {
-        let is_member = |family: &Family| {
-            header.parent.as_ref().is_some_and(|parent| family.members.contains(parent))
+        let is_member = |pending: &PendingJob| {
+            header.parent.as_ref().is_some_and(|parent| pending.members.contains(parent))
         };
-        if !self.family.as_ref().is_some_and(is_member) {
+        if !self.pending.as_ref().is_some_and(is_member) {
             self.close()?;
             // A session that comes twice is paid for once.
             if !self.seen.insert(session_id.to_owned()) {
                 return Ok(());
             }
         }
-        let line = |text: &Option<String>| text.as_deref().map(|text| self.engine.line(text, 200));
-        let family = self.family.get_or_insert_with(|| Family {
+        let line = |text: &Option<String>| {
+            text.as_deref().map(|text| self.engine.redacted_line(text, 200))
+        };
+        let pending = self.pending.get_or_insert_with(|| PendingJob {
             job: Job {
                 session_id: session_id.to_owned(),
                 title: line(&header.title),
@@ -139,60 +143,61 @@ impl<'a> Reader<'a> {
                 ..Job::default()
             },
             is_own_call: header.cwd.as_deref().is_some_and(marks::is_own_call),
-            ..Family::default()
+            ..PendingJob::default()
         });
         self.seen.insert(session_id.to_owned());
-        family.members.insert(session_id.to_owned());
-        family.awaited.extend(header.children.iter().cloned());
-        family.awaited.remove(session_id);
-        family.is_broken |= family.open.replace((session_id.to_owned(), 0)).is_some();
+        pending.members.insert(session_id.to_owned());
+        pending.missing_subagents.extend(header.children.iter().cloned());
+        pending.missing_subagents.remove(session_id);
+        pending.is_incomplete |= pending.open.replace((session_id.to_owned(), 0)).is_some();
         Ok(())
     }
 
     fn close(&mut self) -> Result<()> {
-        let Some(mut family) = self.family.take() else { return Ok(()) };
-        if family.is_broken || family.open.is_some() || !family.awaited.is_empty() {
+        let Some(mut pending) = self.pending.take() else { return Ok(()) };
+        if pending.is_incomplete || pending.open.is_some() || !pending.missing_subagents.is_empty()
+        {
             cli::fail(format_args!(
                 "session {} is cut short in the input, so it is not summarized; if it came from \
                  the library, run 'daybook verify'",
-                id::short(&family.job.session_id)
+                id::short(&pending.job.session_id)
             ));
             return Ok(());
         }
-        family.end_part(&mut self.spool)?;
-        let mut job = family.job;
-        if !family.has_work || family.is_own_call {
+        pending.end_part(&mut self.spool)?;
+        let mut job = pending.job;
+        if !pending.has_work || pending.is_own_call {
             (job.parts, job.bytes) = (Vec::new(), 0);
         }
-        job.covered.subagents = family.members.len() as u64 - 1;
-        job.facts = self.spool.put(&family.facts)?;
+        job.covered.subagents = pending.members.len() as u64 - 1;
+        job.facts = self.spool.put(&pending.facts)?;
         self.jobs.push(job);
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<(Vec<Job>, Spool)> {
-        self.refusal.take().map_or(Ok(()), Err)?;
+        self.unredacted_error.take().map_or(Ok(()), Err)?;
         self.close()?;
         Ok((self.jobs, self.spool))
     }
 }
 
-impl Family {
+impl PendingJob {
     fn is_reading(&self, session_id: &str) -> bool {
         self.open.as_ref().is_some_and(|(open, _)| open == session_id)
     }
 
     fn take(&mut self, event: &Event, engine: &Engine, spool: &mut Spool) -> Result<()> {
         self.count(event);
-        self.note_facts(event, engine);
-        let Some((label, words)) = shown(event) else { return Ok(()) };
+        self.add_facts(event, engine);
+        let Some((label, words)) = label_and_text(event) else { return Ok(()) };
         self.has_work |= label != "PERSON";
-        self.is_own_call |= self.number == 1 && words.starts_with(OPENING);
+        self.is_own_call |= self.number == 1 && words.starts_with(PROMPT_PREFIX);
         let (size, subagent_id) = (engine.options.part_size, &event.session_id);
         let mut rest = words.trim();
         while !rest.is_empty() {
             let text;
-            (text, rest) = split_near(rest, LONGEST_PASSAGE.min(size / 2));
+            (text, rest) = split_near(rest, MAX_PASSAGE_BYTES.min(size / 2));
             let passage = Passage {
                 number: self.number,
                 turn: self.turns.number(),
@@ -201,7 +206,7 @@ impl Family {
                 label: label.clone(),
                 text: text::printable(text).into_owned(),
             };
-            let bytes = passage.set_out().len();
+            let bytes = passage.to_prompt().len();
             if self.part_bytes + bytes > size {
                 self.end_part(spool)?;
             }
@@ -224,12 +229,12 @@ impl Family {
         let Some((_, events)) = &mut self.open else { return };
         *events += 1;
         if let Data::End(end) = &event.data {
-            self.is_broken |= end.events != *events;
+            self.is_incomplete |= end.events != *events;
             self.open = None;
         }
     }
 
-    fn note_facts(&mut self, event: &Event, engine: &Engine) {
+    fn add_facts(&mut self, event: &Event, engine: &Engine) {
         let (list, items) = match &event.data {
             Data::ToolCall(call) => (&mut self.facts.commands_run, [call.command.as_ref(), None]),
             Data::FileChange(change) if change.op != FileOp::Seen => {
@@ -239,8 +244,8 @@ impl Family {
         };
         for item in items.into_iter().flatten() {
             let key = id::fingerprint((event.data.type_name(), item));
-            if list.len() < MOST_LISTED && self.listed.insert(key) {
-                list.push(engine.line(item, LONGEST_LISTED));
+            if list.len() < MAX_FACTS && self.seen_facts.insert(key) {
+                list.push(engine.redacted_line(item, MAX_FACT_CHARS));
             }
         }
     }
@@ -254,29 +259,37 @@ impl Family {
     }
 }
 
-/// The label and the text that stand for an event, if the model is to see it.
-fn shown(event: &Event) -> Option<(String, Cow<'_, str>)> {
+/// The label and the text of an event, or `None` if the model is not to see it.
+fn label_and_text(event: &Event) -> Option<(String, Cow<'_, str>)> {
     Some(match &event.data {
-        Data::Message(said) => match said.origin {
-            Origin::Human => ("PERSON".to_owned(), said.content.plain()),
-            Origin::Agent => ("AGENT".to_owned(), said.content.plain()),
-            Origin::Reasoning => ("THINKING".to_owned(), trim(said.content.plain(), THINKING)),
+        Data::Message(message) => match message.origin {
+            Origin::Human => ("PERSON".to_owned(), message.content.plain()),
+            Origin::Agent => ("AGENT".to_owned(), message.content.plain()),
+            Origin::Reasoning => {
+                ("THINKING".to_owned(), cut_middle(message.content.plain(), MAX_THINKING_BYTES))
+            }
             _ => return None,
         },
         Data::ToolCall(call) => {
-            let what = call.command.as_deref().map_or_else(|| call.arguments.plain(), Cow::from);
-            (format!("CALL {}", text::one_line(&call.name, 60)), trim(what, ARGUMENTS))
+            let arguments =
+                call.command.as_deref().map_or_else(|| call.arguments.plain(), Cow::from);
+            (
+                format!("CALL {}", text::one_line(&call.name, 60)),
+                cut_middle(arguments, MAX_ARGUMENT_BYTES),
+            )
         }
         Data::ToolResult(result) if result.is_error => {
-            ("ERROR".to_owned(), trim(result.content.plain(), ERROR_OUTPUT))
+            ("ERROR".to_owned(), cut_middle(result.content.plain(), MAX_ERROR_BYTES))
         }
-        Data::ToolResult(result) => ("RESULT".to_owned(), trim(result.content.plain(), OUTPUT)),
+        Data::ToolResult(result) => {
+            ("RESULT".to_owned(), cut_middle(result.content.plain(), MAX_OUTPUT_BYTES))
+        }
         _ => return None,
     })
 }
 
-/// The start and the end of a long text, since a verdict tends to come last.
-fn trim(text: Cow<'_, str>, bytes: usize) -> Cow<'_, str> {
+/// Keeps the start and the end of a long text, since the result tends to come last.
+fn cut_middle(text: Cow<'_, str>, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text;
     }
@@ -288,8 +301,8 @@ fn trim(text: Cow<'_, str>, bytes: usize) -> Cow<'_, str> {
 /// Splits within `bytes`, after a line or a word if one ends in the latter half.
 fn split_near(text: &str, bytes: usize) -> (&str, &str) {
     let (head, rest) = split_at_most(text, bytes);
-    let late = |separator: char| head.rfind(separator).filter(|&at| at > bytes / 2);
-    match late('\n').or_else(|| late(' ')) {
+    let in_second_half = |separator: char| head.rfind(separator).filter(|&at| at > bytes / 2);
+    match in_second_half('\n').or_else(|| in_second_half(' ')) {
         Some(at) if !rest.is_empty() => text.split_at(at + 1),
         _ => (head, rest),
     }
