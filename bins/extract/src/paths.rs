@@ -38,16 +38,16 @@ pub fn extract_found(
     how: &Streaming<'_>,
     out: &mut Printer,
 ) -> Result<()> {
-    let mut family = Family::default();
+    let mut related = Related::default();
     let mut asked = Vec::new();
     for found in found {
         let Some(source) = cli::keep_going(Source::identify(found, forced))?.flatten() else {
             continue;
         };
         if let Some(adapter) = found.adapter {
-            family.meet(survey.around(adapter, found.path()));
+            related.add_neighbours(survey.around(adapter, found.path()));
         }
-        family.adopt(&source);
+        related.add_child(&source);
         asked.push(source);
     }
     let ids: HashSet<&str> = asked.iter().map(|source| source.id.as_str()).collect();
@@ -56,22 +56,22 @@ pub fn extract_found(
     let mut done = HashSet::new();
     // The second round finds nothing new, unless parents form a loop.
     for source in asked.iter().filter(is_top).chain(&asked) {
-        family.stream(source, how, &mut done, out)?;
+        related.stream(source, how, &mut done, out)?;
     }
     Ok(())
 }
 
 /// What the files around the transcripts add: subagents with files of their own, and titles.
 #[derive(Default)]
-struct Family {
-    met: Vec<Arc<Neighbourhood>>,
+struct Related {
+    neighbourhoods: Vec<Arc<Neighbourhood>>,
     children: HashMap<String, Vec<Source>>,
     titles_by_last_row: HashMap<String, String>,
 }
 
-impl Family {
-    fn meet(&mut self, around: Arc<Neighbourhood>) {
-        if self.met.iter().rev().any(|met| Arc::ptr_eq(met, &around)) {
+impl Related {
+    fn add_neighbours(&mut self, around: Arc<Neighbourhood>) {
+        if self.neighbourhoods.iter().rev().any(|known| Arc::ptr_eq(known, &around)) {
             return;
         }
         for found in &around.found {
@@ -79,17 +79,17 @@ impl Family {
                 Source::identify(found, None)
                     .iter()
                     .flatten()
-                    .for_each(|source| self.adopt(source));
+                    .for_each(|source| self.add_child(source));
             } else if let Some((adapter, head)) =
                 found.adapter.zip(Head::of(&found.group.files.transcript).ok())
             {
                 self.titles_by_last_row.extend(adapter.lent_titles(&head));
             }
         }
-        self.met.push(around);
+        self.neighbourhoods.push(around);
     }
 
-    fn adopt(&mut self, source: &Source) {
+    fn add_child(&mut self, source: &Source) {
         let Some(parent) = &source.parent else { return };
         let siblings = self.children.entry(parent.clone()).or_default();
         if siblings.iter().all(|sibling| sibling.id != source.id) {
@@ -110,14 +110,15 @@ impl Family {
         let children = |id: &str| self.children.get(id).into_iter().flatten();
         let amend = |reading: &mut Reading| {
             reading.header.children.extend(children(&reading.id).map(|child| child.id.clone()));
-            let lent = reading
+            let title_from_other = reading
                 .outline
                 .last_rows
                 .iter()
                 .rev()
                 .find_map(|row| self.titles_by_last_row.get(row));
-            if let Some(title) =
-                lent.filter(|_| reading.outline.title.is_none() && reading.header.parent.is_none())
+            if reading.outline.title.is_none()
+                && reading.header.parent.is_none()
+                && let Some(title) = title_from_other
             {
                 reading.header.title = agents::extract::title(how.redactor, title);
             }

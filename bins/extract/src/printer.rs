@@ -23,7 +23,7 @@ enum Item {
 
 pub struct Printer {
     queue: SyncSender<Vec<Item>>,
-    /// Batches come back to be freed, or the two threads would fight over the allocator's lock.
+    /// Batches come back to be freed, or the two threads would contend for the allocator's lock.
     written: Receiver<Vec<Item>>,
     unwritten: usize,
     batch: Vec<Item>,

@@ -21,10 +21,10 @@ use library::logs::log_fault;
 
 use crate::jobs::Job;
 
-const WATCH: Duration = Duration::from_secs(10);
-const TICK: Duration = Duration::from_millis(200);
+const WATCH_DURATION: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// Keeps a command line well within the system's limit.
-const PATHS_AT_ONCE: usize = 200;
+const MAX_PATHS_PER_COMMAND: usize = 200;
 
 fn queue(home: &Home) -> PathBuf {
     home.state().join("to-archive")
@@ -53,9 +53,9 @@ pub fn serve(home: &Home) -> Result<()> {
     let mut watcher = Watcher { store: daemon::sibling("store")?, ..Watcher::default() };
     loop {
         while watcher.round(home)? {
-            std::thread::sleep(TICK);
+            std::thread::sleep(POLL_INTERVAL);
         }
-        // A hook that came just now found the lock held, and counts on this process.
+        // A hook that came just now found the lock held, and relies on this process.
         lock.unlock()?;
         if requests(home).is_empty() || lock.try_lock().is_err() {
             return Ok(());
@@ -84,7 +84,9 @@ impl Watcher {
         let (mut due, mut served) = (HashSet::new(), Vec::new());
         for request in &requests {
             let is_new = !self.seen.contains_key(request);
-            if self.seen.entry(request.clone()).or_insert_with(Instant::now).elapsed() > WATCH {
+            if self.seen.entry(request.clone()).or_insert_with(Instant::now).elapsed()
+                > WATCH_DURATION
+            {
                 served.push(request);
             }
             let path = std::fs::read(request).unwrap_or_default();
@@ -93,13 +95,13 @@ impl Watcher {
             let Ok(about) = std::fs::metadata(&path) else { continue };
             let state = (about.len(), about.modified()?);
             let has_changed = self.archived.insert(path.clone(), state) != Some(state);
-            // A folder's own time says nothing of the files deep inside it.
-            let is_last_look = about.is_dir() && served.last() == Some(&request);
-            if (about.is_file() || about.is_dir()) && (is_new || has_changed || is_last_look) {
+            // A folder's modification time does not change with the files deep inside it.
+            let is_last_check = about.is_dir() && served.last() == Some(&request);
+            if (about.is_file() || about.is_dir()) && (is_new || has_changed || is_last_check) {
                 due.insert(path);
             }
         }
-        for paths in Vec::from_iter(due).chunks(PATHS_AT_ONCE) {
+        for paths in Vec::from_iter(due).chunks(MAX_PATHS_PER_COMMAND) {
             store_add(&self.store, home, paths).unwrap_or_else(|fault| log_fault(home, fault));
         }
         for request in served {

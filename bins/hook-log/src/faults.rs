@@ -1,4 +1,4 @@
-//! The ways to die that are no `Err`. Each becomes a line in the log, and status 0.
+//! Handles panics, signals and timeouts. Each becomes a line in the log, and exit status 0.
 
 use std::ffi::{CString, c_uint};
 use std::os::unix::ffi::OsStringExt;
@@ -10,10 +10,10 @@ use library::logs::{fault_log, log_fault};
 use rustix::fs::{Mode, OFlags};
 use signal_hook::consts::{SIGALRM, SIGXFSZ};
 
-/// Whatever a hook is stuck on, the session goes on after this long.
-const SECONDS_ALLOWED: c_uint = 4;
+/// A hook exits after this long, so that it never blocks the session.
+const TIMEOUT_SECONDS: c_uint = 4;
 /// A signal handler cannot rotate the log, so it adds nothing to a long one.
-const LONGEST_LOG: u64 = 128 << 10;
+const MAX_LOG_BYTES: u64 = 128 << 10;
 
 pub fn contain(home: &Home) {
     let home = home.clone();
@@ -25,7 +25,7 @@ pub fn contain(home: &Home) {
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)));
 }
 
-/// An alarm, since exiting would have to wait for a watchdog thread to be scheduled.
+/// Uses an alarm: with a watchdog thread, a normal exit would wait for that thread to be scheduled.
 #[allow(unsafe_code)]
 pub fn limit_time(home: &Home) {
     // SAFETY: this is POSIX's signature, and no argument can make the call unsound.
@@ -38,7 +38,7 @@ pub fn limit_time(home: &Home) {
         let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE | OFlags::NONBLOCK;
         if let Ok(file) = rustix::fs::open(log.as_c_str(), flags, Mode::RUSR | Mode::WUSR)
             && rustix::fs::seek(&file, rustix::fs::SeekFrom::End(0))
-                .is_ok_and(|it| it < LONGEST_LOG)
+                .is_ok_and(|size| size < MAX_LOG_BYTES)
         {
             let _ = rustix::io::write(file, line.as_bytes());
         }
@@ -46,6 +46,6 @@ pub fn limit_time(home: &Home) {
     };
     // SAFETY: the handler allocates nothing, and makes only calls that are safe in one.
     if unsafe { signal_hook::low_level::register(SIGALRM, give_up) }.is_ok() {
-        alarm(SECONDS_ALLOWED);
+        alarm(TIMEOUT_SECONDS);
     }
 }

@@ -1,11 +1,14 @@
-//! A folder's checkout and branch, from git's files. Starting git would cost more than all the rest.
+//! A folder's checkout and branch, from git's files. Starting git would take longer than the whole hook.
 
 use std::io::Read;
 use std::path::Path;
 
 /// The top of the checkout that holds a folder.
 pub fn root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().filter(|_| folder.is_absolute()).find(|it| it.join(".git").exists())
+    if !folder.is_absolute() {
+        return None;
+    }
+    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }
 
 /// What `git rev-parse --abbrev-ref HEAD` would print: `HEAD` itself when it is detached.
@@ -21,17 +24,20 @@ pub fn branch(folder: &Path) -> Option<String> {
         // A repository that keeps its references in a reftable has only this placeholder.
         Some("refs/heads/.invalid") => None,
         Some(name) => Some(name.strip_prefix("refs/heads/").unwrap_or(name).to_owned()),
-        None => id_like(&head).then(|| "HEAD".to_owned()),
+        None => is_commit_id(&head).then(|| "HEAD".to_owned()),
     }
 }
 
-fn id_like(text: &str) -> bool {
+fn is_commit_id(text: &str) -> bool {
     text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn first_line(path: &Path) -> Option<String> {
     let mut text = String::new();
-    let file = path.is_file().then(|| std::fs::File::open(path).ok())??;
+    if !path.is_file() {
+        return None;
+    }
+    let file = std::fs::File::open(path).ok()?;
     file.take(4096).read_to_string(&mut text).ok()?;
     Some(text.lines().next()?.to_owned())
 }

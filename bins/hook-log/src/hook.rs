@@ -1,4 +1,4 @@
-//! What is done about one event.
+//! Handles one hook event.
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,8 +17,8 @@ use crate::jobs::Job;
 use crate::{archive, context, git};
 
 /// How long a prompt waits for the ledger before a detached process takes over.
-const LEDGER_PATIENCE: Duration = Duration::from_millis(1500);
-const FIELD_CHARS: usize = 1024;
+const LEDGER_TIMEOUT: Duration = Duration::from_millis(1500);
+const MAX_FIELD_CHARS: usize = 1024;
 
 struct Hook {
     library: Library,
@@ -80,7 +80,7 @@ impl Hook {
     }
 
     fn journal_entry(&self) -> journal::JournalEntry {
-        let clean = |text: &str| text::one_line(&self.library.redactor.text(text), FIELD_CHARS);
+        let clean = |text: &str| text::one_line(&self.library.redactor.text(text), MAX_FIELD_CHARS);
         journal::JournalEntry {
             timestamp: format!("{:.3}", self.time),
             agent: self.agent.about().id.to_owned(),
@@ -88,13 +88,13 @@ impl Hook {
             session_id: self.session_id.clone(),
             external_id: self.payload.external_id.clone(),
             cwd: Some(clean(&self.cwd)),
-            transcript: self.payload.transcript.as_ref().map(|it| clean(&it.to_string_lossy())),
+            transcript: self.payload.transcript.as_ref().map(|path| clean(&path.to_string_lossy())),
             prompt: self.prompts.last().cloned(),
         }
     }
 
     fn archive(&self) -> Result<()> {
-        // With no transcript to go by, all of the agent's folder is looked at.
+        // If the payload names no transcript, the agent's whole folder is imported.
         let path = self.payload.transcript.clone().or_else(|| self.agent.home());
         path.map_or(Ok(()), |path| archive::request(&self.library.home, &path))
     }
@@ -119,7 +119,7 @@ impl Hook {
                 .unwrap_or_default(),
         };
         let path = ledger::path()?;
-        match Ledger::lock(&path, LEDGER_PATIENCE)? {
+        match Ledger::lock(&path, LEDGER_TIMEOUT)? {
             Some(ledger) => ledger.note(&entry),
             None => Job::Ledger { path, entry: Box::new(entry) }.start(&self.library.home, None),
         }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use agents::model_cli;
 use base::error::{ErrorExt, Result};
 use base::paths::env_path;
 use base::text::{decode, shell_word};
@@ -22,7 +23,7 @@ use crate::service::environment::{self, Environment};
 
 const MODE: &str = "background mode";
 /// cron refuses a command of 1,000 characters.
-const LONGEST_CRON_PATH: usize = 400;
+const MAX_CRON_PATH_BYTES: usize = 400;
 
 pub fn install(mut args: Args) -> Result<u8> {
     let mut wants_service = true;
@@ -39,12 +40,17 @@ pub fn install(mut args: Args) -> Result<u8> {
     let mut report = Report::default();
     // Counted before the daemon can begin on it.
     let backlog = sessions::count(&library, &cli::catalog(&library)?).pending;
-    report.note(format!("The backlog is {}. {}", count(backlog, "session"), caps(config)));
+    report.note(format!(
+        "The backlog is {}. {}",
+        count(backlog, "session"),
+        describe_limits(config)
+    ));
 
     let changed = set_mode(home, ProcessingMode::Background)?;
-    let started = match wants_service {
-        true => install_service(&service, &environment, &mut report),
-        false => remove_service(&service, &report).and_then(|()| start_unmanaged(home)),
+    let started = if wants_service {
+        install_service(&service, &environment, &mut report)
+    } else {
+        remove_service(&service, &report).and_then(|()| start_unmanaged(home))
     };
     if let Err(why) = started {
         set_mode(home, config.processing_mode)?;
@@ -60,14 +66,14 @@ pub fn install(mut args: Args) -> Result<u8> {
         return Ok(cli::FAILURE);
     }
     report.step(MODE, if changed { Outcome::Added } else { Outcome::Unchanged }, &home.config());
-    let has_key =
-        ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"].iter().any(|it| env_path(it).is_some());
+    let has_key = model_cli::API_KEY_VARIABLES.iter().any(|name| env_path(name).is_some());
     if wants_service && config.keep_api_env && has_key {
-        report.note(
-            "Your API key was not copied into the service: claude needs a login of its own there.",
-        );
+        report.note(format!(
+            "Your API key was not copied into the service: {} needs a login of its own there.",
+            model_cli::NAME
+        ));
     }
-    if let Some(command) = service.manager.logout_advice().filter(|_| wants_service) {
+    if wants_service && let Some(command) = service.manager.logout_advice() {
         report.advise("To keep the daemon running after you log out:", command);
     }
     Ok(cli::SUCCESS)
@@ -82,12 +88,13 @@ pub fn uninstall(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-/// The mode goes first, so that no hook starts another daemon meanwhile.
+/// The mode is changed first, so that no hook starts another daemon meanwhile.
 pub fn remove(service: &Service, report: &Report) -> Result<()> {
     let home = &service.home;
-    let changed = match report.dry_run {
-        true => Config::load(home).map(|it| it.processing_mode == ProcessingMode::Background),
-        false => set_mode(home, ProcessingMode::Foreground),
+    let changed = if report.dry_run {
+        Config::load(home).map(|config| config.processing_mode == ProcessingMode::Background)
+    } else {
+        set_mode(home, ProcessingMode::Foreground)
     };
     if cli::keep_going(changed)? == Some(true) {
         report.step(MODE, Outcome::Removed, &home.config());
@@ -102,7 +109,7 @@ fn install_service(
     report: &mut Report,
 ) -> Result<()> {
     let Service { manager, name, file, home } = service;
-    let text = manager.describe(name, place::text(&sibling("debounce")?)?, environment);
+    let text = manager.describe(name, place::settings_text(&sibling("debounce")?)?, environment);
     let old = report::read(file)?;
     let outcome = match &old {
         None => Outcome::Added,
@@ -149,7 +156,7 @@ fn start_unmanaged(home: &Home) -> Result<()> {
     daemon::start(Command::new(sibling("debounce")?), home).map(drop)
 }
 
-/// Whether the mode was another.
+/// Returns whether the mode changed.
 fn set_mode(home: &Home, mode: ProcessingMode) -> Result<bool> {
     if Config::load(home)?.processing_mode == mode {
         return Ok(false);
@@ -157,12 +164,12 @@ fn set_mode(home: &Home, mode: ProcessingMode) -> Result<bool> {
     let path = home.config();
     let bytes = std::fs::read(&path).unwrap_or_default();
     let mut config =
-        JsonText::parse(Some(&decode(&bytes))).map_err(|it| it.about(path.display()))?;
+        JsonText::parse(Some(&decode(&bytes))).map_err(|error| error.about(path.display()))?;
     config.set(&[At::Key("processing_mode")], &mode)?;
     report::write(&path, config.text()).map(|()| true)
 }
 
-fn caps(config: &Config) -> String {
+fn describe_limits(config: &Config) -> String {
     let calls = config.max_calls_per_day.map(|calls| count(calls, "model call"));
     let cost = config.max_cost_per_day.map(|dollars| format!("${dollars:.2}"));
     match calls.into_iter().chain(cost).collect::<Vec<_>>().join(" and ") {
@@ -175,13 +182,14 @@ fn caps(config: &Config) -> String {
 
 fn cron_line(config: &Config, environment: &Environment) -> Result<String> {
     let assign = |(name, value): &(&str, String)| match *name {
-        "PATH" if value.len() > LONGEST_CRON_PATH => {
-            format!("PATH={} ", shell_word(&needed(value)))
+        "PATH" if value.len() > MAX_CRON_PATH_BYTES => {
+            format!("PATH={} ", shell_word(&shortened_path(value)))
         }
         _ => format!("{name}={} ", shell_word(value)),
     };
     let variables: String = environment.iter().map(assign).collect();
-    let (driver, workers) = (shell_word(place::text(&place::driver())?), config.concurrency.max(1));
+    let (driver, workers) =
+        (shell_word(place::settings_text(&place::driver())?), config.concurrency.max(1));
     let when = match config.scan_interval_minutes.ceil().max(1.0) {
         minutes if minutes < 60.0 => format!("*/{minutes} * * * *"),
         minutes => format!("0 */{} * * *", (minutes / 60.0).round().min(23.0)),
@@ -192,9 +200,9 @@ fn cron_line(config: &Config, environment: &Environment) -> Result<String> {
 }
 
 /// The folders of a PATH that hold what `process` starts.
-fn needed(path: &str) -> String {
+fn shortened_path(path: &str) -> String {
     let holds_one = |folder: &&str| {
-        let names = ["claude", "node", "bash", "env"];
+        let names = [model_cli::NAME, "node", "bash", "env"];
         names.iter().any(|name| place::is_executable(&Path::new(folder).join(name)))
     };
     path.split(':').filter(holds_one).collect::<Vec<_>>().join(":")

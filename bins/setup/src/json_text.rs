@@ -1,4 +1,7 @@
-//! Edits to somebody's JSON file that leave every other byte as it was.
+//! Edits to a JSON file that leave every other byte as it was.
+//!
+//! jsonc-parser's syntax tree cannot do this: an addition spreads a one-line object or list over
+//! several lines, and removing the addition does not join them again.
 
 use std::fmt;
 use std::ops::Range;
@@ -63,7 +66,7 @@ impl JsonText {
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         let unit = self.indent_unit();
         let outer = self.indent_at(container.start).to_owned();
-        // Inside something that is written on one line, so is the addition.
+        // An addition to a one-line object or array stays on that line.
         let is_flat = !self.text[self.root()].contains('\n') && self.root().len() > 2
             || !items.is_empty() && !self.text[container.clone()].contains('\n');
         let margin = match items.last() {
@@ -71,9 +74,10 @@ impl JsonText {
             Some(last) => format!("{newline}{}", self.indent_at(last.start)),
             None => format!("{newline}{outer}{unit}"),
         };
-        let json = match is_flat {
-            true => serde_json::to_string(value)?,
-            false => pretty(value, &unit)?.replace('\n', &margin),
+        let json = if is_flat {
+            serde_json::to_string(value)?
+        } else {
+            pretty(value, &unit)?.replace('\n', &margin)
         };
         let key = match path.last() {
             Some(At::Key(key)) => format!("{}: ", Value::from(*key)),
@@ -116,7 +120,7 @@ impl JsonText {
         found.map(|index| items[index].value.clone()).ok_or_else(|| Error::new("no such value"))
     }
 
-    /// What holds the value at `path`, all that it holds, and which of those is the value.
+    /// The span of the value's container, the container's items, and the value's index among them.
     fn locate(&self, path: &[At<'_>]) -> Result<(Range<usize>, Vec<Item>, Option<usize>)> {
         let (last, parents) = path.split_last().ok_or_else(|| Error::new("an empty path"))?;
         let container = self.span(parents)?;
@@ -124,7 +128,7 @@ impl JsonText {
         let found = match *last {
             // Of two equal keys, readers take the last.
             At::Key(key) => items.iter().rposition(|item| item.key.as_deref() == Some(key)),
-            At::Index(index) => Some(index).filter(|&index| index < items.len()),
+            At::Index(index) => (index < items.len()).then_some(index),
         };
         Ok((container, items, found))
     }
@@ -149,7 +153,11 @@ impl JsonText {
 
     fn indent_unit(&self) -> String {
         let first = self.items(self.root()).ok().and_then(|items| Some(items.first()?.start));
-        first.map(|at| self.indent_at(at)).filter(|it| !it.is_empty()).unwrap_or("  ").to_owned()
+        first
+            .map(|at| self.indent_at(at))
+            .filter(|indent| !indent.is_empty())
+            .unwrap_or("  ")
+            .to_owned()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use agents::Agent;
 use base::error::{Error, Result};
 use base::paths::user_home;
 use library::daemon;
@@ -12,23 +13,24 @@ pub fn owner_home() -> Result<PathBuf> {
     user_home().ok_or_else(|| Error::new("HOME is not set; set it to your home folder"))
 }
 
-pub fn agent_home(agent: &str) -> Result<PathBuf> {
-    let home = agents::named(agent)?.home().map_or_else(owner_home, Ok)?;
-    Ok(std::path::absolute(home)?)
+/// The absolute path of a file in an agent's home.
+pub fn agent_file(agent: &dyn Agent, name: &str) -> Result<PathBuf> {
+    Ok(std::path::absolute(agent.home().map_or_else(owner_home, Ok)?)?.join(name))
 }
 
-/// The library's folder, unless it is the one that daybook would use unasked.
-pub fn unusual_library(home: &Home) -> Option<&Path> {
-    Some(home.root()).filter(|root| user_home().is_none_or(|it| *root != it.join(".daybook")))
+/// The library's folder, unless it is the default one.
+pub fn non_default_library(home: &Home) -> Option<&Path> {
+    let is_default = user_home().is_some_and(|user| home.root() == user.join(".daybook"));
+    if is_default { None } else { Some(home.root()) }
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|it| is_executable(it))
+    std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| is_executable(path))
 }
 
 /// The driver's path, or just its name if it cannot be found.
@@ -37,7 +39,7 @@ pub fn driver() -> PathBuf {
 }
 
 /// A path for a settings file, which can hold only text.
-pub fn text(path: &Path) -> Result<&str> {
+pub fn settings_text(path: &Path) -> Result<&str> {
     path.to_str().filter(|text| !text.contains(char::is_control)).ok_or_else(|| {
         Error::new(format!("{path:?} cannot be named in a settings file; use a plainer path"))
     })

@@ -52,7 +52,7 @@ impl Drop for Report {
     }
 }
 
-/// A reader that has gone is no reason to leave the work half done.
+/// A closed pipe is ignored, so that the work is not left half done.
 fn print(record: &impl Serialize) {
     let _ = write_record(&mut io::stdout(), record);
 }

@@ -10,7 +10,7 @@ use library::daemon;
 use records::setup::Outcome;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use crate::hooks::{CLAUDE, CODEX, skill};
+use crate::hooks::skill;
 use crate::report::{self, Report};
 use crate::service::Service;
 
@@ -23,10 +23,11 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// The installation that this program is part of. A checkout is none.
+    /// The installation that this program is part of. `None` in a checkout.
     pub fn own() -> Result<Option<Self>> {
         let program = daemon::sibling("setup")?;
-        let prefix = program.ancestors().nth(3).filter(|it| program.starts_with(it.join(PROGRAMS)));
+        let prefix =
+            program.ancestors().nth(3).filter(|prefix| program.starts_with(prefix.join(PROGRAMS)));
         prefix.map_or(Ok(None), Self::at)
     }
 
@@ -35,8 +36,9 @@ impl Tree {
             return Ok(None);
         };
         let is_inside =
-            |file: &PathBuf| file.components().all(|it| matches!(it, Component::Normal(_)));
-        let files = list.lines().filter(|it| !it.is_empty()).map(PathBuf::from).filter(is_inside);
+            |file: &PathBuf| file.components().all(|part| matches!(part, Component::Normal(_)));
+        let files =
+            list.lines().filter(|line| !line.is_empty()).map(PathBuf::from).filter(is_inside);
         Ok(Some(Self { prefix: prefix.to_owned(), files: files.collect() }))
     }
 
@@ -44,7 +46,7 @@ impl Tree {
         self.prefix.join(PROGRAMS)
     }
 
-    /// Removes all but `render`, which the workflow may not have started yet, and removes itself.
+    /// Leaves `render`, since the workflow may not have started it yet. The workflow removes it last.
     pub fn remove(&self, report: &Report) -> Result<()> {
         if !report.dry_run {
             self.remove_files_except(&[])?;
@@ -66,7 +68,7 @@ impl Tree {
         for file in self.files.iter().filter(|file| !kept.contains(file)) {
             Report::default().remove_file(&self.prefix.join(file))?;
             // Other programs share the other folders.
-            for folder in file.ancestors().filter(|it| it.starts_with("share/daybook")) {
+            for folder in file.ancestors().filter(|folder| folder.starts_with("share/daybook")) {
                 let _ = std::fs::remove_dir(self.prefix.join(folder));
             }
         }
@@ -102,7 +104,7 @@ pub fn install(mut args: Args) -> Result<u8> {
     }
     swapped?;
     old.as_ref().map_or(Ok(()), |old| old.remove_files_except(&release.files))?;
-    for agent in [CLAUDE, CODEX] {
+    for agent in agents::wiring::all() {
         skill::refresh(agent).unwrap_or_else(cli::warn);
     }
     let outcome = if old.is_some() { Outcome::Updated } else { Outcome::Added };
@@ -151,7 +153,7 @@ fn swap(staged: &Path, place: &Path) -> Result<()> {
     if renameat_with(CWD, staged, CWD, place, RenameFlags::EXCHANGE).is_ok() {
         return Ok(());
     }
-    // Some file systems, such as NFS, cannot.
+    // Some file systems, such as NFS, cannot exchange.
     let aside = staged.with_file_name("old");
     fs_err::rename(place, &aside)?;
     Ok(fs_err::rename(staged, place).inspect_err(|_| drop(std::fs::rename(&aside, place)))?)

@@ -59,11 +59,12 @@ pub fn run(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-/// Elsewhere, `projects` and `cache` are somebody else's.
+/// In a folder that is not daybook's own, `projects` and `cache` belong to something else.
 fn refuse_shared_folder(home: &Home) -> Result<()> {
     let root = fs_err::canonicalize(home.root())?;
-    let holds_home =
-        user_home().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(&root));
+    let holds_home = user_home()
+        .and_then(|user| user.canonicalize().ok())
+        .is_some_and(|user| user.starts_with(&root));
     let is_library =
         home.library().join("format.json").is_file() || home.root().ends_with(".daybook");
     if holds_home || !is_library {
@@ -86,7 +87,7 @@ fn what_would_be_lost(home: &Home) -> String {
         }
         Err(why) => format!("Purging deletes sessions that may exist nowhere else ({why})"),
     };
-    let is_book = |path: &Path| path.extension().is_some_and(|it| it == "md");
+    let is_book = |path: &Path| path.extension().is_some_and(|extension| extension == "md");
     let files = std::fs::read_dir(home.books()).into_iter().flatten().flatten();
     match files.filter(|file| is_book(&file.path())).count() as u64 {
         0 => format!("{sessions}."),

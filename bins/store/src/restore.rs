@@ -15,15 +15,15 @@ use library::store::{Catalog, CatalogEntry, Library};
 use records::store::Restored;
 
 /// A stored file, and where in the agent's home it belongs.
-pub struct Place {
+pub struct Destination {
     file: SourceFile,
     pub path: PathBuf,
     /// Whether the agent needs it in order to resume.
     pub is_essential: bool,
 }
 
-impl Place {
-    pub fn is_taken(&self) -> bool {
+impl Destination {
+    pub fn exists(&self) -> bool {
         self.path.symlink_metadata().is_ok()
     }
 }
@@ -40,7 +40,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         let restored = catalog
             .find(&name)
             .map(|entry| catalog.resumable(catalog.top(entry)))
-            .and_then(|entry| restore(entry, &places(&library, &catalog, entry)?));
+            .and_then(|entry| restore(entry, &destinations(&library, &catalog, entry)?));
         if let Some(restored) = cli::keep_going(restored)? {
             status = cli::SUCCESS;
             for path in &restored.conflicts {
@@ -54,8 +54,12 @@ pub fn run(mut args: Args) -> Result<u8> {
 }
 
 /// The files of a session, of its subagents and of the sessions that it is a fork of.
-/// Its own transcript is last, so that a session which is there is whole.
-pub fn places(library: &Library, catalog: &Catalog, entry: &CatalogEntry) -> Result<Vec<Place>> {
+/// Its own transcript is written last, so a session that the agent can see is complete.
+pub fn destinations(
+    library: &Library,
+    catalog: &Catalog,
+    entry: &CatalogEntry,
+) -> Result<Vec<Destination>> {
     let short = id::short(&entry.session.id);
     if entry.is_not_resumable {
         return Err(Error::new(format!(
@@ -66,7 +70,7 @@ pub fn places(library: &Library, catalog: &Catalog, entry: &CatalogEntry) -> Res
     let mut needed = vec![entry];
     while let Some(base) = needed.last().and_then(|fork| fork.base.as_deref()) {
         match catalog.get(base) {
-            Some(base) if needed.iter().any(|it| it.session.id == base.session.id) => break,
+            Some(base) if needed.iter().any(|known| known.session.id == base.session.id) => break,
             Some(base) => needed.push(base),
             None => {
                 let base = id::short(base);
@@ -75,29 +79,30 @@ pub fn places(library: &Library, catalog: &Catalog, entry: &CatalogEntry) -> Res
             }
         }
     }
-    let subagents = catalog.family(entry).into_iter().skip(1).filter(|it| it.part.is_none());
-    let mut places = Vec::new();
+    let subagents =
+        catalog.family(entry).into_iter().skip(1).filter(|member| member.part.is_none());
+    let mut destinations = Vec::new();
     for subagent in subagents {
-        places.extend(places_of(&library.source(subagent)?, false)?);
+        destinations.extend(destinations_of(&library.source(subagent)?, false)?);
     }
     for member in needed.into_iter().rev() {
-        places.extend(places_of(&library.source(member)?, true)?);
+        destinations.extend(destinations_of(&library.source(member)?, true)?);
     }
-    Ok(places)
+    Ok(destinations)
 }
 
-fn places_of(source: &Source, is_essential: bool) -> Result<Vec<Place>> {
+fn destinations_of(source: &Source, is_essential: bool) -> Result<Vec<Destination>> {
     let (short, transcript) = (id::short(&source.id), &source.files.transcript);
-    let cannot = || {
+    let cannot_restore = || {
         Error::new(format!(
             "session {short} cannot be put back into {}'s folder; 'daybook store cat {short}' prints it",
             source.adapter.about().id
         ))
     };
-    let home = std::path::absolute(source.adapter.home().ok_or_else(cannot)?)?;
-    let place = |file: &SourceFile, is_essential| -> Result<Option<Place>> {
+    let home = std::path::absolute(source.adapter.home().ok_or_else(cannot_restore)?)?;
+    let destination = |file: &SourceFile, is_essential| -> Result<Option<Destination>> {
         let Some(path) = source.adapter.restored_path(source, file) else { return Ok(None) };
-        // The names come from a library, which may be anybody's.
+        // The names come from a library, which may be untrusted.
         let (path, name) = (home.join(path), Path::new(&file.name));
         if !is_inside(name) || !path.strip_prefix(&home).is_ok_and(is_inside) {
             return Err(Error::new(format!(
@@ -105,61 +110,64 @@ fn places_of(source: &Source, is_essential: bool) -> Result<Vec<Place>> {
                 file.name
             )));
         }
-        Ok(Some(Place { file: file.clone(), path, is_essential }))
+        Ok(Some(Destination { file: file.clone(), path, is_essential }))
     };
-    let mut places = Vec::new();
+    let mut destinations = Vec::new();
     for companion in &source.files.companions {
-        places.extend(cli::keep_going(place(companion, false))?.flatten());
+        destinations.extend(cli::keep_going(destination(companion, false))?.flatten());
     }
-    places.push(place(transcript, is_essential)?.ok_or_else(cannot)?);
-    Ok(places)
+    destinations.push(destination(transcript, is_essential)?.ok_or_else(cannot_restore)?);
+    Ok(destinations)
 }
 
 fn is_inside(path: &Path) -> bool {
-    path.file_name().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)))
+    path.file_name().is_some() && path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
-pub fn restore(entry: &CatalogEntry, places: &[Place]) -> Result<Restored> {
+pub fn restore(entry: &CatalogEntry, destinations: &[Destination]) -> Result<Restored> {
     let (session_id, resume) = (entry.session.id.clone(), entry.record().resume);
     let mut restored = Restored { session_id, resume, ..Restored::default() };
-    for place in places {
-        let about = |why: Error| why.about(place.path.display());
-        let list = if !place.is_taken() {
-            write(place).map_err(about)?;
+    for destination in destinations {
+        let about = |why: Error| why.about(destination.path.display());
+        let list = if !destination.exists() {
+            write(destination).map_err(about)?;
             &mut restored.written
-        } else if holds(place).map_err(about)? {
+        } else if has_stored_bytes(destination).map_err(about)? {
             &mut restored.present
         } else {
             &mut restored.conflicts
         };
-        list.push(place.path.to_string_lossy().into_owned());
+        list.push(destination.path.to_string_lossy().into_owned());
     }
-    // The agent's clean-up goes by time, and would take the files that had survived.
-    for path in restored.present.iter().filter(|_| !restored.written.is_empty()) {
-        fs_err::File::open(path)?.file().set_modified(SystemTime::now())?;
+    // The agent's clean-up goes by modification time, and would delete the files that had survived.
+    if !restored.written.is_empty() {
+        for path in &restored.present {
+            fs_err::File::open(path)?.file().set_modified(SystemTime::now())?;
+        }
     }
     Ok(restored)
 }
 
-/// The file appears whole or not at all, and never in the place of another.
-fn write(place: &Place) -> Result<()> {
-    let draft = Draft::new(&place.path)?;
-    io::copy(&mut place.file.open()?, &mut draft.file())?;
+/// The file appears whole or not at all, and never replaces another.
+fn write(destination: &Destination) -> Result<()> {
+    let draft = Draft::new(&destination.path)?;
+    io::copy(&mut destination.file.open()?, &mut draft.file())?;
     draft.commit_new(Durability::Synced).map(drop)
 }
 
 /// Whether the file that is there has the stored bytes. A log may have grown, or been compressed.
-fn holds(place: &Place) -> Result<bool> {
-    if !place.path.is_file() {
+fn has_stored_bytes(destination: &Destination) -> Result<bool> {
+    if !destination.path.is_file() {
         return Ok(false);
     }
-    let is_log = place.path.to_string_lossy().contains(".jsonl");
-    let found = match is_log {
-        true => SourceFile::transcript(place.path.clone()),
-        false => SourceFile::on_disk(String::new(), place.path.clone()),
+    let is_log = destination.path.to_string_lossy().contains(".jsonl");
+    let found = if is_log {
+        SourceFile::transcript(destination.path.clone())
+    } else {
+        SourceFile::on_disk(String::new(), destination.path.clone())
     };
     let (mut stored, mut found) =
-        (BufReader::new(place.file.open()?), BufReader::new(found.open()?));
+        (BufReader::new(destination.file.open()?), BufReader::new(found.open()?));
     loop {
         let (ours, theirs) = (stored.fill_buf()?, found.fill_buf()?);
         let count = ours.len().min(theirs.len());

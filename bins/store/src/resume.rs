@@ -12,14 +12,14 @@ use cli::Args;
 use library::store::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
-use crate::restore::{self, Place};
+use crate::restore::{self, Destination};
 
-/// What getting back into a session takes.
+/// The steps that resume a session.
 struct Plan<'a> {
     entry: &'a CatalogEntry,
     folder: Option<PathBuf>,
     /// Empty if the agent has all that it needs.
-    to_restore: Vec<Place>,
+    to_restore: Vec<Destination>,
     /// The program to start in place of the agent's own.
     program: Option<PathBuf>,
     before_resume: Option<Vec<String>>,
@@ -45,7 +45,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let catalog = cli::catalog(&library)?;
     let Some(entry) = choose(&library, &catalog, &args.words())? else { return Ok(cli::FAILURE) };
     let plan = Plan::new(&library, &catalog, catalog.resumable(entry), cwd)?;
-    if only_print { plan.print() } else { plan.carry_out() }
+    if only_print { plan.print() } else { plan.execute() }
 }
 
 impl<'a> Plan<'a> {
@@ -56,8 +56,8 @@ impl<'a> Plan<'a> {
         cwd: Option<PathBuf>,
     ) -> Result<Self> {
         let (source, short) = (library.source(entry)?, id::short(&entry.session.id));
-        let mut places = match restore::places(library, catalog, entry) {
-            // Some agents' files cannot be put back, but these have not gone.
+        let mut destinations = match restore::destinations(library, catalog, entry) {
+            // Some agents' files cannot be put back, but the agent still has these.
             Err(_) if !entry.is_not_resumable && !entry.record().source_gone => Vec::new(),
             other => other?,
         };
@@ -69,17 +69,20 @@ impl<'a> Plan<'a> {
         let external_id =
             entry.record().resume.and(source.external_id.as_deref()).ok_or_else(cannot_resume)?;
         let resume = source.adapter.resume(external_id).ok_or_else(cannot_resume)?;
-        let before_resume =
-            places.last().and_then(|place| source.adapter.before_resume(external_id, &place.path));
-        if places.iter().all(|place| !place.is_essential || place.is_taken()) {
-            places.clear();
+        let before_resume = destinations
+            .last()
+            .and_then(|destination| source.adapter.before_resume(external_id, &destination.path));
+        if destinations.iter().all(|destination| !destination.is_essential || destination.exists())
+        {
+            destinations.clear();
         }
-        let recorded = entry.resume_folder().map(PathBuf::from).filter(|it| it.is_absolute());
+        let recorded =
+            entry.resume_folder().map(PathBuf::from).filter(|folder| folder.is_absolute());
         let program = source.adapter.program_variable().and_then(env_path);
         Ok(Self {
             entry,
             folder: cwd.or(recorded),
-            to_restore: places,
+            to_restore: destinations,
             program,
             before_resume,
             resume,
@@ -102,7 +105,10 @@ impl<'a> Plan<'a> {
             let short = id::short(&self.entry.session.id);
             cli::warn(format_args!("the agent has lost it; run 'daybook restore {short}' first"));
         }
-        let cd = self.folder.as_ref().map(|it| vec!["cd".to_owned(), it.to_string_lossy().into()]);
+        let cd = self
+            .folder
+            .as_ref()
+            .map(|folder| vec!["cd".to_owned(), folder.to_string_lossy().into()]);
         let quote = |words: &Vec<String>| {
             words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
         };
@@ -114,8 +120,8 @@ impl<'a> Plan<'a> {
         Ok(cli::SUCCESS)
     }
 
-    /// Ends by becoming the agent.
-    fn carry_out(&self) -> Result<u8> {
+    /// On success, the agent replaces this process.
+    fn execute(&self) -> Result<u8> {
         self.check_folder()?;
         if !self.to_restore.is_empty() {
             let restored = restore::restore(self.entry, &self.to_restore)?;
@@ -141,13 +147,16 @@ impl<'a> Plan<'a> {
         let name = words.first().map_or("", String::as_str);
 
         // A relative path would be looked for in the session's folder.
-        let anchor = |path: PathBuf| match path.parent() == Some(Path::new("")) {
-            true => path,
-            false => std::path::absolute(&path).unwrap_or(path),
+        let absolute = |path: PathBuf| {
+            if path.parent() == Some(Path::new("")) {
+                path
+            } else {
+                std::path::absolute(&path).unwrap_or(path)
+            }
         };
-        let mut command = Command::new(self.program.clone().map_or_else(|| name.into(), anchor));
+        let mut command = Command::new(self.program.clone().map_or_else(|| name.into(), absolute));
         command.args(words.iter().skip(1));
-        // What the driver set for this one command must not steer the session's hooks and tools.
+        // What the driver set for this one command must not affect the session's hooks and tools.
         if env_path("DAYBOOK_NO_REFRESH").is_some() {
             command.env_remove("DAYBOOK_NO_REFRESH").env_remove("DAYBOOK_HOME");
         }

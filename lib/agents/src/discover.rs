@@ -1,4 +1,4 @@
-//! Finding transcripts by path. A folder is surveyed without opening any.
+//! Finding transcripts by path. A folder is searched without opening any transcript.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -15,7 +15,7 @@ use crate::{Adapter, Group, Head};
 /// A file that may be a transcript, with its companions.
 #[derive(Clone)]
 pub struct Found {
-    /// The adapter that knew the name. The content has the last word.
+    /// The adapter that recognised the name. Detection by content can overrule it.
     pub adapter: Option<&'static dyn Adapter>,
     pub group: Group,
     /// Whether it was asked for by its own path, so that an unknown format is an error.
@@ -49,22 +49,24 @@ impl Found {
 
     /// The transcripts in a file that holds several, or else the file itself.
     pub fn unpack(self) -> Result<Vec<Self>> {
+        if self.adapter.is_some() {
+            return Ok(vec![self]);
+        }
         let file = &self.group.files.transcript;
         // A file that cannot be read is reported when it is identified.
-        let Some(head) = self.adapter.is_none().then(|| Head::of(file).ok()).flatten() else {
-            return Ok(vec![self]);
-        };
+        let Ok(head) = Head::of(file) else { return Ok(vec![self]) };
         for &adapter in crate::all() {
             let groups = adapter.unpack(file, &head).map_err(|why| why.about(file.path.display()));
             if let Some(groups) = groups? {
-                let claim = |group| Self { adapter: Some(adapter), group, is_named: self.is_named };
-                return Ok(groups.into_iter().map(claim).collect());
+                let as_found =
+                    |group| Self { adapter: Some(adapter), group, is_named: self.is_named };
+                return Ok(groups.into_iter().map(as_found).collect());
             }
         }
         Ok(vec![self])
     }
 
-    /// A stream, spooled to a nameless file, since a source is read more than once.
+    /// A stream, spooled to a temporary file, since a source is read more than once.
     pub fn spooled(name: &Path, mut stream: impl Read) -> Result<Self> {
         let mut file = tempfile::tempfile()?;
         io::copy(&mut stream, &mut file).map_err(|why| Error::from(why).about(name.display()))?;
@@ -108,11 +110,11 @@ pub struct Neighbourhood {
     parents: OnceLock<Vec<(String, String, usize)>>,
 }
 
-/// One run's look at the disk. It lists a folder once, however many of its files are named.
+/// Finds transcripts on disk. It lists a folder once, however many of its files are named.
 #[derive(Default)]
 pub struct Survey {
     neighbourhoods: HashMap<(String, Vec<PathBuf>), Arc<Neighbourhood>>,
-    /// Paths that could not be looked at.
+    /// Paths that could not be read.
     pub problems: Vec<Error>,
 }
 
@@ -159,12 +161,10 @@ impl Survey {
         };
         let around = self.around(*adapter, named.path());
         let identify = |found: &Found| Source::identify(found, None).ok().flatten();
-        let Some(source) = Some(named)
-            .filter(|_| around.found.iter().any(|it| it.group.may_have_parent))
-            .and_then(identify)
-        else {
+        if !around.found.iter().any(|other| other.group.may_have_parent) {
             return found;
-        };
+        }
+        let Some(source) = identify(named) else { return found };
         let parents = around.parents.get_or_init(|| {
             let link = |(index, found): (usize, &Found)| {
                 identify(found).and_then(|source| Some((source.parent?, source.id, index)))
@@ -201,7 +201,7 @@ impl Survey {
         if !kind.is_file() {
             return Ok(vec![Found::spooled(path, fs_err::File::open(path)?)?]);
         }
-        // The file's own name may be a link's, and it is the name that tells the session.
+        // The file's name identifies the session, so it is not resolved if it is a link.
         let path = std::path::absolute(path)?;
         let folder = path.parent().map(Path::canonicalize).transpose()?.unwrap_or_default();
         let path = folder.join(path.file_name().unwrap_or_default());
@@ -223,10 +223,10 @@ impl Survey {
         if let Some(known) = self.neighbourhoods.get(&key) {
             return Arc::clone(known);
         }
-        // Nobody asked for the neighbours, so their problems are not reported.
+        // The neighbours were not requested, so their errors are not reported.
         let mut paths = Self::default().walk(key.1.clone(), crate::all());
-        let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
-        let found: Vec<Found> = adapter.group(&mut paths).into_iter().map(claim).collect();
+        let as_found = |group| Found { adapter: Some(adapter), group, is_named: false };
+        let found: Vec<Found> = adapter.group(&mut paths).into_iter().map(as_found).collect();
         let files = found
             .iter()
             .enumerate()
@@ -280,9 +280,10 @@ fn list(
         }
     }
     // An agent's home holds credentials and much else, so only its session folders are entered.
-    let adapters = agents.iter().filter(|_| has_folder);
-    let session_folders: Vec<PathBuf> =
-        adapters.flat_map(|adapter| adapter.session_folders(folder)).collect();
+    let mut session_folders = Vec::new();
+    if has_folder {
+        session_folders.extend(agents.iter().flat_map(|adapter| adapter.session_folders(folder)));
+    }
     if session_folders.is_empty() {
         folders.append(&mut inner_folders);
         files.append(&mut inner_files);
@@ -301,11 +302,11 @@ fn group(
 ) -> Vec<Found> {
     let mut found = Vec::new();
     for &adapter in adapters {
-        let claim = |group| Found { adapter: Some(adapter), group, is_named: false };
-        found.extend(adapter.group(&mut paths).into_iter().map(claim));
+        let as_found = |group| Found { adapter: Some(adapter), group, is_named: false };
+        found.extend(adapter.group(&mut paths).into_iter().map(as_found));
     }
-    let loose = paths.into_iter().filter(|path| is_wanted(path));
-    found.extend(loose.map(|path| Found::alone(SourceFile::transcript(path), false)));
+    let ungrouped = paths.into_iter().filter(|path| is_wanted(path));
+    found.extend(ungrouped.map(|path| Found::alone(SourceFile::transcript(path), false)));
     found
 }
 
@@ -314,12 +315,12 @@ fn ends_in(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
 }
 
-/// Whether the name promises a transcript, so that anything else in the file is an error.
+/// Whether the name marks a transcript, so that content in an unknown format is an error.
 fn is_log(path: &Path) -> bool {
     ends_in(path, &[".jsonl", ".jsonl.zst", ".jsonl.zstd"])
 }
 
-/// Most files with these names are no sessions, so the content has to leave no doubt.
+/// Most files with these names are no sessions, so the content must match strictly.
 fn is_saved_session(path: &Path) -> bool {
     let is_session = |head: Head| crate::all().iter().any(|adapter| adapter.detect_strictly(&head));
     let head = || Head::of(&SourceFile::transcript(path.to_owned()));

@@ -15,10 +15,10 @@ use crate::events::Events;
 use crate::source::Files;
 use crate::{Adapter, Detail, Emitter, Head, Outline, Part};
 
-const TITLE_LENGTH: usize = 140;
-/// A session's header is known last and printed first. Up to this many bytes of events wait for it
+const MAX_TITLE_CHARS: usize = 140;
+/// A session's header is known last and printed first. Up to this many bytes of events are buffered
 /// in memory; a larger session is read twice.
-const HELD_BYTES: usize = 16 << 20;
+const MAX_BUFFERED_BYTES: usize = 16 << 20;
 
 /// A transcript whose format and session are known.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ pub struct Streaming<'a> {
 }
 
 impl Source {
-    /// Tells the format from the content. `None` for a file that has nothing in it yet.
+    /// Detects the format from the content. `None` for a file that has nothing in it yet.
     pub fn identify(found: &Found, forced: Option<&'static dyn Adapter>) -> Result<Option<Self>> {
         let about_file = |error: Error| error.about(found.path().display());
         let head = Head::of(&found.group.files.transcript).map_err(about_file)?;
@@ -110,7 +110,7 @@ impl Source {
     ) -> Result<Reading> {
         let id = part.map_or_else(|| self.id.clone(), |part| self.part_id(part));
         let title_of = |text: &str| title(redactor, text);
-        let (mut span, mut first_prompt, mut brief) = (Span::default(), None, None);
+        let (mut span, mut first_prompt, mut brief) = (TimeRange::default(), None, None);
         let mut observe = |event: Event| {
             span.include(event.timestamp.as_deref());
             match &event.data {
@@ -170,7 +170,7 @@ impl Source {
             redacted: false,
         });
         let header = match outline.header.clone() {
-            // A stream's own header stands, so that an export comes back as it went.
+            // A stream's own header is kept, so that an export is imported unchanged.
             Some(own) => build!(Header {
                 title: header.title,
                 started: header.started,
@@ -192,13 +192,13 @@ impl Source {
         sink: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<()> {
         let detail = if how.raw { Detail::Raw } else { Detail::Full };
-        let (mut held, mut held_bytes) = (Vec::new(), 0);
+        let (mut buffered, mut buffered_bytes) = (Vec::new(), 0);
         let mut reading = self.read(part, how.redactor, detail, &mut |event| {
-            held_bytes += event::weight(&event);
-            if held_bytes <= HELD_BYTES {
-                held.push(event)
+            buffered_bytes += event::weight(&event);
+            if buffered_bytes <= MAX_BUFFERED_BYTES {
+                buffered.push(event)
             } else {
-                held = Vec::new()
+                buffered = Vec::new()
             }
             Ok(())
         })?;
@@ -211,11 +211,11 @@ impl Source {
 
         let frame = |seq: u64, data: Data| event::new(id.clone(), seq, data);
         sink(frame(0, Data::Imported(Box::new(header))))?;
-        let mut count = held.len() as u64;
-        if held_bytes > HELD_BYTES {
+        let mut count = buffered.len() as u64;
+        if buffered_bytes > MAX_BUFFERED_BYTES {
             count = self.read(part, how.redactor, detail, sink)?.events;
         }
-        held.into_iter().try_for_each(&mut *sink)?;
+        buffered.into_iter().try_for_each(&mut *sink)?;
         sink(frame(count + 1, Data::End(build!(End { events: count + 2 }))))?;
 
         for part in &outline.parts {
@@ -228,7 +228,7 @@ impl Source {
     }
 }
 
-/// `None` if the file is to be passed over.
+/// `None` if the file is to be skipped.
 fn choose_adapter(
     found: &Found,
     head: &Head,
@@ -242,7 +242,7 @@ fn choose_adapter(
     // A plugin that knows a file reads it better than an adapter for any JSON or any Markdown.
     if detected.is_none_or(|adapter| adapter.is_generic()) {
         for plugin in crate::plugin::all() {
-            if plugin.knows(&found.group.files.transcript)? {
+            if plugin.detects(&found.group.files.transcript)? {
                 detected = Some(plugin);
                 break;
             }
@@ -260,7 +260,8 @@ fn choose_adapter(
 
 /// Text as a title. It is redacted before it is cut, since half a token cannot be recognised.
 pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
-    Some(text::one_line(&redactor.text(text), TITLE_LENGTH)).filter(|title| !title.is_empty())
+    let title = text::one_line(&redactor.text(text), MAX_TITLE_CHARS);
+    if title.is_empty() { None } else { Some(title) }
 }
 
 pub fn unknown_format(path: &std::path::Path) -> Error {
@@ -284,12 +285,12 @@ pub(crate) fn content_digest(files: &Files) -> Result<String> {
 
 /// The earliest and the latest time. Clocks step backwards, so these need not be the first and the last.
 #[derive(Default)]
-struct Span {
+struct TimeRange {
     first: Option<(Timestamp, String)>,
     last: Option<(Timestamp, String)>,
 }
 
-impl Span {
+impl TimeRange {
     fn include(&mut self, text: Option<&str>) {
         let Some((time, text)) = text.and_then(time::recorded).zip(text) else { return };
         if self.first.as_ref().is_none_or(|(first, _)| time < *first) {

@@ -23,6 +23,6 @@ pub use formats::events;
 pub use reading::emit::{Detail, Emitter};
 pub use reading::head::Head;
 
-use reading::emit::Mark;
+use reading::emit::RowPosition;
 use reading::patch;
 use reading::rows::{Row, RowError, each_row};

@@ -1,6 +1,6 @@
 //! Adapters from outside: programs that describe themselves, recognise a file and print its events.
 //!
-//! A plugin runs once, on the way in. Its events are stored beside the file, so reading the session
+//! A plugin runs once, at import. Its events are stored beside the file, so reading the session
 //! never needs it again.
 
 use std::io::{Read, Seek};
@@ -25,9 +25,9 @@ use crate::extract::{self, Notice};
 use crate::source::{Bytes, Files, SourceFile};
 use crate::{About, Adapter, Agent, Emitter, Head, Identity, Outline};
 
-const PREFIX: &str = "daybook-adapter-";
-/// For `describe` and `detect`. Extracting takes as long as it takes.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PROGRAM_PREFIX: &str = "daybook-adapter-";
+/// For `describe` and `detect`. `extract` has no time limit.
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static PROBLEMS: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
@@ -37,13 +37,13 @@ pub fn take_problems() -> Vec<Notice> {
     std::mem::take(&mut PROBLEMS.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// Adds the plugin of a `--plugin` flag. It counts only until plugins are first needed.
+/// Adds the plugin of a `--plugin` flag. It has no effect once the plugins have been listed.
 pub fn register(program: PathBuf) {
     NAMED.lock().into_iter().for_each(|mut named| named.push(program.clone()));
 }
 
 /// The plugins that were named, then those on PATH.
-pub fn all() -> &'static [Plugin] {
+pub(crate) fn all() -> &'static [Plugin] {
     static PLUGINS: OnceLock<Vec<Plugin>> = OnceLock::new();
     PLUGINS.get_or_init(|| {
         let paths = |name: &str| {
@@ -83,10 +83,11 @@ pub fn all() -> &'static [Plugin] {
 
 fn programs_in(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let named =
-        entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()));
+    let named = entries.filter(|entry| {
+        entry.file_name().as_encoded_bytes().starts_with(PROGRAM_PREFIX.as_bytes())
+    });
     let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
     let mut programs: Vec<PathBuf> = named.map(|entry| entry.path()).filter(is_program).collect();
     programs.sort();
@@ -109,7 +110,7 @@ pub struct Plugin {
 /// A line of a plugin's output. daybook supplies the rest of the envelope.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Draft<'a> {
+struct PluginEvent<'a> {
     #[serde(rename = "type")]
     type_name: String,
     schema_version: Option<u64>,
@@ -148,13 +149,15 @@ impl Plugin {
         Ok(Self { program, description })
     }
 
-    pub fn knows(&self, file: &SourceFile) -> Result<bool> {
+    pub(crate) fn detects(&self, file: &SourceFile) -> Result<bool> {
         let ask = |path: &Path| wait(self.command("detect", path).stdout(Stdio::null()).spawn()?);
-        with_path(file, ask).map(|status| status.success()).map_err(|error| self.blame(error))
+        with_path(file, ask)
+            .map(|status| status.success())
+            .map_err(|error| self.name_in_error(error))
     }
 
     /// The file, with the plugin's events for it as a companion.
-    pub fn convert(&self, files: &Files) -> Result<Files> {
+    pub(crate) fn convert(&self, files: &Files) -> Result<Files> {
         let run = |path: &Path| {
             let mut output = tempfile::tempfile()?;
             let status = self.command("extract", path).stdout(output.try_clone()?).status()?;
@@ -162,17 +165,18 @@ impl Plugin {
                 return Err(Error::new(format!("'extract' failed ({status})")));
             }
             output.rewind()?;
-            self.frame(files, output)
+            self.to_session(files, output)
         };
-        let events = with_path(&files.transcript, run).map_err(|error| self.blame(error))?;
+        let events =
+            with_path(&files.transcript, run).map_err(|error| self.name_in_error(error))?;
         Ok(Files::new(
             files.transcript.clone(),
             vec![SourceFile { name: CONVERTED.to_owned(), ..events }],
         ))
     }
 
-    /// Checks the drafts, and makes a whole session of them.
-    fn frame(&self, files: &Files, output: impl Read) -> Result<SourceFile> {
+    /// Checks the plugin's events, and completes their envelopes.
+    fn to_session(&self, files: &Files, output: impl Read) -> Result<SourceFile> {
         let (mut lines, mut splitter) = (Lines::new(output), Splitter::new()?);
         let (mut session_id, mut seq) = (String::new(), 0);
         let mut add = |session_id: &str, timestamp, at, data, raw| {
@@ -194,7 +198,7 @@ impl Plugin {
                 |error: Error| error.about(format_args!("output line {}", line.number));
             let (draft, mut data, raw) = parse(line.bytes).map_err(about_line)?;
             match (&mut data, count) {
-                (Data::Imported(header), 0) => session_id = self.adopt(header, files)?,
+                (Data::Imported(header), 0) => session_id = self.stamp_header(header, files)?,
                 (_, 0) => {
                     return Err(about_line(Error::new("the first event must be session.imported")));
                 }
@@ -216,8 +220,9 @@ impl Plugin {
         splitter.finish(&files.transcript.path).map(|mut sessions| sessions.swap_remove(0))
     }
 
-    /// Puts this plugin's name on a header, and gives the session's id. So it cannot pass for another agent's.
-    fn adopt(&self, header: &mut Header, files: &Files) -> Result<String> {
+    /// Puts this plugin's name on a header, so that the session cannot pass for another agent's.
+    /// Returns the session's id.
+    fn stamp_header(&self, header: &mut Header, files: &Files) -> Result<String> {
         let Description { id: agent, version, .. } = &self.description;
         header.adapter = build!(AdapterName { id: agent.clone(), version: version.clone() });
         header.parent = header.parent.as_ref().map(|parent| id::session_id(agent, parent));
@@ -238,13 +243,13 @@ impl Plugin {
         command
     }
 
-    fn blame(&self, error: Error) -> Error {
+    fn name_in_error(&self, error: Error) -> Error {
         error.about(format_args!("plugin {}", self.program.display()))
     }
 }
 
-fn parse(line: &[u8]) -> Result<(Draft<'_>, Data, Option<Content>)> {
-    let draft: Draft<'_> =
+fn parse(line: &[u8]) -> Result<(PluginEvent<'_>, Data, Option<Content>)> {
+    let draft: PluginEvent<'_> =
         serde_json::from_slice(line).map_err(|why| Error::new(format!("not an event: {why}")))?;
     if let Some(version) = draft.schema_version.filter(|&version| version != SCHEMA_VERSION) {
         return Err(unknown_schema(version));
@@ -267,12 +272,12 @@ fn with_path<T>(file: &SourceFile, use_path: impl FnOnce(&Path) -> Result<T>) ->
 }
 
 fn wait(mut child: Child) -> Result<ExitStatus> {
-    if let Some(status) = wait::poll(PATIENCE, || Ok(child.try_wait()?))? {
+    if let Some(status) = wait::poll(TIMEOUT, || Ok(child.try_wait()?))? {
         return Ok(status);
     }
     child.kill()?;
     child.wait()?;
-    Err(Error::new(format!("no answer in {} seconds", PATIENCE.as_secs())))
+    Err(Error::new(format!("no answer in {} seconds", TIMEOUT.as_secs())))
 }
 
 /// So that `--adapter` and `daybook adapters` can name a plugin. Once it has run, its events are read.

@@ -1,4 +1,4 @@
-//! config.json, a key at a time.
+//! Checks each key of config.json.
 
 use base::error::{Error, Result};
 use base::files::if_exists;
@@ -7,15 +7,15 @@ use library::config::Config;
 use records::setup::Status::{Problem, Warning};
 use serde_json::{Map, Value, json};
 
-use super::{Doctor, edit};
+use super::{Doctor, edit_command};
 use crate::json_text::JsonText;
 
 const NAME: &str = "config";
 
-/// Returns the settings that are sound, with defaults for the rest.
+/// Returns the settings that are valid, with defaults for the rest.
 pub fn check(doctor: &mut Doctor) -> Config {
     let path = doctor.home.config();
-    let (place, fix) = (path.display(), edit(&path));
+    let (place, fix) = (path.display(), edit_command(&path));
     let read = || -> Result<_> {
         let bytes = if_exists(fs_err::read(&path))?;
         let text = JsonText::parse(bytes.as_deref().map(decode).as_deref())?;
@@ -24,7 +24,7 @@ pub fn check(doctor: &mut Doctor) -> Config {
     let (mut settings, text) = match read() {
         Ok(read) => read,
         Err(why) => {
-            doctor.found(Problem, NAME, format!("{place}: {why}"), &fix);
+            doctor.report(Problem, NAME, format!("{place}: {why}"), &fix);
             return Config::default();
         }
     };
@@ -38,14 +38,14 @@ pub fn check(doctor: &mut Doctor) -> Config {
             }
         };
         let line = text.line_of(key).unwrap_or(1);
-        doctor.found(status, NAME, format!("{place} line {line}: {fault}"), &fix);
+        doctor.report(status, NAME, format!("{place} line {line}: {fault}"), &fix);
         false
     });
     match Config::load(&doctor.home) {
         Ok(config) => doctor.checkup.mode = Some(config.processing_mode),
-        // Every key may be sound and the whole not, as when one is there twice.
+        // The file can be invalid although each key is valid, as when a key occurs twice.
         Err(why) if doctor.checkup.checks.iter().all(|check| check.status != Problem) => {
-            doctor.found(Problem, NAME, why.to_string(), &fix);
+            doctor.report(Problem, NAME, why.to_string(), &fix);
         }
         Err(_) => {}
     }
@@ -67,7 +67,8 @@ fn validate(key: &str, value: &Value) -> Result<()> {
 }
 
 fn suggestion(key: &str, known: &Value) -> String {
-    let names: Vec<&str> = known.as_object().into_iter().flatten().map(|it| &**it.0).collect();
+    let names: Vec<&str> =
+        known.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
     let nearest = similar::get_close_matches(key, &names, 1, 0.7);
     nearest.first().map(|name| format!("; did you mean {name}?")).unwrap_or_default()
 }

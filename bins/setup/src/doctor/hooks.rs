@@ -1,8 +1,9 @@
 //! Whether the hooks are there, once each, and firing.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use agents::wiring::{self, HookWiring};
 use base::error::Result;
 use base::text::one_line;
 use base::time;
@@ -11,121 +12,152 @@ use library::journal;
 use library::logs::fault_log;
 use records::setup::Status::{Problem, Warning};
 
-use super::{Doctor, edit, word};
-use crate::hooks::command::Call;
+use super::{Doctor, edit_command, quoted};
+use crate::hooks::command::HookCommand;
+use crate::hooks::installed::Installed;
 use crate::hooks::notify::Notify;
-use crate::hooks::settings::{self, EVENTS, Entry};
-use crate::hooks::wiring::Wiring;
-use crate::hooks::{Agent, CLAUDE, CODEX, codex_config};
+use crate::hooks::settings::{self, WiredHook};
+use crate::hooks::{hooks_file, is_installed};
 use crate::json_text::JsonText;
 use crate::{place, report};
 
-const WIRE: &str = "daybook install-hooks";
-const FAULTS_STAY_NEWS: SignedDuration = SignedDuration::from_hours(24);
+const INSTALL_COMMAND: &str = "daybook install-hooks";
+const RECENT_FAULT_AGE: SignedDuration = SignedDuration::from_hours(24);
 
 pub fn check(doctor: &mut Doctor) {
-    let mut claude = Wiring::load(&doctor.home).settings;
-    let usual = CLAUDE.hooks_file().ok();
-    let is_wired = |file: &PathBuf| read(file).is_ok_and(|(entries, _)| !entries.is_empty());
-    let is_only_one = claude.is_empty();
-    claude.extend(usual.clone().filter(|file| is_only_one || is_wired(file)));
-    for file in &claude {
-        let is_usual = usual.as_ref() == Some(file);
-        let fix = if is_usual { WIRE.to_owned() } else { format!("{WIRE} {}", word(file)) };
-        check_file(doctor, CLAUDE, file, &fix);
-    }
-    let mut needs_approval = false;
-    if let Some(file) = CODEX.hooks_file().ok().filter(|_| CODEX.is_present()) {
-        match notify() {
-            Some((config, call)) => check_notify(doctor, &config, &call, is_wired(&file)),
-            None => {
-                check_file(doctor, CODEX, &file, WIRE);
-                needs_approval = is_wired(&file);
-            }
+    let mut needing_approval = Vec::new();
+    for agent in wiring::all() {
+        if !agent.is_default && !is_installed(agent) {
+            continue;
+        }
+        let usual = hooks_file(agent).ok();
+        let has_hooks = usual
+            .as_ref()
+            .is_some_and(|file| read(agent, file).is_ok_and(|(hooks, _)| !hooks.is_empty()));
+        if check_notify(doctor, agent, has_hooks) {
+            continue;
+        }
+        let mut files =
+            if agent.is_default { Installed::load(&doctor.home).settings } else { BTreeSet::new() };
+        if files.is_empty() || has_hooks {
+            files.extend(usual.clone());
+        }
+        for file in &files {
+            let is_usual = usual.as_ref() == Some(file);
+            let fix = if is_usual {
+                INSTALL_COMMAND.to_owned()
+            } else {
+                format!("{INSTALL_COMMAND} {}", quoted(file))
+            };
+            check_file(doctor, agent, file, &fix);
+        }
+        if has_hooks && let Some(command) = agent.approval_command {
+            needing_approval.push((agent, command));
         }
     }
-    check_journal(doctor, needs_approval);
+    check_journal(doctor, &needing_approval);
     check_faults(doctor);
 }
 
-/// A file's entries, and whether it turns all hooks off.
-fn read(file: &Path) -> Result<(Vec<Entry>, bool)> {
+/// daybook's hooks in a file, and whether the file turns all hooks off.
+fn read(agent: &HookWiring, file: &Path) -> Result<(Vec<WiredHook>, bool)> {
     let text = JsonText::parse(report::read(file)?.as_deref())?;
-    Ok((settings::entries(&text)?, text.value()?["disableAllHooks"] == true))
+    Ok((settings::wired_hooks(&text)?, text.value()?[agent.disable_key] == true))
 }
 
-fn notify() -> Option<(PathBuf, Call)> {
-    let config = codex_config().ok()?;
-    let call = Notify::parse(&report::read(&config).ok()??).ok()?.call()?;
-    Some((config, call))
-}
-
-fn check_file(doctor: &mut Doctor, agent: Agent, file: &Path, fix: &str) {
-    let (name, place) = (&format!("{} hooks", agent.id), file.display());
-    let (entries, is_disabled) = match read(file) {
+fn check_file(doctor: &mut Doctor, agent: &HookWiring, file: &Path, fix: &str) {
+    let (name, place) = (&format!("{} hooks", agent.id()), file.display());
+    let (entries, is_disabled) = match read(agent, file) {
         Ok(read) => read,
-        Err(why) => return doctor.found(Warning, name, format!("{place}: {why}"), &edit(file)),
+        Err(why) => {
+            return doctor.report(Warning, name, format!("{place}: {why}"), &edit_command(file));
+        }
     };
     let before = doctor.checkup.checks.len();
     let fired = |event: &&str| entries.iter().filter(|entry| entry.event == *event).count();
-    let missing: Vec<&str> = EVENTS.into_iter().filter(|event| fired(event) == 0).collect();
-    let doubled: Vec<&str> = EVENTS.into_iter().filter(|event| fired(event) > 1).collect();
+    let all: Vec<&str> = agent.events.iter().map(|event| event.name).collect();
+    let missing: Vec<&str> = all.iter().copied().filter(|event| fired(event) == 0).collect();
+    let doubled: Vec<&str> = all.iter().copied().filter(|event| fired(event) > 1).collect();
     for (fault, events) in [("missing from", missing), ("doubled in", doubled)] {
-        let which = if events == EVENTS { "all".to_owned() } else { events.join(", ") };
+        let which = if events == all { "all".to_owned() } else { events.join(", ") };
         if !events.is_empty() {
-            doctor.found(Warning, name, format!("{which} {fault} {place}"), fix);
+            doctor.report(Warning, name, format!("{which} {fault} {place}"), fix);
         }
     }
-    let calls: Vec<&Call> = entries.iter().map(|entry| &entry.call).collect();
+    let calls: Vec<&HookCommand> = entries.iter().map(|entry| &entry.call).collect();
     let is_custom = calls.iter().any(|call| call.is_custom);
-    check_calls(doctor, name, &calls, &if is_custom { edit(file) } else { fix.to_owned() });
+    check_calls(doctor, name, &calls, &if is_custom { edit_command(file) } else { fix.to_owned() });
     if is_disabled {
-        doctor.found(Warning, name, format!("disableAllHooks is set in {place}"), &edit(file));
+        doctor.report(
+            Warning,
+            name,
+            format!("{} is set in {place}", agent.disable_key),
+            &edit_command(file),
+        );
     }
     if doctor.checkup.checks.len() == before {
-        doctor.ok(name, format!("all {} are in {place}", EVENTS.len()));
+        doctor.ok(name, format!("all {} are in {place}", all.len()));
     }
 }
 
-fn check_notify(doctor: &mut Doctor, config: &Path, call: &Call, has_hooks_too: bool) {
-    let (name, before) = ("codex hooks", doctor.checkup.checks.len());
-    check_calls(doctor, name, &[call], WIRE);
+/// Returns false, and checks nothing, unless the agent's `notify` calls daybook.
+fn check_notify(doctor: &mut Doctor, agent: &HookWiring, has_hooks_too: bool) -> bool {
+    let find = || {
+        let setting = agent.notify.as_ref()?;
+        let config = place::agent_file(agent.agent, setting.file).ok()?;
+        let call = Notify::parse(&report::read(&config).ok()??, setting.key).ok()?.call()?;
+        Some((setting.key, config, call))
+    };
+    let Some((key, config, call)) = find() else { return false };
+    let (name, before) = (&format!("{} hooks", agent.id()), doctor.checkup.checks.len());
+    check_calls(doctor, name, &[&call], INSTALL_COMMAND);
     if has_hooks_too {
-        doctor.found(Warning, name, "doubled: both notify and hooks.json call daybook", WIRE);
+        let message = format!("doubled: both {key} and {} call daybook", agent.hooks_file);
+        doctor.report(Warning, name, message, INSTALL_COMMAND);
     }
     if doctor.checkup.checks.len() == before {
-        doctor.ok(name, format!("notify is in {}", config.display()));
+        doctor.ok(name, format!("{key} is in {}", config.display()));
     }
+    true
 }
 
-fn check_calls(doctor: &mut Doctor, name: &str, calls: &[&Call], fix: &str) {
+fn check_calls(doctor: &mut Doctor, name: &str, calls: &[&HookCommand], fix: &str) {
     let missing: BTreeSet<&str> = calls.iter().filter_map(|call| call.missing_program()).collect();
     for program in missing {
-        doctor.found(Problem, name, format!("drift: they run {program}, which is not there"), fix);
+        doctor.report(Problem, name, format!("drift: they run {program}, which is not there"), fix);
     }
     // A hook that names no library may be given one by the agent's environment.
-    let is_named = place::unusual_library(&doctor.home).is_some();
+    let is_named = place::non_default_library(&doctor.home).is_some();
     let elsewhere = calls.iter().find_map(|call| match &call.library {
         Some(library) if library != doctor.home.root() => Some(library.display().to_string()),
         None if is_named && !call.is_custom => Some("the default one".to_owned()),
         _ => None,
     });
     if let Some(library) = elsewhere {
-        doctor.found(Warning, name, format!("they fill another library, {library}"), fix);
+        doctor.report(Warning, name, format!("they fill another library, {library}"), fix);
     }
 }
 
-fn check_journal(doctor: &mut Doctor, needs_approval: bool) {
+/// `needing_approval` holds the agents whose hooks need approval, each with the command that gives it.
+fn check_journal(doctor: &mut Doctor, needing_approval: &[(&HookWiring, &str)]) {
     let entries = journal::read(&doctor.home).unwrap_or_default();
     let message = entries.last().map_or("none has fired yet".to_owned(), |last| {
-        let when = last.time().map_or(last.timestamp.clone(), local);
+        let when = last.time().map_or(last.timestamp.clone(), local_time);
         format!("{when}, {} from {}", last.event, last.agent)
     });
     doctor.checkup.last_hook = entries.last().map(|last| last.timestamp.clone());
     doctor.ok("last hook", message);
-    if needs_approval && entries.iter().all(|entry| entry.agent != CODEX.id) {
-        let message = "none from Codex, which skips hooks until they are approved";
-        doctor.found(Warning, "last hook", message, "codex  # and type /hooks");
+    for (agent, command) in needing_approval {
+        if entries.iter().all(|entry| entry.agent != agent.id()) {
+            let message =
+                format!("none from {}, which skips hooks until they are approved", agent.name);
+            doctor.report(
+                Warning,
+                "last hook",
+                message,
+                &format!("{}  # and type {command}", agent.id()),
+            );
+        }
     }
 }
 
@@ -135,13 +167,13 @@ fn check_faults(doctor: &mut Doctor) {
     let Some((when, fault)) = log.lines().last().and_then(|line| line.split_once(' ')) else {
         return;
     };
-    let is_news = |time: &Timestamp| Timestamp::now().duration_since(*time) < FAULTS_STAY_NEWS;
-    if let Some(time) = time::recorded(when).filter(is_news) {
-        let message = format!("a hook failed at {}: {}", local(time), one_line(fault, 200));
-        doctor.found(Warning, "last hook", message, &format!("tail {}", word(&path)));
+    let is_recent = |time: &Timestamp| Timestamp::now().duration_since(*time) < RECENT_FAULT_AGE;
+    if let Some(time) = time::recorded(when).filter(is_recent) {
+        let message = format!("a hook failed at {}: {}", local_time(time), one_line(fault, 200));
+        doctor.report(Warning, "last hook", message, &format!("tail {}", quoted(&path)));
     }
 }
 
-fn local(time: Timestamp) -> String {
+fn local_time(time: Timestamp) -> String {
     time::local_zone().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }

@@ -1,4 +1,4 @@
-//! `doctor`. Each check goes on whatever the others found, since it is needed most when much is broken.
+//! `doctor`. Every check runs even if others fail, since it is needed most when much is broken.
 
 mod config;
 mod hooks;
@@ -57,10 +57,10 @@ impl Doctor {
         self.checkup.checks.push(Check { name, status: Status::Ok, message, fix: None });
     }
 
-    /// A fix that is a daybook command is aimed at this library.
-    fn found(&mut self, status: Status, name: &str, message: impl Into<String>, fix: &str) {
-        let fix = match (fix.strip_prefix("daybook "), place::unusual_library(&self.home)) {
-            (Some(rest), Some(library)) => format!("daybook --library {} {rest}", word(library)),
+    /// Records a warning or a problem. If `fix` is a daybook command, it is given this library.
+    fn report(&mut self, status: Status, name: &str, message: impl Into<String>, fix: &str) {
+        let fix = match (fix.strip_prefix("daybook "), place::non_default_library(&self.home)) {
+            (Some(rest), Some(library)) => format!("daybook --library {} {rest}", quoted(library)),
             _ => fix.to_owned(),
         };
         let (name, message) = (name.to_owned(), message.into());
@@ -68,13 +68,13 @@ impl Doctor {
     }
 }
 
-fn word(path: &Path) -> String {
+fn quoted(path: &Path) -> String {
     shell_word(&path.to_string_lossy())
 }
 
 /// The command that opens a file for its owner to correct.
-fn edit(path: &Path) -> String {
-    format!("${{EDITOR:-vi}} {}", word(path))
+fn edit_command(path: &Path) -> String {
+    format!("${{EDITOR:-vi}} {}", quoted(path))
 }
 
 fn check_path(doctor: &mut Doctor) {
@@ -86,6 +86,6 @@ fn check_path(doctor: &mut Doctor) {
         Some(first) => format!("another daybook comes first, {}", first.display()),
         None => format!("daybook is not in {}", doctor.checkup.path),
     };
-    let fix = format!("export PATH={}:\"$PATH\"", word(driver.parent().unwrap_or(&driver)));
-    doctor.found(Status::Warning, "PATH", message, &fix);
+    let fix = format!("export PATH={}:\"$PATH\"", quoted(driver.parent().unwrap_or(&driver)));
+    doctor.report(Status::Warning, "PATH", message, &fix);
 }

@@ -8,7 +8,7 @@ use records::setup::ProcessingMode::{Background, Foreground};
 use records::setup::Spent;
 use records::setup::Status::{Problem, Warning};
 
-use super::{Doctor, word};
+use super::{Doctor, quoted};
 use crate::place;
 use crate::report::count;
 use crate::service::Service;
@@ -21,7 +21,7 @@ pub fn check(doctor: &mut Doctor) {
     doctor.checkup.daemon_pid = daemon_pid(&doctor.home);
     match Service::of(&doctor.home) {
         Ok(service) => check_drift(doctor, &service),
-        Err(why) => doctor.found(Warning, NAME, why.to_string(), "unset DAYBOOK_SERVICE_MANAGER"),
+        Err(why) => doctor.report(Warning, NAME, why.to_string(), "unset DAYBOOK_SERVICE_MANAGER"),
     }
     check_locks(doctor);
 }
@@ -49,27 +49,28 @@ fn check_drift(doctor: &mut Doctor, service: &Service) {
         }
         (Background, false, true, _) => {
             let message = "background, but no service restarts the daemon: only a new session does";
-            return doctor.found(Warning, NAME, message, TURN_ON);
+            return doctor.report(Warning, NAME, message, TURN_ON);
         }
         (Background, false, false, _) => {
             ("background, but there is no service and no daemon".to_owned(), TURN_ON)
         }
     };
-    doctor.found(Problem, NAME, format!("drift: {drift}"), fix);
+    doctor.report(Problem, NAME, format!("drift: {drift}"), fix);
 }
 
 fn check_agent_homes(doctor: &mut Doctor, service: &Service) {
     let now = crate::service::environment::capture(&doctor.home).unwrap_or_default();
-    for (name, value) in now.iter().filter(|it| matches!(it.0, "CLAUDE_CONFIG_DIR" | "CODEX_HOME"))
-    {
-        if service.variable(name).as_ref() != Some(value) {
+    let is_agent_home =
+        |name| agents::known_agents().iter().any(|agent| agent.home_variable() == Some(name));
+    for (name, value) in &now {
+        if is_agent_home(*name) && service.variable(name).as_ref() != Some(value) {
             let message = format!("{name} is {value} here, but not in the service");
-            doctor.found(Warning, NAME, message, TURN_ON);
+            doctor.report(Warning, NAME, message, TURN_ON);
         }
     }
 }
 
-/// A flock ends with its process, so one that is held is at work and none can be stale.
+/// A flock ends with its process, so a held lock is in use and cannot be stale.
 fn check_locks(doctor: &mut Doctor) {
     let home = &doctor.home;
     let daemon = doctor.checkup.daemon_pid.map(|pid| format!("the daemon (process {pid})"));
@@ -85,8 +86,8 @@ pub fn check_spending(doctor: &mut Doctor, config: &Config) {
     let spending = match Spending::today(&doctor.home) {
         Ok(spending) => spending,
         Err(why) => {
-            let fix = format!("rm {}", word(&doctor.home.state().join("spending.json")));
-            return doctor.found(Problem, "today", why.to_string(), &fix);
+            let fix = format!("rm {}", quoted(&doctor.home.state().join("spending.json")));
+            return doctor.report(Problem, "today", why.to_string(), &fix);
         }
     };
     let Spending { total, unattended, pause, .. } = spending;
@@ -101,6 +102,6 @@ pub fn check_spending(doctor: &mut Doctor, config: &Config) {
     doctor.ok("today", message);
     if let Some(pause) = pause.filter(marks::Pause::is_in_force) {
         let message = format!("unattended work is paused: {}", pause.reason);
-        doctor.found(Warning, "today", message, "daybook process --limit 1");
+        doctor.report(Warning, "today", message, "daybook process --limit 1");
     }
 }

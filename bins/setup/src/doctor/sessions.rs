@@ -8,6 +8,7 @@ use std::time::Duration;
 use agents::discover::{Found, Survey};
 use agents::extract::Source;
 use agents::source::SourceFile;
+use agents::{Agent, Retention};
 use base::error::Result;
 use library::config::Config;
 use library::marks::{self, State};
@@ -15,33 +16,34 @@ use library::store::{Catalog, CatalogEntry, Library};
 use records::setup::Status::{Problem, Warning};
 use records::setup::{LibrarySize, SessionCounts};
 
-use super::{Doctor, edit};
-use crate::hooks::CLAUDE;
+use super::{Doctor, edit_command};
+
 use crate::json_text::JsonText;
 use crate::{place, report};
 
-const DEFAULT_CLEANUP_DAYS: u64 = 30;
 const SOON_DAYS: u64 = 7;
 
-/// `config` stands in for a file that does not load, so that the library is checked all the same.
+/// `config` is used if config.json does not load, so that the library is still checked.
 pub fn check(doctor: &mut Doctor, config: &Config) {
     let home = doctor.home.clone();
-    let library =
-        match (Library::open(home.clone()), Config::load(&home).and_then(|it| it.redactor())) {
-            (Ok(library), _) => library,
-            (Err(_), Err(_)) => {
-                let redactor = config.redactor().unwrap_or_default();
-                Library { home, config: config.clone(), redactor }
-            }
-            (Err(why), Ok(_)) => {
-                let fix = edit(&home.library().join("format.json"));
-                let why = why.to_string();
-                let fix = if why.ends_with("update daybook") { "daybook update" } else { &fix };
-                return doctor.found(Problem, "library", why.clone(), fix);
-            }
-        };
+    let library = match (
+        Library::open(home.clone()),
+        Config::load(&home).and_then(|config| config.redactor()),
+    ) {
+        (Ok(library), _) => library,
+        (Err(_), Err(_)) => {
+            let redactor = config.redactor().unwrap_or_default();
+            Library { home, config: config.clone(), redactor }
+        }
+        (Err(why), Ok(_)) => {
+            let fix = edit_command(&home.library().join("format.json"));
+            let why = why.to_string();
+            let fix = if why.ends_with("update daybook") { "daybook update" } else { &fix };
+            return doctor.report(Problem, "library", why.clone(), fix);
+        }
+    };
     if let Err(why) = check_library(doctor, &library) {
-        doctor.found(Problem, "library", why.to_string(), "daybook verify --repair");
+        doctor.report(Problem, "library", why.to_string(), "daybook verify --repair");
     }
 }
 
@@ -49,13 +51,13 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
     let (catalog, damaged) = (cli::catalog(library)?, library.verify()?.faults.len() as u64);
     let path = library.home.root().to_string_lossy().into_owned();
     let (sessions, bytes) = (listed(&catalog).count() as u64, size(&library.home.library()));
-    let about = format!("{} in {path}, {}", report::count(sessions, "session"), amount(bytes));
+    let about = format!("{} in {path}, {}", report::count(sessions, "session"), format_size(bytes));
     doctor.checkup.library = Some(LibrarySize { path, sessions, bytes, damaged });
     if damaged == 0 {
         doctor.ok("library", format!("{about}, intact"));
     } else {
         let message = format!("{about}, with {}", report::count(damaged, "damaged file"));
-        doctor.found(Problem, "library", message, "daybook verify --repair");
+        doctor.report(Problem, "library", message, "daybook verify --repair");
     }
 
     let counts = count(library, &catalog);
@@ -64,16 +66,21 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
     doctor.checkup.sessions = Some(counts);
     match counts.failed {
         0 => doctor.ok("summaries", message),
-        _ => doctor.found(Warning, "summaries", message, "daybook process --retry-failed"),
+        _ => doctor.report(Warning, "summaries", message, "daybook process --retry-failed"),
     }
 
-    let at_risk = at_risk(library, &catalog)?;
+    let mut at_risk = 0;
+    for &agent in agents::known_agents() {
+        if let Some(retention) = agent.retention() {
+            at_risk += count_at_risk(library, &catalog, agent, retention)?;
+        }
+    }
     doctor.checkup.at_risk = Some(at_risk);
     let unarchived = report::count(at_risk, "unarchived session");
     let message = format!("{unarchived} due for deletion within {SOON_DAYS} days");
     match at_risk {
         0 => doctor.ok("at risk", message),
-        _ => doctor.found(Warning, "at risk", message, "daybook import"),
+        _ => doctor.report(Warning, "at risk", message, "daybook import"),
     }
     Ok(())
 }
@@ -97,36 +104,42 @@ pub fn count(library: &Library, catalog: &Catalog) -> SessionCounts {
     counts
 }
 
-/// Only Claude Code deletes sessions, and it goes by their files' mtimes.
-fn at_risk(library: &Library, catalog: &Catalog) -> Result<u64> {
-    let projects = place::agent_home(CLAUDE.id).unwrap_or_default().join("projects");
-    let old_age =
-        Duration::from_secs(cleanup_days().saturating_sub(SOON_DAYS).saturating_mul(86_400));
+/// The sessions that an agent will soon delete, and that the library does not hold in full.
+fn count_at_risk(
+    library: &Library,
+    catalog: &Catalog,
+    agent: &dyn Agent,
+    retention: Retention,
+) -> Result<u64> {
+    let Ok(folder) = place::agent_file(agent, retention.folder) else { return Ok(0) };
+    let days = retention_days(agent, retention);
+    let old_age = Duration::from_secs(days.saturating_sub(SOON_DAYS).saturating_mul(86_400));
     let is_old = |found: &&Found| {
         let modified = found.path().metadata().and_then(|about| about.modified());
         modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age >= old_age))
     };
     let forgotten: HashSet<String> =
-        library.forgotten()?.into_iter().map(|it| it.session_id).collect();
+        library.forgotten()?.into_iter().map(|forgotten| forgotten.session_id).collect();
     let is_wanted = |source: &Source| {
         let is_skipped = source.cwd.as_deref().is_some_and(|folder| library.config.skips(folder));
         source.parent.is_none() && !is_skipped && !forgotten.contains(&source.id)
     };
-    let is_unkept = |source: &Source| {
+    let is_unarchived = |source: &Source| {
         let kept = catalog.get(&source.id).and_then(|entry| library.transcript(entry).ok());
         kept.and_then(|kept| length(&kept)) < length(&source.files.transcript)
     };
-    let found = if projects.is_absolute() { Survey::default().path(&projects) } else { Vec::new() };
-    let sources = found.iter().filter(is_old).filter_map(|it| Source::identify(it, None).ok()?);
-    Ok(sources.filter(is_wanted).filter(is_unkept).count() as u64)
+    let found = Survey::default().path(&folder);
+    let sources =
+        found.iter().filter(is_old).filter_map(|found| Source::identify(found, None).ok()?);
+    Ok(sources.filter(is_wanted).filter(is_unarchived).count() as u64)
 }
 
-fn cleanup_days() -> u64 {
+fn retention_days(agent: &dyn Agent, retention: Retention) -> u64 {
     let read = || {
-        let text = report::read(&CLAUDE.hooks_file().ok()?).ok()?;
-        JsonText::parse(text.as_deref()).ok()?.value().ok()?["cleanupPeriodDays"].as_u64()
+        let text = report::read(&place::agent_file(agent, retention.settings_file).ok()?).ok()?;
+        JsonText::parse(text.as_deref()).ok()?.value().ok()?[retention.days_key].as_u64()
     };
-    read().filter(|&days| days > 0).unwrap_or(DEFAULT_CLEANUP_DAYS)
+    read().filter(|&days| days > 0).unwrap_or(retention.default_days)
 }
 
 fn length(file: &SourceFile) -> Option<u64> {
@@ -141,7 +154,7 @@ fn size(folder: &Path) -> u64 {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(of).sum()
 }
 
-fn amount(bytes: u64) -> String {
+fn format_size(bytes: u64) -> String {
     match bytes as f64 {
         bytes if bytes >= 1e9 => format!("{:.1} GB", bytes / 1e9),
         bytes if bytes >= 1e6 => format!("{:.1} MB", bytes / 1e6),

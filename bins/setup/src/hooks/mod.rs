@@ -1,13 +1,14 @@
 //! `install-hooks` and `uninstall-hooks`.
 
 pub mod command;
+pub mod installed;
 pub mod notify;
 pub mod settings;
 pub mod skill;
-pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
+use agents::wiring::{self, HookWiring, NotifySetting};
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
 use library::home::Home;
@@ -16,31 +17,16 @@ use records::setup::Outcome;
 use crate::json_text::JsonText;
 use crate::place;
 use crate::report::{self, Report};
+use installed::Installed;
 use notify::Notify;
-use wiring::Wiring;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Agent {
-    pub id: &'static str,
-    pub name: &'static str,
-    hooks_file: &'static str,
+pub fn hooks_file(agent: &HookWiring) -> Result<PathBuf> {
+    place::agent_file(agent.agent, agent.hooks_file)
 }
 
-pub const CLAUDE: Agent = Agent { id: "claude", name: "Claude Code", hooks_file: "settings.json" };
-pub const CODEX: Agent = Agent { id: "codex", name: "Codex", hooks_file: "hooks.json" };
-
-impl Agent {
-    pub fn hooks_file(self) -> Result<PathBuf> {
-        Ok(place::agent_home(self.id)?.join(self.hooks_file))
-    }
-
-    pub fn is_present(self) -> bool {
-        place::agent_home(self.id).is_ok_and(|it| it.is_dir()) || place::on_path(self.id).is_some()
-    }
-}
-
-pub fn codex_config() -> Result<PathBuf> {
-    Ok(place::agent_home(CODEX.id)?.join("config.toml"))
+pub fn is_installed(agent: &HookWiring) -> bool {
+    place::agent_file(agent.agent, "").is_ok_and(|home| home.is_dir())
+        || place::on_path(agent.id()).is_some()
 }
 
 pub fn install(mut args: Args) -> Result<u8> {
@@ -52,12 +38,17 @@ pub fn install(mut args: Args) -> Result<u8> {
             _ => return Err(args.unknown()),
         }
     }
-    let settings = named_settings(&args)?.map_or_else(|| CLAUDE.hooks_file(), Ok)?;
-    let home = args.home()?;
-    let mut editor = Editor { wiring: Wiring::load(&home), home: &home, report: &mut report };
-    let mut results = vec![editor.wire_claude(&settings)];
-    if use_notify || CODEX.is_present() {
-        results.push(editor.wire_codex(use_notify));
+    let (named_file, home) = (named_settings(&args)?, args.home()?);
+    let mut editor = Editor { installed: Installed::load(&home), home: &home, report: &mut report };
+    let mut results = Vec::new();
+    for agent in wiring::all() {
+        if agent.is_default || is_installed(agent) || (use_notify && agent.notify.is_some()) {
+            let file = match &named_file {
+                Some(file) if agent.is_default => file.clone(),
+                _ => hooks_file(agent)?,
+            };
+            results.push(editor.wire(agent, &file, use_notify));
+        }
     }
     let is_any_wired = results.iter().any(Result::is_ok);
     editor.finish(results)?;
@@ -78,22 +69,30 @@ pub fn uninstall(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-/// Unwires every settings file, or the one that is named. Codex and the skills go with the last.
-/// It returns whether there was a hook to remove.
+/// Unwires every settings file of the default agent, or the one that is named. The other agents and
+/// the skills are unwired with the last such file. Returns whether there was a hook to remove.
 pub fn remove(home: &Home, named: Option<PathBuf>, report: &mut Report) -> Result<bool> {
-    let mut editor = Editor { wiring: Wiring::load(home), home, report };
-    let mut files = editor.wiring.settings.clone();
-    files.insert(CLAUDE.hooks_file()?);
-    let is_named = named.is_some();
-    let files = named.map_or(files, |file| [file].into());
-    let mut results: Vec<_> = files.iter().map(|file| editor.unwire(CLAUDE, file)).collect();
-    let is_last = !is_named || editor.wiring.settings.is_empty();
-    if is_last {
-        results.extend([editor.unwire(CODEX, &CODEX.hooks_file()?), editor.unwire_notify()]);
+    let mut editor = Editor { installed: Installed::load(home), home, report };
+    let (mut results, mut is_last) = (Vec::new(), named.is_none());
+    for agent in wiring::all() {
+        if agent.is_default {
+            let mut files = editor.installed.settings.clone();
+            files.insert(hooks_file(agent)?);
+            let files = named.clone().map_or(files, |file| [file].into());
+            results.extend(files.iter().map(|file| editor.unwire_hooks(agent, file)));
+            is_last |= editor.installed.settings.is_empty();
+        } else if is_last {
+            results.push(editor.unwire_hooks(agent, &hooks_file(agent)?));
+        }
+        if is_last && let Some(setting) = &agent.notify {
+            results.push(editor.unwire_notify(agent, setting));
+        }
     }
     let found_any = results.iter().any(|result| matches!(result, Ok(true)));
     if is_last {
-        results.extend([CLAUDE, CODEX].map(|it| skill::remove(it, editor.report).map(|()| false)));
+        for agent in wiring::all() {
+            results.push(skill::remove(agent, editor.report).map(|()| false));
+        }
     }
     editor.finish(results)?;
     Ok(found_any)
@@ -109,60 +108,73 @@ fn named_settings(args: &Args) -> Result<Option<PathBuf>> {
 
 struct Editor<'a> {
     home: &'a Home,
-    wiring: Wiring,
+    installed: Installed,
     report: &'a mut Report,
 }
 
 impl Editor<'_> {
-    fn wire_claude(&mut self, settings: &Path) -> Result<()> {
-        if self.wire(CLAUDE, settings)? && !self.report.dry_run {
-            self.report.note("Restart Claude Code for the hooks to take effect.");
+    fn wire(&mut self, agent: &HookWiring, file: &Path, use_notify: bool) -> Result<()> {
+        if let Some(setting) = &agent.notify
+            && self.wire_notify(agent, setting, use_notify)?
+        {
+            self.unwire_hooks(agent, file)?;
+        } else if self.wire_hooks(agent, file)? {
+            let (id, name) = (agent.id(), agent.name);
+            if let Some(command) = agent.approval_command {
+                self.report.note(format!("{name} silently skips new hooks until you approve them: start {id} and type {command}."));
+            } else if !self.report.dry_run {
+                self.report.note(format!("Restart {name} for the hooks to take effect."));
+            }
         }
-        self.wiring.settings.insert(settings.to_owned());
-        skill::install(CLAUDE, self.home, self.report)
+        if agent.is_default {
+            self.installed.settings.insert(file.to_owned());
+        }
+        skill::install(agent, self.home, self.report)
     }
 
-    /// Once chosen, `notify` stays: going back to hooks would need an approval that may never come.
-    fn wire_codex(&mut self, use_notify: bool) -> Result<()> {
-        let (config, hooks) = (codex_config()?, CODEX.hooks_file()?);
+    /// Returns whether the agent uses `notify` in place of hooks. Once chosen, `notify` stays: going
+    /// back to hooks would need an approval that the owner may never give.
+    fn wire_notify(
+        &mut self,
+        agent: &HookWiring,
+        setting: &NotifySetting,
+        is_requested: bool,
+    ) -> Result<bool> {
+        let (config, key) = (place::agent_file(agent.agent, setting.file)?, setting.key);
         let text = report::read(&config).ok().flatten().unwrap_or_default();
-        let notify = Notify::parse(&text).ok();
-        if use_notify && notify.as_ref().is_some_and(Notify::is_taken) {
+        let notify = Notify::parse(&text, key).ok();
+        if is_requested && notify.as_ref().is_some_and(Notify::runs_another_program) {
             return Err(Error::new(format!(
-                "{}: notify already runs another program, so it was left alone; \
-                 run 'daybook install-hooks' without --codex-notify",
-                config.display()
+                "{}: {key} already runs another program, so it was left alone; \
+                 run 'daybook install-hooks' without {}",
+                config.display(),
+                setting.flag
             )));
         }
-        let had_notify = notify.is_some_and(|notify| notify.call().is_some());
-        if use_notify || had_notify {
-            let words = command::words(CODEX.id, self.home)?;
-            let changed = self.edit(&config, |text| Ok(Notify::parse(text)?.wired(&words)))?;
-            self.report.step("Codex notify", outcome(changed, had_notify), &config);
-            self.unwire(CODEX, &hooks)?;
-        } else if self.wire(CODEX, &hooks)? {
-            self.report.note(
-                "Codex skips new hooks without a word until you approve them: \
-                 start codex and type /hooks.",
-            );
+        let was_wired = notify.is_some_and(|notify| notify.call().is_some());
+        if !is_requested && !was_wired {
+            return Ok(false);
         }
-        skill::install(CODEX, self.home, self.report)
+        let words = command::words(agent.id(), self.home)?;
+        let changed = self.edit(&config, |text| Ok(Notify::parse(text, key)?.wired(&words)))?;
+        self.report.step(&format!("{} {key}", agent.name), outcome(changed, was_wired), &config);
+        Ok(true)
     }
 
-    /// Whether the file changed.
-    fn wire(&mut self, agent: Agent, path: &Path) -> Result<bool> {
-        let (words, mut had_hooks) = (command::words(agent.id, self.home)?, false);
+    /// Returns whether the file changed.
+    fn wire_hooks(&mut self, agent: &HookWiring, path: &Path) -> Result<bool> {
+        let (words, mut had_hooks) = (command::words(agent.id(), self.home)?, false);
         let changed = self.edit(path, |text| {
             let mut document = JsonText::parse(Some(text))?;
-            had_hooks = !settings::entries(&document)?.is_empty();
-            settings::wire(&mut document, &words)?;
+            had_hooks = !settings::wired_hooks(&document)?.is_empty();
+            settings::wire(&mut document, agent.events, &words)?;
             Ok(document.text().to_owned())
         })?;
         self.report.step(&format!("{} hooks", agent.name), outcome(changed, had_hooks), path);
         Ok(changed)
     }
 
-    fn unwire(&mut self, agent: Agent, path: &Path) -> Result<bool> {
+    fn unwire_hooks(&mut self, agent: &HookWiring, path: &Path) -> Result<bool> {
         let mut has_custom = false;
         let changed = self.edit(path, |text| {
             if !text.contains("hook-log") {
@@ -170,7 +182,7 @@ impl Editor<'_> {
             }
             let mut document = JsonText::parse(Some(text))?;
             settings::unwire(&mut document)?;
-            has_custom = !settings::entries(&document)?.is_empty();
+            has_custom = !settings::wired_hooks(&document)?.is_empty();
             Ok(document.text().to_owned())
         })?;
         if changed {
@@ -180,23 +192,25 @@ impl Editor<'_> {
             let path = path.display();
             self.report.note(format!("A command of your own in {path} still calls hook-log."));
         }
-        self.wiring.settings.remove(path);
+        self.installed.settings.remove(path);
         Ok(changed)
     }
 
-    fn unwire_notify(&mut self) -> Result<bool> {
-        let config = codex_config()?;
-        let changed = self.edit(&config, |text| match text.contains("hook-log") {
-            true => Ok(Notify::parse(text)?.unwired()),
-            false => Ok(text.to_owned()),
+    fn unwire_notify(&mut self, agent: &HookWiring, setting: &NotifySetting) -> Result<bool> {
+        let config = place::agent_file(agent.agent, setting.file)?;
+        let changed = self.edit(&config, |text| {
+            if !text.contains("hook-log") {
+                return Ok(text.to_owned());
+            }
+            Ok(Notify::parse(text, setting.key)?.unwired())
         })?;
         if changed {
-            self.report.step("Codex notify", Outcome::Removed, &config);
+            self.report.step(&format!("{} {}", agent.name, setting.key), Outcome::Removed, &config);
         }
         Ok(changed)
     }
 
-    /// Rewrites a file if `change` changes it. One that daybook created goes when it is empty again.
+    /// Rewrites a file if `change` changes it. A file that daybook created is removed once it is empty.
     fn edit(&mut self, path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<bool> {
         let old = report::read(path)?.unwrap_or_default();
         let new = change(&old).map_err(|why| {
@@ -209,9 +223,11 @@ impl Editor<'_> {
             return Ok(false);
         }
         if path.symlink_metadata().is_err() {
-            self.wiring.created.insert(path.to_owned());
+            self.installed.created.insert(path.to_owned());
         }
-        if matches!(new.trim(), "" | "{}") && self.wiring.created.remove(path) && !path.is_symlink()
+        if matches!(new.trim(), "" | "{}")
+            && self.installed.created.remove(path)
+            && !path.is_symlink()
         {
             self.report.remove_file(path)?;
         } else {
@@ -220,10 +236,10 @@ impl Editor<'_> {
         Ok(true)
     }
 
-    /// Trouble with one file does not stop the others.
+    /// Reports the errors only now, so that one bad file does not stop the others.
     fn finish<T>(self, results: Vec<Result<T>>) -> Result<()> {
         results.into_iter().filter_map(Result::err).for_each(cli::fail);
-        if self.report.dry_run { Ok(()) } else { self.wiring.save(self.home) }
+        if self.report.dry_run { Ok(()) } else { self.installed.save(self.home) }
     }
 }
 

@@ -1,48 +1,52 @@
-//! The `hooks` table, which Claude Code's settings.json and Codex's hooks.json share.
+//! The `hooks` table, in an agent's JSON settings file.
 
+use agents::wiring::HookEvent;
 use base::error::{Error, Result};
 use base::text::shell_word;
 use serde_json::{Value, json};
 
-use super::command::Call;
+use super::command::HookCommand;
 use crate::json_text::At::{self, Index, Key};
 use crate::json_text::JsonText;
 
-/// Only names that old versions know: one that they do not voids the whole file.
-pub const EVENTS: [&str; 5] =
-    ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"];
-
 /// One of daybook's hooks in a file.
-pub struct Entry {
+pub struct WiredHook {
     pub event: String,
-    pub call: Call,
+    pub call: HookCommand,
     words: Vec<String>,
     group: usize,
     index: usize,
     /// Whether it fires every time, on every version.
-    is_general: bool,
+    always_fires: bool,
 }
 
-impl Entry {
+impl WiredHook {
     fn path(&self) -> [At<'_>; 5] {
         [Key("hooks"), Key(&self.event), Index(self.group), Key("hooks"), Index(self.index)]
     }
 }
 
-pub fn entries(settings: &JsonText) -> Result<Vec<Entry>> {
-    let (value, mut entries) = (settings.value()?, Vec::new());
+pub fn wired_hooks(settings: &JsonText) -> Result<Vec<WiredHook>> {
+    let (value, mut hooks) = (settings.value()?, Vec::new());
     for (event, groups) in value["hooks"].as_object().into_iter().flatten() {
         for (group, fields) in list(groups).iter().enumerate() {
             let matches_all = matches!(fields["matcher"].as_str(), None | Some("" | "*"));
             for (index, hook) in list(&fields["hooks"]).iter().enumerate() {
                 let Some(words) = words_of(hook) else { continue };
-                let Some(call) = Call::of(&words) else { continue };
-                let is_general = matches_all && hook.get("args").is_none();
-                entries.push(Entry { event: event.clone(), call, words, group, index, is_general });
+                let Some(call) = HookCommand::of(&words) else { continue };
+                let always_fires = matches_all && hook.get("args").is_none();
+                hooks.push(WiredHook {
+                    event: event.clone(),
+                    call,
+                    words,
+                    group,
+                    index,
+                    always_fires,
+                });
             }
         }
     }
-    Ok(entries)
+    Ok(hooks)
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -56,19 +60,19 @@ fn words_of(hook: &Value) -> Option<Vec<String>> {
     Some(std::iter::once(command).chain(args).map(str::to_owned).collect())
 }
 
-/// Leaves exactly one hook on each event. One that is right already stays where it is.
-pub fn wire(settings: &mut JsonText, words: &[String]) -> Result<()> {
+/// Leaves exactly one hook on each event. A correct one keeps its position.
+pub fn wire(settings: &mut JsonText, events: &[HookEvent], words: &[String]) -> Result<()> {
     let command = words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-    let is_right = |it: &Entry| it.call.is_custom || (it.is_general && it.words == words);
-    for event in EVENTS {
-        let mut present = entries(settings)?;
-        present.retain(|entry| entry.event == event);
-        let custom = present.iter().position(|entry| entry.call.is_custom);
-        let keeper = custom.or_else(|| present.iter().position(is_right));
-        match keeper {
+    let is_right =
+        |hook: &WiredHook| hook.call.is_custom || (hook.always_fires && hook.words == words);
+    for event in events {
+        let mut present = wired_hooks(settings)?;
+        present.retain(|wired| wired.event == event.name);
+        let custom = present.iter().position(|wired| wired.call.is_custom);
+        let kept = custom.or_else(|| present.iter().position(is_right));
+        match kept {
             Some(at) => drop(present.remove(at)),
-            // Codex allows SessionEnd no more than 3 s.
-            None => add(settings, event, &command, if event == "SessionEnd" { 3 } else { 10 })?,
+            None => add(settings, event.name, &command, event.timeout_seconds)?,
         }
         remove(settings, &present)?;
     }
@@ -76,7 +80,7 @@ pub fn wire(settings: &mut JsonText, words: &[String]) -> Result<()> {
 }
 
 pub fn unwire(settings: &mut JsonText) -> Result<()> {
-    remove(settings, &entries(settings)?)
+    remove(settings, &wired_hooks(settings)?)
 }
 
 fn add(settings: &mut JsonText, event: &str, command: &str, timeout: u32) -> Result<()> {
@@ -93,20 +97,20 @@ fn add(settings: &mut JsonText, event: &str, command: &str, timeout: u32) -> Res
     }
 }
 
-/// Removes hooks, and whatever held nothing else.
-fn remove(settings: &mut JsonText, entries: &[Entry]) -> Result<()> {
-    // From the end, so that the places of the others hold.
-    for entry in entries.iter().rev().filter(|entry| !entry.call.is_custom) {
+/// Removes hooks, and each group, event and table that this leaves empty.
+fn remove(settings: &mut JsonText, hooks: &[WiredHook]) -> Result<()> {
+    // Backwards, so that the indexes of the remaining hooks stay valid.
+    for wired in hooks.iter().rev().filter(|wired| !wired.call.is_custom) {
         let value = settings.value()?;
-        let groups = &value["hooks"][&entry.event];
+        let groups = &value["hooks"][&wired.event];
         let events = value["hooks"].as_object().map_or(0, |events| events.len());
-        let depth = match (list(&groups[entry.group]["hooks"]).len(), list(groups).len(), events) {
+        let depth = match (list(&groups[wired.group]["hooks"]).len(), list(groups).len(), events) {
             (1, 1, 1) => 1,
             (1, 1, _) => 2,
             (1, _, _) => 3,
             _ => 5,
         };
-        settings.remove(&entry.path()[..depth])?;
+        settings.remove(&wired.path()[..depth])?;
     }
     Ok(())
 }

@@ -2,36 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
+use agents::wiring::HookWiring;
 use base::error::Result;
 use base::text::shell_word;
 use library::home::Home;
 use records::setup::Outcome;
 
-use super::Agent;
 use crate::place;
 use crate::report::{self, Report};
 
-const TEXT: &str = include_str!("../../../../scripts/skill/SKILL.md");
-/// What follows this line is about one machine.
-const MARK: &str =
+const SKILL_TEXT: &str = include_str!("../../../../scripts/skill/SKILL.md");
+/// Marks the file as managed by daybook. The text after it is specific to this machine.
+const MANAGED_MARKER: &str =
     "<!-- daybook keeps this file up to date. Delete this line to make it yours. -->\n";
 
-fn path(agent: Agent) -> Result<PathBuf> {
-    Ok(place::agent_home(agent.id)?.join("skills/daybook/SKILL.md"))
+fn path(agent: &HookWiring) -> Result<PathBuf> {
+    place::agent_file(agent.agent, agent.skill_file)
 }
 
-pub fn install(agent: Agent, home: &Home, report: &Report) -> Result<()> {
-    let driver = shell_word(place::text(&place::driver())?);
-    let mut text = format!("{TEXT}\n{MARK}If `daybook` is not on PATH, run `{driver}`.\n");
-    if let Some(library) = place::unusual_library(home) {
-        let library = shell_word(place::text(library)?);
+pub fn install(agent: &HookWiring, home: &Home, report: &Report) -> Result<()> {
+    let driver = shell_word(place::settings_text(&place::driver())?);
+    let mut text =
+        format!("{SKILL_TEXT}\n{MANAGED_MARKER}If `daybook` is not on PATH, run `{driver}`.\n");
+    if let Some(library) = place::non_default_library(home) {
+        let library = shell_word(place::settings_text(library)?);
         text += &format!("Put `DAYBOOK_HOME={library}` before every daybook command.\n");
     }
     let path = path(agent)?;
     let outcome = match report::read(&path)? {
         None => Outcome::Added,
         Some(old) if old == text => Outcome::Unchanged,
-        Some(old) if old.contains(MARK) => Outcome::Updated,
+        Some(old) if old.contains(MANAGED_MARKER) => Outcome::Updated,
         Some(_) => Outcome::Kept,
     };
     if matches!(outcome, Outcome::Added | Outcome::Updated) {
@@ -42,23 +43,30 @@ pub fn install(agent: Agent, home: &Home, report: &Report) -> Result<()> {
 }
 
 /// Brings an installed skill up to this version's text.
-pub fn refresh(agent: Agent) -> Result<()> {
+pub fn refresh(agent: &HookWiring) -> Result<()> {
     let path = path(agent)?;
     let old = report::read(&path)?.unwrap_or_default();
-    match old.split_once(MARK).map(|(_, local)| format!("{TEXT}\n{MARK}{local}")) {
+    match old
+        .split_once(MANAGED_MARKER)
+        .map(|(_, local)| format!("{SKILL_TEXT}\n{MANAGED_MARKER}{local}"))
+    {
         Some(new) if new != old => report::write(&path, &new),
         _ => Ok(()),
     }
 }
 
-pub fn remove(agent: Agent, report: &Report) -> Result<()> {
+pub fn remove(agent: &HookWiring, report: &Report) -> Result<()> {
     let path = path(agent)?;
     let Some(text) = report::read(&path)? else { return Ok(()) };
-    let outcome = if text.contains(MARK) { Outcome::Removed } else { Outcome::Kept };
+    let outcome = if text.contains(MANAGED_MARKER) { Outcome::Removed } else { Outcome::Kept };
     if outcome == Outcome::Removed && !report.dry_run {
         report.remove_file(&path)?;
-        // Its folder and `skills` go only if they are empty.
-        let _ = path.ancestors().skip(1).take(2).try_for_each(|it: &Path| std::fs::remove_dir(it));
+        // Its folder and `skills` are removed only if they are empty.
+        let _ = path
+            .ancestors()
+            .skip(1)
+            .take(2)
+            .try_for_each(|folder: &Path| std::fs::remove_dir(folder));
     }
     report.step(&format!("{} skill", agent.name), outcome, &path);
     Ok(())

@@ -2,21 +2,15 @@
 
 use std::path::Path;
 
+use agents::model_cli::{BASE_URL_VARIABLE, OVERRIDE_VARIABLE};
 use base::error::Result;
 use base::paths::env_path;
 use library::home::Home;
 
 use crate::place;
 
-/// Copied only when set: naming even an agent's default home can change where it keeps its login.
-const PATHS: [&str; 13] = [
-    "HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "DSH_HOME",
-    "GEMINI_CLI_HOME",
-    "COPILOT_HOME",
-    "PI_CODING_AGENT_DIR",
+/// The variables besides HOME and the agents' homes that hold one path.
+const OTHER_PATHS: [&str; 6] = [
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "DAYBOOK_LEDGER",
@@ -25,20 +19,26 @@ const PATHS: [&str; 13] = [
     "DAYBOOK_EXEC_PATH",
 ];
 
-/// Without the base URL, the daemon would go round a gateway that `summarize` takes care to respect.
-const WORDS: [&str; 5] = ["PATH", "DAYBOOK_PLUGINS", "DAYBOOK_CLAUDE", "ANTHROPIC_BASE_URL", "TZ"];
+/// Without the base URL, the daemon would bypass a gateway that `summarize` respects.
+const VERBATIM: [&str; 5] = ["PATH", "DAYBOOK_PLUGINS", OVERRIDE_VARIABLE, BASE_URL_VARIABLE, "TZ"];
 
 pub type Environment = Vec<(&'static str, String)>;
 
+/// A variable is copied only if it is set: naming even an agent's default home can change where
+/// the agent keeps its login.
 pub fn capture(home: &Home) -> Result<Environment> {
-    let mut variables = vec![("DAYBOOK_HOME", place::text(home.root())?.to_owned())];
-    for name in WORDS.into_iter().chain(PATHS) {
+    let mut agents = agents::known_agents().to_vec();
+    // The order of earlier releases, so that an installed service file stays as it is.
+    agents.sort_by_key(|agent| !agent.hook_wiring().is_some_and(|wiring| wiring.is_default));
+    let agent_homes = agents.iter().filter_map(|agent| agent.home_variable());
+    let mut variables = vec![("DAYBOOK_HOME", place::settings_text(home.root())?.to_owned())];
+    for name in VERBATIM.into_iter().chain(["HOME"]).chain(agent_homes).chain(OTHER_PATHS) {
         let Some(mut value) = env_path(name) else { continue };
-        let names_a_file = name == "DAYBOOK_CLAUDE" && value.parent() != Some(Path::new(""));
-        if PATHS.contains(&name) || names_a_file {
+        let names_a_file = name == OVERRIDE_VARIABLE && value.parent() != Some(Path::new(""));
+        if !VERBATIM.contains(&name) || names_a_file {
             value = std::path::absolute(value)?;
         }
-        variables.push((name, place::text(&value)?.to_owned()));
+        variables.push((name, place::settings_text(&value)?.to_owned()));
     }
     Ok(variables)
 }

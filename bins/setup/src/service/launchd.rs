@@ -11,7 +11,7 @@ use super::{Manager, run};
 use crate::place;
 
 const ENTITIES: [(&str, &str); 3] = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")];
-const UNLOAD_WAIT: Duration = Duration::from_secs(3);
+const UNLOAD_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Launchd;
 
@@ -73,8 +73,8 @@ impl Manager for Launchd {
 
     /// `bootout` returns before the agent is unloaded, and `bootstrap` fails until it is.
     fn start(&self, _name: &str, file: &Path) -> Result<()> {
-        let (file, mut result) = (place::text(file)?, Ok(()));
-        wait_until(UNLOAD_WAIT, || {
+        let (file, mut result) = (place::settings_text(file)?, Ok(()));
+        wait_until(UNLOAD_TIMEOUT, || {
             result = run("launchctl", &["bootstrap", &domain(), file]);
             result.is_ok() || place::on_path("launchctl").is_none()
         });

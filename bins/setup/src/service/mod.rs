@@ -62,7 +62,7 @@ impl Service {
     pub fn of(home: &Home) -> Result<Self> {
         let manager = manager()?;
         // Collecting the components drops a trailing slash, which would make it another name.
-        let suffix = place::unusual_library(home).map(|root| {
+        let suffix = place::non_default_library(home).map(|root| {
             let root: PathBuf = root.components().collect();
             format!("-{}", id::short(&id::digest(root.as_os_str().as_encoded_bytes())))
         });

@@ -14,7 +14,8 @@ pub struct Systemd;
 impl Manager for Systemd {
     fn folder(&self) -> Result<PathBuf> {
         let config = env_path("XDG_CONFIG_HOME").filter(|folder| folder.is_absolute());
-        let config = config.map_or_else(|| place::owner_home().map(|it| it.join(".config")), Ok)?;
+        let config =
+            config.map_or_else(|| place::owner_home().map(|home| home.join(".config")), Ok)?;
         Ok(config.join("systemd/user"))
     }
 
@@ -24,9 +25,10 @@ impl Manager for Systemd {
 
     fn describe(&self, _name: &str, program: &str, environment: &Environment) -> String {
         // systemd refuses these characters in a program's path, but not in an argument.
-        let start = match program.contains(['"', '\'', '\\', '$', '*', '?', '[']) {
-            true => format!("/bin/sh -c 'exec \"$$0\"' {}", quote(program).replace('$', "$$")),
-            false => quote(program),
+        let start = if program.contains(['"', '\'', '\\', '$', '*', '?', '[']) {
+            format!("/bin/sh -c 'exec \"$$0\"' {}", quote(program).replace('$', "$$"))
+        } else {
+            quote(program)
         };
         let variable = |(name, value): &(&str, String)| {
             format!("Environment={}\n", quote(&format!("{name}={value}")))
@@ -60,8 +62,9 @@ WantedBy=default.target
     }
 
     fn variable(&self, text: &str, name: &str) -> Option<String> {
-        let mut settings = text.lines().filter_map(|it| unquote(it.strip_prefix("Environment=")?));
-        settings.find_map(|it| Some(it.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+        let mut settings =
+            text.lines().filter_map(|line| unquote(line.strip_prefix("Environment=")?));
+        settings.find_map(|setting| Some(setting.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
     }
 
     fn enable(&self, name: &str, file: &Path) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Where an adapter puts its events. It stamps each with its place and its order.
+//! Where an adapter puts its events. It gives each its source position and its number.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,11 @@ use serde_json::value::RawValue;
 use crate::Row;
 
 /// More than this many faults in a session are counted, not listed.
-const DAMAGE_LISTED: usize = 20;
+const MAX_LISTED_DAMAGE: usize = 20;
 
 /// A fault in a source that did not stop the reading.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Damage {
+pub(crate) struct Damage {
     pub path: PathBuf,
     pub line: u64,
     pub what: String,
@@ -30,7 +30,7 @@ impl fmt::Display for Damage {
 
 /// The row that an event comes from. An adapter keeps one to emit an event later.
 #[derive(Debug, Clone, Default)]
-pub struct Mark {
+pub(crate) struct RowPosition {
     pub line: u64,
     pub row_id: Option<String>,
     pub timestamp: Option<String>,
@@ -53,18 +53,18 @@ pub struct Emitter<'a> {
     version: u32,
     pub(crate) detail: Detail,
     next_seq: u64,
-    row: Mark,
+    row: RowPosition,
     row_has_event: bool,
-    holds_events: bool,
-    held: Option<Event>,
-    /// Rows that were read, as opposed to lines that were not.
+    delays_events: bool,
+    delayed: Option<Event>,
+    /// How many rows were read. Unreadable lines do not count.
     pub(crate) rows: u64,
     pub(crate) damage: Vec<Damage>,
     pub(crate) unlisted_damage: u64,
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(
+    pub(crate) fn new(
         session_id: &'a str,
         version: u32,
         detail: Detail,
@@ -75,12 +75,12 @@ impl<'a> Emitter<'a> {
             session_id,
             version,
             detail,
-            // Zero is the header's, which is known last.
+            // Number 0 is for the header, which is built last.
             next_seq: 1,
-            row: Mark::default(),
+            row: RowPosition::default(),
             row_has_event: false,
-            holds_events: false,
-            held: None,
+            delays_events: false,
+            delayed: None,
             rows: 0,
             damage: Vec::new(),
             unlisted_damage: 0,
@@ -91,7 +91,7 @@ impl<'a> Emitter<'a> {
         self.detail == Detail::Raw
     }
 
-    pub fn next_seq(&self) -> u64 {
+    pub(crate) fn next_seq(&self) -> u64 {
         self.next_seq
     }
 
@@ -106,13 +106,14 @@ impl<'a> Emitter<'a> {
             serde_json::from_str::<&RawValue>(row.text)
                 .map_or_else(|_| row.text.into(), Content::raw)
         };
-        self.row = Mark { line: row.line, row_id, timestamp, raw: self.is_raw().then(parse) };
+        self.row =
+            RowPosition { line: row.line, row_id, timestamp, raw: self.is_raw().then(parse) };
         self.row_has_event = false;
         self.rows += 1;
     }
 
     /// Ends a row. One that gave no event becomes a `source.event`, so that nothing is dropped.
-    pub fn end_row(&mut self, source_type: &str, subtype: &str) -> Result<()> {
+    pub(crate) fn end_row(&mut self, source_type: &str, subtype: &str) -> Result<()> {
         if self.row_has_event {
             return Ok(());
         }
@@ -122,23 +123,23 @@ impl<'a> Emitter<'a> {
     }
 
     /// The current row.
-    pub fn mark(&self) -> Mark {
+    pub(crate) fn position(&self) -> RowPosition {
         self.row.clone()
     }
 
     /// Emits an event of the current row.
-    pub fn emit(&mut self, data: Data) -> Result<()> {
+    pub(crate) fn emit(&mut self, data: Data) -> Result<()> {
         self.row_has_event = true;
-        self.emit_at(self.mark(), data)
+        self.emit_at(self.position(), data)
     }
 
-    pub fn message(&mut self, role: &str, origin: Origin, content: Content) -> Result<()> {
+    pub(crate) fn message(&mut self, role: &str, origin: Origin, content: Content) -> Result<()> {
         self.emit(event::message(role, content, origin))
     }
 
     /// Emits an event of an earlier row.
-    pub fn emit_at(&mut self, mark: Mark, data: Data) -> Result<()> {
-        let Mark { line, row_id, timestamp, raw } = mark;
+    pub(crate) fn emit_at(&mut self, position: RowPosition, data: Data) -> Result<()> {
+        let RowPosition { line, row_id, timestamp, raw } = position;
         let at = Some(build!(At { version: self.version, line, row_id }));
         let event = event::new(self.session_id.to_owned(), self.next_seq, data);
         let event = build!(Event { timestamp, at, raw, ..event });
@@ -147,42 +148,43 @@ impl<'a> Emitter<'a> {
     }
 
     fn deliver(&mut self, event: Event) -> Result<()> {
-        self.held.take().map_or(Ok(()), &mut self.sink)?;
-        if !self.holds_events {
+        self.delayed.take().map_or(Ok(()), &mut self.sink)?;
+        if !self.delays_events {
             return (self.sink)(event);
         }
-        self.held = Some(event);
+        self.delayed = Some(event);
         Ok(())
     }
 
-    /// Has each event wait for the next, or for a call with `false`. Around a huge row, this lets an
-    /// adapter's copies of the text go before the sink makes its own.
-    pub(crate) fn hold_events(&mut self, holds: bool) -> Result<()> {
-        self.holds_events = holds;
-        self.held.take().map_or(Ok(()), &mut self.sink)
+    /// Delays each event until the next one, or until a call with `false`. For a huge row, this frees
+    /// the adapter's copies of the text before the sink makes its own.
+    pub(crate) fn delay_events(&mut self, delays: bool) -> Result<()> {
+        self.delays_events = delays;
+        self.delayed.take().map_or(Ok(()), &mut self.sink)
     }
 
     /// Passes on an event that was read whole from this `line` of a stream.
-    pub fn pass(&mut self, mut event: Event, line: u64) -> Result<()> {
+    pub(crate) fn forward(&mut self, mut event: Event, line: u64) -> Result<()> {
         let at = event.at.take().or(Some(build!(At { version: self.version, line, row_id: None })));
-        let (session_id, raw) =
-            (self.session_id.to_owned(), event.raw.take().filter(|_| self.is_raw()));
+        let session_id = self.session_id.to_owned();
+        let raw = if self.is_raw() { event.raw.take() } else { None };
         self.rows += 1;
         self.next_seq += 1;
         self.deliver(build!(Event { session_id, seq: self.next_seq - 1, at, raw, ..event }))
     }
 
-    /// Stands in for text that is no row.
+    /// Emits a `damaged` event for text that is not a row.
     pub(crate) fn emit_unreadable(&mut self, line: u64, text: &str) -> Result<()> {
-        let mark = Mark { line, raw: self.is_raw().then(|| text.into()), ..Mark::default() };
+        let position =
+            RowPosition { line, raw: self.is_raw().then(|| text.into()), ..RowPosition::default() };
         self.emit_at(
-            mark,
+            position,
             Data::Source(build!(SourceEvent { source_type: "damaged".to_owned(), subtype: None })),
         )
     }
 
-    pub fn report(&mut self, path: &Path, line: u64, what: impl Into<String>) {
-        if self.damage.len() < DAMAGE_LISTED {
+    pub(crate) fn report(&mut self, path: &Path, line: u64, what: impl Into<String>) {
+        if self.damage.len() < MAX_LISTED_DAMAGE {
             self.damage.push(Damage { path: path.to_owned(), line, what: what.into() });
         } else {
             self.unlisted_damage += 1;

@@ -1,4 +1,4 @@
-//! What these formats spell alike: content blocks, times and headers.
+//! Fields that many formats have in common: content blocks, times and headers.
 
 use base::content::Content;
 use base::error::Result;
@@ -15,7 +15,7 @@ const LATEST_SECOND: f64 = 1e11;
 /// One part of a message.
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Block<'a> {
+pub(crate) struct Block<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub text: Field<'a>,
@@ -32,31 +32,33 @@ pub struct Block<'a> {
 
 impl Block<'_> {
     /// Emits what an assistant says or thinks in this block.
-    pub fn say(&self, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn emit(&self, out: &mut Emitter<'_>) -> Result<()> {
         let is_thought = matches!(self.kind.tag(), "reasoning" | "thinking");
         let origin = if is_thought { Origin::Reasoning } else { Origin::Agent };
-        say("assistant", origin, first([self.text, self.thinking]).text(), out)
+        emit_message("assistant", origin, first([self.text, self.thinking]).text(), out)
     }
 }
 
-/// The objects in a list. Anything else has none.
-pub fn list<'a, T: Deserialize<'a> + Default>(field: Field<'a>) -> Vec<T> {
-    let shape = field.json().starts_with('[').then(|| field.parse::<Shape<T>>());
-    shape.flatten().map(|shape| shape.list).unwrap_or_default()
+/// The objects in a list. Empty if the field is not a list.
+pub(crate) fn list<'a, T: Deserialize<'a> + Default>(field: Field<'a>) -> Vec<T> {
+    if !field.json().starts_with('[') {
+        return Vec::new();
+    }
+    field.parse::<Shape<T>>().map(|shape| shape.list).unwrap_or_default()
 }
 
-/// An object's fields. Anything else has none.
-pub fn object<'a, T: Deserialize<'a> + Default>(field: Field<'a>) -> T {
-    field.json().starts_with('{').then(|| field.parse()).flatten().unwrap_or_default()
+/// An object's fields. The default if the field is not an object.
+pub(crate) fn object<'a, T: Deserialize<'a> + Default>(field: Field<'a>) -> T {
+    if field.json().starts_with('{') { field.parse().unwrap_or_default() } else { T::default() }
 }
 
 /// The first of several spellings that a row has.
-pub fn first<'a, const N: usize>(fields: [Field<'a>; N]) -> Field<'a> {
+pub(crate) fn first<'a, const N: usize>(fields: [Field<'a>; N]) -> Field<'a> {
     fields.into_iter().find(|field| field.is_present()).unwrap_or_default()
 }
 
 /// A string, or the text of a list of blocks.
-pub fn text_of(content: Field<'_>) -> Option<Content> {
+pub(crate) fn text_of(content: Field<'_>) -> Option<Content> {
     content.text().or_else(|| {
         let blocks = list::<Block<'_>>(content);
         if let [only] = &blocks[..] {
@@ -68,31 +70,36 @@ pub fn text_of(content: Field<'_>) -> Option<Content> {
 }
 
 /// Emits a message, unless it is empty.
-pub fn say(role: &str, origin: Origin, text: Option<Content>, out: &mut Emitter<'_>) -> Result<()> {
+pub(crate) fn emit_message(
+    role: &str,
+    origin: Origin,
+    text: Option<Content>,
+    out: &mut Emitter<'_>,
+) -> Result<()> {
     let text = text.filter(|text| text.json() != "\"\"");
     text.map_or(Ok(()), |text| out.message(role, origin, text))
 }
 
 /// Who wrote a prompt: a subagent's comes from the model that started it.
-pub fn prompter(is_subagent: bool) -> Origin {
+pub(crate) fn prompt_origin(is_subagent: bool) -> Origin {
     if is_subagent { Origin::Agent } else { Origin::Human }
 }
 
 /// A time as text, or in seconds or milliseconds since 1970.
-pub fn timestamp(field: Field<'_>) -> Option<String> {
+pub(crate) fn timestamp(field: Field<'_>) -> Option<String> {
     field.string().or_else(|| {
         let count = field.json().parse::<f64>().ok().filter(|count| *count > 0.0)?;
         time::from_millis(if count > LATEST_SECOND { count } else { count * 1e3 }.round() as i64)
     })
 }
 
-pub fn count(field: Field<'_>) -> u64 {
+pub(crate) fn count(field: Field<'_>) -> u64 {
     // A log that has been through another program may have `718.0` or `"718"`.
     let loosely = || field.json().trim_matches('"').parse::<f64>().ok().map(|count| count as u64);
     field.u64().or_else(loosely).unwrap_or(0)
 }
 
 /// The identity of a session that the agent calls `id`.
-pub fn identity(id: Option<String>, cwd: Option<String>) -> Identity {
+pub(crate) fn identity(id: Option<String>, cwd: Option<String>) -> Identity {
     Identity { key: id.clone(), external_id: id, cwd, ..Identity::default() }
 }

@@ -1,4 +1,4 @@
-//! Looking at agents' folders by name alone.
+//! Helpers for recognising agents' files and folders by name.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -8,31 +8,31 @@ use crate::source::{Files, SourceFile};
 use crate::{Adapter, Group};
 
 /// The folder that a variable names, else the default one under HOME.
-pub fn home(variable: &str, default: &str) -> Option<PathBuf> {
+pub(crate) fn home(variable: &str, default: &str) -> Option<PathBuf> {
     env_path(variable).or_else(|| Some(user_home()?.join(default)))
 }
 
-pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// The last component, or nothing if it is not UTF-8.
-pub fn name(path: &Path) -> &str {
+pub(crate) fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or("")
 }
 
 /// The name of the folder that is `levels` above a path.
-pub fn name_above(path: &Path, levels: usize) -> &str {
+pub(crate) fn name_above(path: &Path, levels: usize) -> &str {
     path.ancestors().nth(levels).map_or("", name)
 }
 
 /// pi and DeepSeek Harness both call the folder of `/a/b` `--a-b--`.
-pub fn is_project(name: &str) -> bool {
+pub(crate) fn is_project(name: &str) -> bool {
     (name.starts_with("--") && name.ends_with("--")) || name == "_no-cwd"
 }
 
 /// A folder's `sessions`, if it is the agent's home or `is_ours` knows something in a project there.
-pub fn sessions_by_project(
+pub(crate) fn sessions_by_project(
     agent: &dyn Adapter,
     folder: &Path,
     is_ours: fn(&Path) -> bool,
@@ -43,16 +43,20 @@ pub fn sessions_by_project(
     }
     let projects = entries(&sessions).filter(|project| is_project(name(project)));
     let is_home = projects.flat_map(|project| entries(&project)).any(|path| is_ours(&path));
-    is_home.then_some(sessions).into_iter().collect()
+    if is_home { vec![sessions] } else { Vec::new() }
 }
 
-pub fn group(transcript: PathBuf, companions: Vec<SourceFile>, may_have_parent: bool) -> Group {
+pub(crate) fn group(
+    transcript: PathBuf,
+    companions: Vec<SourceFile>,
+    may_have_parent: bool,
+) -> Group {
     let files = Files::new(SourceFile::transcript(transcript), companions);
     Group { files, is_certain: true, may_have_parent }
 }
 
 /// A path made of recorded names, if it stays inside the folder that it is joined to.
-pub fn inside(parts: &[&str]) -> Option<PathBuf> {
+pub(crate) fn inside(parts: &[&str]) -> Option<PathBuf> {
     let path: PathBuf = parts.iter().collect();
     let is_plain = path.components().all(|part| matches!(part, Component::Normal(_)));
     (is_plain && !parts.contains(&"")).then_some(path)

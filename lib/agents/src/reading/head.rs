@@ -1,4 +1,4 @@
-//! The start of a file, from which its format and its session are told.
+//! The start of a file, from which its format and its session are identified.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -10,32 +10,32 @@ use super::salvage;
 use crate::source::SourceFile;
 
 /// The head is this long, and then runs to the end of its line.
-const HEAD: u64 = 32 << 10;
+const HEAD_BYTES: u64 = 32 << 10;
 
 #[derive(Debug)]
 pub struct Head {
-    pub bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Head {
     pub fn of(file: &SourceFile) -> Result<Self> {
         let mut reader = BufReader::new(file.open_text()?);
-        let mut bytes = Vec::with_capacity(HEAD as usize);
-        reader.by_ref().take(HEAD).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 == HEAD
+        let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+        reader.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 == HEAD_BYTES
             && reader.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut bytes)? == MAX_LINE
         {
-            // That line will never be parsed, so the rows after it have to tell the format.
-            bytes.truncate(HEAD as usize);
+            // That line will never be parsed, so the rows after it must identify the format.
+            bytes.truncate(HEAD_BYTES as usize);
             bytes.shrink_to_fit();
             bytes.push(b'\n');
             reader.skip_until(b'\n')?;
-            reader.take(HEAD).read_to_end(&mut bytes)?;
+            reader.take(HEAD_BYTES).read_to_end(&mut bytes)?;
         }
         Ok(Self { bytes })
     }
 
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.bytes.trim_ascii().is_empty()
     }
 
@@ -44,16 +44,16 @@ impl Head {
     }
 
     /// Whether the file holds only the start of one row, as when an agent has just created the file.
-    pub fn is_first_row_unfinished(&self) -> bool {
+    pub(crate) fn is_first_row_unfinished(&self) -> bool {
         self.bytes.starts_with(b"{") && !self.bytes.contains(&b'\n')
     }
 
     /// The first answer that `probe` gives about a row. Damaged lines are salvaged.
-    pub fn find_row<T>(&self, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
+    pub(crate) fn find_row<T>(&self, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
         self.bytes.split(|&byte| byte == b'\n').find_map(|line| {
             let (text, _) = salvage::clean(line);
             if json::value_length(&text) == Ok(text.len()) {
-                return text.starts_with('{').then(|| probe(&text)).flatten();
+                return if text.starts_with('{') { probe(&text) } else { None };
             }
             salvage::split(&text)
                 .iter()

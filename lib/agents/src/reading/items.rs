@@ -8,15 +8,15 @@ use base::error::Result;
 use base::lines::MAX_LINE;
 
 use super::salvage;
-use super::scan::{ASIDES, Item, Kind, MAX_DEPTH, is_too_deep, scan};
+use super::scan::{COMMENT_STARTS, Item, Kind, MAX_DEPTH, is_too_deep, scan};
 use crate::source::SourceFile;
 use crate::{Emitter, Head, Row, RowError, each_row};
 
 /// How many of a document's items may tell its format.
-const PROBED: usize = 64;
+const MAX_PROBED_ITEMS: usize = 64;
 
 /// As `each_row`. A document gives its other fields as a first row, and then the items of its list.
-pub fn each_item(
+pub(crate) fn each_item(
     file: &SourceFile,
     out: &mut Emitter<'_>,
     mut visit: impl FnMut(&Row<'_>, &mut Emitter<'_>) -> std::result::Result<(), RowError>,
@@ -54,8 +54,8 @@ pub fn each_item(
     for is_fields_pass in [true, false] {
         let stopped = scan(BufReader::new(file.open_text()?), &mut |item| {
             let is_wanted =
-                item.kind != Kind::Lead && (item.kind == Kind::Fields) == is_fields_pass;
-            is_wanted.then(|| read(&item).err()).flatten()
+                item.kind != Kind::LeadingFields && (item.kind == Kind::Fields) == is_fields_pass;
+            if is_wanted { read(&item).err() } else { None }
         })?;
         stopped.map_or(Ok(()), Err)?;
     }
@@ -63,7 +63,7 @@ pub fn each_item(
 }
 
 /// As `Head::find_row`, over what `each_item` would give.
-pub fn find_item<T>(head: &Head, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
+pub(crate) fn find_item<T>(head: &Head, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
     if !is_document(head) {
         return head.find_row(probe);
     }
@@ -71,30 +71,34 @@ pub fn find_item<T>(head: &Head, mut probe: impl FnMut(&str) -> Option<T>) -> Op
     let found = scan(&head.bytes[..], &mut |item| {
         count += 1;
         let (text, _) = salvage::clean(item.bytes);
-        let answer = text.starts_with('{').then(|| probe(&text)).flatten();
-        (answer.is_some() || count == PROBED).then_some(answer)
+        let answer = if text.starts_with('{') { probe(&text) } else { None };
+        (answer.is_some() || count == MAX_PROBED_ITEMS).then_some(answer)
     });
     found.ok()??
 }
 
 /// As `find_item`, but it also looks at the fields that follow a long list.
-pub fn find_header<T>(
+pub(crate) fn find_header<T>(
     file: &SourceFile,
     head: &Head,
     mut probe: impl FnMut(&str) -> Option<T>,
 ) -> Option<T> {
     find_item(head, &mut probe).or_else(|| {
-        let reader = BufReader::new(is_document(head).then(|| file.open_text().ok())??);
+        if !is_document(head) {
+            return None;
+        }
+        let reader = BufReader::new(file.open_text().ok()?);
         let mut fields = |item: Item<'_>| {
-            (item.kind == Kind::Fields).then(|| probe(&salvage::clean(item.bytes).0))?
+            if item.kind == Kind::Fields { probe(&salvage::clean(item.bytes).0) } else { None }
         };
         scan(reader, &mut fields).ok()?
     })
 }
 
 /// Whether the first thing in a file is nested too deeply to be read.
-pub fn starts_too_deep(head: &Head) -> bool {
-    let mut first = |item: Item<'_>| (item.kind != Kind::Lead).then(|| is_too_deep(item.bytes));
+pub(crate) fn starts_too_deep(head: &Head) -> bool {
+    let mut first =
+        |item: Item<'_>| (item.kind != Kind::LeadingFields).then(|| is_too_deep(item.bytes));
     matches!(head.bytes.trim_ascii_start(), [b'[' | b'{', ..])
         && scan(&head.bytes[..], &mut first).is_ok_and(|answer| answer == Some(true))
 }
@@ -102,10 +106,10 @@ pub fn starts_too_deep(head: &Head) -> bool {
 /// The lines that hold something other than a comment or a code fence.
 fn content_lines(head: &Head) -> impl Iterator<Item = &[u8]> {
     let lines = head.bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.filter(|line| line.first().is_some_and(|first| !ASIDES.contains(first)))
+    lines.filter(|line| line.first().is_some_and(|first| !COMMENT_STARTS.contains(first)))
 }
 
-pub fn opens_as_json(head: &Head) -> bool {
+pub(crate) fn opens_as_json(head: &Head) -> bool {
     matches!(content_lines(head).next(), Some([b'{' | b'[' | 0, ..]))
 }
 
@@ -114,8 +118,8 @@ fn is_document(head: &Head) -> bool {
     match lines.next() {
         Some([b'[', ..]) => true,
         Some(first @ [b'{', ..]) => {
-            let has_list = scan(first, &mut |item| Some(item.kind == Kind::Lead));
-            // A line that opens with a key goes on with the line before it.
+            let has_list = scan(first, &mut |item| Some(item.kind == Kind::LeadingFields));
+            // A line that opens with a key continues the line before it.
             has_list.is_ok_and(|answer| answer == Some(true))
                 || lines.next().is_some_and(|second| second.starts_with(b"\""))
                     && base::json::value_length(&salvage::clean(first).0).is_err()

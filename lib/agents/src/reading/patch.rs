@@ -8,7 +8,7 @@ use records::event::{FileChange, FileOp};
 
 use base::paths::resolve_path;
 
-pub const BEGIN: &str = "*** Begin Patch";
+pub(crate) const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
 const SUCCESS: &str = "Success. Updated the following files:";
 /// These stop a patch after it was checked, when the sections before have been applied.
@@ -22,7 +22,7 @@ const WRITE_ERRORS: [&str; 4] = [
 /// What a patch asks for, in order. Only the tool's answer says whether it happened.
 ///
 /// An update that also moves its file gives a `patch` and then a `move`.
-pub fn parse(text: &str, cwd: Option<&str>) -> Vec<FileChange> {
+pub(crate) fn parse(text: &str, cwd: Option<&str>) -> Vec<FileChange> {
     let lines = text.lines().skip_while(|line| line.trim() != BEGIN).skip(1);
     let mut lines = lines.take_while(|line| line.trim_end() != END).peekable();
     let mut changes = Vec::new();
@@ -52,7 +52,7 @@ pub fn parse(text: &str, cwd: Option<&str>) -> Vec<FileChange> {
     changes
 }
 
-/// Passes over the lines that belong, and gives a way to read them again that holds no copy.
+/// Skips the lines that `belongs` accepts, and returns an iterator over them without copying them.
 fn take_while<'a, I: Iterator<Item = &'a str> + Clone>(
     lines: &mut Peekable<I>,
     belongs: fn(&&str) -> bool,
@@ -71,29 +71,35 @@ fn section(line: &str) -> Option<(FileOp, &str)> {
     Some((op, path.trim()))
 }
 
-pub fn moved(from: &str, to: String) -> FileChange {
+pub(crate) fn moved(from: &str, to: String) -> FileChange {
     let path = from.to_owned();
     build!(FileChange { op: FileOp::Move, path, to: Some(to), exact: true })
 }
 
 /// Whether the tool's answer says that the whole patch was applied.
-pub fn succeeded(answer: &str) -> bool {
+pub(crate) fn succeeded(answer: &str) -> bool {
     answer.trim_start().starts_with(SUCCESS)
 }
 
 /// How many of a failed patch's changes were applied before the error in `answer`.
-pub fn applied_before_error(changes: &[FileChange], answer: &str, cwd: Option<&str>) -> usize {
+pub(crate) fn applied_before_error(
+    changes: &[FileChange],
+    answer: &str,
+    cwd: Option<&str>,
+) -> usize {
     let named = |line| WRITE_ERRORS.iter().find_map(|error| str::strip_prefix(line, error));
     let Some(rest) = answer.lines().find_map(named) else { return 0 };
     // The system's reason may follow the path.
     let without_reason = rest.split(": ").next().unwrap_or(rest);
     let failed = [rest, without_reason].map(|path| resolve_path(cwd, path.trim_end()));
     let is_failed = |path: &str| failed.iter().any(|failed| failed == path);
-    let stopper = changes
+    let failed_change = changes
         .iter()
         .find(|change| is_failed(&change.path) || change.to.as_deref().is_some_and(is_failed));
     // A file that could not be moved was not patched either.
-    stopper.and_then(|it| changes.iter().position(|change| change.path == it.path)).unwrap_or(0)
+    failed_change
+        .and_then(|failed| changes.iter().position(|change| change.path == failed.path))
+        .unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Reading a JSONL transcript row by row, through whatever damage it has.
+//! Reading a JSONL transcript row by row, including damaged lines.
 
 use base::error::{Error, Result};
 use base::lines::{Lines, MAX_LINE};
@@ -7,18 +7,18 @@ use super::salvage;
 use crate::Emitter;
 use crate::source::SourceFile;
 
-const HUGE_ROW: usize = 4 << 20;
+const HUGE_ROW_BYTES: usize = 4 << 20;
 
 /// The text of one row. It starts with `{`, but may prove not to be JSON.
 #[derive(Debug, Clone, Copy)]
-pub struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub line: u64,
     pub text: &'a str,
 }
 
 /// Why a row was not read. `?` on a parse gives the first, and on an emit the second.
 #[derive(Debug)]
-pub enum RowError {
+pub(crate) enum RowError {
     NotJson,
     Fatal(Error),
 }
@@ -38,8 +38,8 @@ impl From<Error> for RowError {
 /// Calls `visit` with each row, numbered from `lines_before + 1`, and returns the last number.
 ///
 /// `visit` must parse the row before it does anything else. If that fails, it is called again with
-/// each row that can be salvaged from the line, so a sound line is parsed only once.
-pub fn each_row(
+/// each row that can be salvaged from the line, so a valid line is parsed only once.
+pub(crate) fn each_row(
     file: &SourceFile,
     lines_before: u64,
     out: &mut Emitter<'_>,
@@ -60,8 +60,8 @@ pub fn each_row(
             continue;
         }
         let (text, mut fault) = salvage::clean(line.bytes);
-        let is_huge = text.len() > HUGE_ROW;
-        out.hold_events(is_huge)?;
+        let is_huge = text.len() > HUGE_ROW_BYTES;
+        out.delay_events(is_huge)?;
         let mut read =
             |text: &str, out: &mut Emitter<'_>| match visit(&Row { line: number, text }, out) {
                 Ok(()) => Ok(true),
@@ -70,12 +70,12 @@ pub fn each_row(
             };
         if !(text.is_empty() || text.starts_with('{') && read(&text, out)?) {
             let pieces = salvage::split(&text);
-            // The agent is still writing an unfinished last row: it is no damage, and no event yet.
+            // The agent is still writing an unfinished last row: it is not damage, and gives no event yet.
             let is_in_progress =
                 |piece: &salvage::Piece<'_>| !line.is_finished && piece.is_row_start();
-            let settled = pieces.len() - usize::from(pieces.last().is_some_and(is_in_progress));
-            fault = (settled > 0).then(|| salvage::describe(&text, &pieces[..settled]));
-            for piece in &pieces[..settled] {
+            let finished = pieces.len() - usize::from(pieces.last().is_some_and(is_in_progress));
+            fault = (finished > 0).then(|| salvage::describe(&text, &pieces[..finished]));
+            for piece in &pieces[..finished] {
                 if !(piece.is_whole && read(piece.text, out)?) {
                     out.emit_unreadable(number, piece.text)?;
                 }
@@ -88,7 +88,7 @@ pub fn each_row(
             drop(text);
             lines.release();
         }
-        out.hold_events(false)?;
+        out.delay_events(false)?;
     }
     Ok(number)
 }

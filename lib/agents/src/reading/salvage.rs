@@ -7,25 +7,25 @@ use base::json;
 use memchr::memmem::Finder;
 
 /// How many passes over a line the search for rows may cost. Without a bound it could be quadratic.
-const PASSES: usize = 32;
+const MAX_PASSES: usize = 32;
 
 static UNICODE_ESCAPE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\\u"));
 
 /// Part of a line: a whole JSON object, or what lies between such objects.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Piece<'a> {
+pub(crate) struct Piece<'a> {
     pub text: &'a str,
     pub is_whole: bool,
 }
 
 impl Piece<'_> {
-    pub fn is_row_start(&self) -> bool {
+    pub(crate) fn is_row_start(&self) -> bool {
         !self.is_whole && self.text.starts_with('{')
     }
 }
 
-/// A line as text that any JSON parser accepts the strings of, and what had to be mended.
-pub fn clean(line: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
+/// A line as valid UTF-8 with no lone surrogate escapes, and what had to be repaired.
+pub(crate) fn clean(line: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
     let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
     let (text, fault) = match simdutf8::basic::from_utf8(line) {
         Ok(text) => (Cow::Borrowed(text), None),
@@ -64,10 +64,10 @@ fn lone_surrogates(text: &str) -> Vec<usize> {
 }
 
 /// Splits a line that is not one row.
-pub fn split(line: &str) -> Vec<Piece<'_>> {
+pub(crate) fn split(line: &str) -> Vec<Piece<'_>> {
     let is_filler = |c: char| c == '\0' || c == '\u{feff}' || c.is_ascii_whitespace();
     let mut pieces = Vec::new();
-    let mut budget = PASSES * line.len();
+    let mut budget = MAX_PASSES * line.len();
     let (mut unread, mut at) = (0, 0);
     let mut push = |range: std::ops::Range<usize>, is_whole: bool| {
         let text = line[range].trim_matches(is_filler);
@@ -101,7 +101,7 @@ pub fn split(line: &str) -> Vec<Piece<'_>> {
 }
 
 /// What was wrong with a line that `split` made these pieces of.
-pub fn describe(line: &str, pieces: &[Piece<'_>]) -> &'static str {
+pub(crate) fn describe(line: &str, pieces: &[Piece<'_>]) -> &'static str {
     match pieces.iter().filter(|piece| piece.is_whole).count() {
         0 if pieces.iter().any(Piece::is_row_start) => "a row is cut off or is not valid JSON",
         0 => "the line is not a JSON row",

@@ -10,7 +10,7 @@ use crate::Identity;
 use crate::source::SourceFile;
 
 /// The role and the origin that a speaker's name stands for.
-pub fn speaker(name: &str) -> Option<(&'static str, Origin)> {
+pub(crate) fn speaker(name: &str) -> Option<(&'static str, Origin)> {
     // An East Asian keyboard may type the letters in their full-width forms.
     let narrow = |c: char| match c {
         '！'..='～' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
@@ -28,7 +28,7 @@ pub fn speaker(name: &str) -> Option<(&'static str, Origin)> {
 }
 
 /// The digest of the text as UTF-8 with LF endings, so that saving it another way keeps its id.
-pub fn identity(file: &SourceFile) -> Identity {
+pub(crate) fn identity(file: &SourceFile) -> Identity {
     let digest = || -> Result<Option<String>> {
         let (mut lines, mut hasher) = (Lines::new(file.open_text()?), Sha256::new());
         while let Some(line) = lines.next_line()? {

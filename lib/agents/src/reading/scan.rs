@@ -1,4 +1,4 @@
-//! Finding where the values of a JSON document begin and end. Whether they are valid is for a parser.
+//! Finding where the values of a JSON document begin and end. It does not validate them.
 
 use std::io::BufRead;
 use std::ops::ControlFlow;
@@ -7,24 +7,24 @@ use base::error::Result;
 use base::lines::MAX_LINE;
 
 /// With an event around it, a row this deep is still within what JSON parsers take.
-pub const MAX_DEPTH: usize = 100;
+pub(crate) const MAX_DEPTH: usize = 100;
 /// How the comments and code fences that people leave in JSON begin. They run to the end of the line.
-pub const ASIDES: &[u8] = b"/#`";
+pub(crate) const COMMENT_STARTS: &[u8] = b"/#`";
 /// The keys under which a document holds its rows.
-const LISTS: [&[u8]; 2] = [b"\"messages\"", b"\"events\""];
+const LIST_KEYS: [&[u8]; 2] = [b"\"messages\"", b"\"events\""];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Row,
     /// The fields that precede a list.
-    Lead,
+    LeadingFields,
     /// An object that has a list, without the list.
     Fields,
-    /// What there is of the value in which the file ends.
+    /// The start of a value that the end of the file cut off.
     Cut,
 }
 
-pub struct Item<'a> {
+pub(crate) struct Item<'a> {
     pub kind: Kind,
     pub line: u64,
     pub bytes: &'a [u8],
@@ -32,8 +32,8 @@ pub struct Item<'a> {
 
 type Visit<'a, T> = &'a mut dyn FnMut(Item<'_>) -> Option<T>;
 
-/// Calls `visit` with each item until it answers.
-pub fn scan<T>(input: impl BufRead, visit: Visit<'_, T>) -> Result<Option<T>> {
+/// Calls `visit` with each item until it returns `Some`.
+pub(crate) fn scan<T>(input: impl BufRead, visit: Visit<'_, T>) -> Result<Option<T>> {
     let mut scanner = Scanner { input, line: 1 };
     while let Some(byte) = scanner.peek()? {
         let answer = match byte {
@@ -57,7 +57,7 @@ impl<R: BufRead> Scanner<R> {
     /// The first byte of the next key or value.
     fn peek(&mut self) -> Result<Option<u8>> {
         while let Some(&byte) = self.input.fill_buf()?.first() {
-            if ASIDES.contains(&byte) {
+            if COMMENT_STARTS.contains(&byte) {
                 self.input.skip_until(b'\n')?;
                 self.line += 1;
                 continue;
@@ -123,11 +123,13 @@ impl<R: BufRead> Scanner<R> {
         while self.peek()?.is_some_and(|byte| byte != b'}') {
             let (before, mut key) = (fields.len(), Vec::new());
             self.value(&mut key)?;
-            if self.peek()? == Some(b'[') && LISTS.iter().any(|it| it.eq_ignore_ascii_case(&key)) {
+            if self.peek()? == Some(b'[')
+                && LIST_KEYS.iter().any(|name| name.eq_ignore_ascii_case(&key))
+            {
                 kind = Kind::Fields;
                 // What precedes a list may tell the format, and the list may be too long to wait for.
                 let so_far = [&fields[..], b"}"].concat();
-                let mut answer = visit(Item { kind: Kind::Lead, line, bytes: &so_far });
+                let mut answer = visit(Item { kind: Kind::LeadingFields, line, bytes: &so_far });
                 if answer.is_none() {
                     answer = self.list(visit)?;
                 }
@@ -153,7 +155,7 @@ impl<R: BufRead> Scanner<R> {
     }
 }
 
-/// How far into a value the bytes so far have led.
+/// The scanner's state inside a value.
 #[derive(Default)]
 struct Nesting {
     depth: usize,
@@ -170,8 +172,8 @@ impl Nesting {
             if self.is_in_string && !self.is_escaped {
                 at += memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..])?;
             }
-            if let ControlFlow::Break(includes_it) = self.take(*bytes.get(at)?) {
-                return Some(at + usize::from(includes_it));
+            if let ControlFlow::Break(includes_byte) = self.take(*bytes.get(at)?) {
+                return Some(at + usize::from(includes_byte));
             }
             at += 1;
         }
@@ -201,7 +203,7 @@ impl Nesting {
     }
 }
 
-pub fn is_too_deep(json: &[u8]) -> bool {
+pub(crate) fn is_too_deep(json: &[u8]) -> bool {
     let mut nesting = Nesting::default();
     memchr::memchr2_iter(b'{', b'[', json).nth(MAX_DEPTH).is_some()
         && json.iter().any(|&byte| {

@@ -1,4 +1,4 @@
-//! Tool calls, their results, and what those prove about files. These agents' tools are much alike.
+//! Tool calls, their results, and what those prove about files. Most agents' tools are alike.
 
 use base::content::Content;
 use base::error::Result;
@@ -43,8 +43,10 @@ struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     fn of(call: &'a Content) -> Self {
-        let json = Some(call.json()).filter(|json| json.starts_with('{'));
-        json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+        if !call.json().starts_with('{') {
+            return Self::default();
+        }
+        serde_json::from_str(call.json()).unwrap_or_default()
     }
 
     fn edit(&self) -> Option<Edit> {
@@ -69,7 +71,7 @@ fn kind(name: &str) -> ToolKind {
 
 /// What a tool answered.
 #[derive(Default)]
-pub struct Answer {
+pub(crate) struct ToolOutput {
     pub content: Content,
     pub is_error: bool,
     pub exit_code: Option<i64>,
@@ -78,17 +80,17 @@ pub struct Answer {
 
 /// The calls of one session that await their results.
 #[derive(Default)]
-pub struct Calls {
+pub(crate) struct Calls {
     pub cwd: Option<String>,
     waiting: RecentMap<ToolCall>,
 }
 
 impl Calls {
-    pub fn is_waiting(&self, id: &str) -> bool {
+    pub(crate) fn is_waiting(&self, id: &str) -> bool {
         self.waiting.get(id).is_some()
     }
 
-    pub fn call(
+    pub(crate) fn call(
         &mut self,
         id: String,
         name: &str,
@@ -104,14 +106,19 @@ impl Calls {
         let (kind, given) = (kind(name), Arguments::of(&arguments));
         let resolve = |path: String| resolve_path(self.cwd.as_deref(), &path);
         let command = first([given.command, given.cmd]);
-        let words = || shlex::try_join(command.parse::<Vec<String>>()?.iter().map(|it| &**it)).ok();
+        let words =
+            || shlex::try_join(command.parse::<Vec<String>>()?.iter().map(String::as_str)).ok();
         let has_file = matches!(kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
         let call = build!(ToolCall {
             call_id: id.clone(),
             name: name.to_owned(),
             kind,
-            command: command.string().or_else(words).filter(|_| kind == ToolKind::Shell),
-            path: first([given.file_path, given.path]).string().filter(|_| has_file).map(resolve),
+            command: if kind == ToolKind::Shell { command.string().or_else(words) } else { None },
+            path: if has_file {
+                first([given.file_path, given.path]).string().map(resolve)
+            } else {
+                None
+            },
             cwd: given.workdir.string().map(resolve).or_else(|| self.cwd.clone()),
             arguments,
         });
@@ -120,16 +127,18 @@ impl Calls {
     }
 
     /// Emits a result and its changes. `answer` gets the call, which is blank if the log lost it.
-    pub fn result(
+    pub(crate) fn result(
         &mut self,
         id: String,
         out: &mut Emitter<'_>,
-        answer: impl FnOnce(&ToolCall) -> Answer,
+        answer: impl FnOnce(&ToolCall) -> ToolOutput,
     ) -> Result<()> {
         let call = self.waiting.remove(&id).unwrap_or_default();
-        let Answer { content, is_error, exit_code, mut changes } = answer(&call);
+        let ToolOutput { content, is_error, exit_code, mut changes } = answer(&call);
         let is_error = is_error || exit_code.is_some_and(|code| code != 0);
-        changes.retain(|_| !is_error);
+        if is_error {
+            changes.clear();
+        }
         let result = build!(ToolResult {
             call_id: id.clone(),
             content,
@@ -148,7 +157,10 @@ impl Calls {
 }
 
 /// The changes that a write, an edit or a patch asks for. `amend` adds what the result says of them.
-pub fn asked(call: &ToolCall, amend: impl FnOnce(&mut FileChange)) -> Vec<FileChange> {
+pub(crate) fn requested_changes(
+    call: &ToolCall,
+    amend: impl FnOnce(&mut FileChange),
+) -> Vec<FileChange> {
     let given = Arguments::of(&call.arguments);
     if call.name == "apply_patch" {
         let text = given.input.str().or_else(|| json::string(call.arguments.json()));
@@ -177,36 +189,46 @@ pub fn asked(call: &ToolCall, amend: impl FnOnce(&mut FileChange)) -> Vec<FileCh
 }
 
 /// What a read saw, if it asked for a whole file and `text` is that file with nothing added.
-pub fn seen_whole(call: &ToolCall, text: &Content) -> Option<FileChange> {
+pub(crate) fn whole_file_read(call: &ToolCall, text: &Content) -> Option<FileChange> {
     let given = Arguments::of(&call.arguments);
     let is_whole = call.kind == ToolKind::Read && !first([given.offset, given.limit]).is_present();
-    let path = call.path.clone().filter(|_| is_whole)?;
-    Some(build!(FileChange { path, content: Some(text.clone()) }))
+    if !is_whole {
+        return None;
+    }
+    Some(build!(FileChange { path: call.path.clone()?, content: Some(text.clone()) }))
 }
 
 /// What a read saw, from lines that have lost their endings. Each is taken to have had a newline.
-pub fn seen_lines(call: &ToolCall, text: &str, start: u64, total: u64) -> Option<FileChange> {
+pub(crate) fn lines_read(
+    call: &ToolCall,
+    text: &str,
+    start: u64,
+    total: u64,
+) -> Option<FileChange> {
     let lines = if total == 0 { 0 } else { text.split('\n').count() as u64 };
     let content = if total == 0 { String::new() } else { format!("{text}\n") };
     // An overlong line is cut, with a note in its place.
-    let path = call.path.clone().filter(|_| !text.contains("(line truncated"))?;
+    if text.contains("(line truncated") {
+        return None;
+    }
+    let path = call.path.clone()?;
     Some(build!(FileChange {
         path,
         content: Some(content.into()),
-        start_line: Some(start).filter(|_| start > 1 || lines != total),
+        start_line: (start > 1 || lines != total).then_some(start),
         total_lines: Some(total),
     }))
 }
 
 /// The hunks of a unified diff, without the header that names its files.
-pub fn hunks(diff: Field<'_>) -> Option<Content> {
+pub(crate) fn hunks(diff: Field<'_>) -> Option<Content> {
     let diff = diff.str()?;
     let start = if diff.starts_with("@@ ") { 0 } else { diff.find("\n@@ ")? + 1 };
     Some(diff[start..].into())
 }
 
 /// The number in a closing line such as `[exit code: 1]`. An earlier one is the command's own output.
-pub fn closing_code(output: &str, before: &str, after: &str) -> Option<i64> {
+pub(crate) fn trailing_exit_code(output: &str, before: &str, after: &str) -> Option<i64> {
     let last = output.trim_end().rsplit('\n').next()?;
     last.strip_prefix(before)?.strip_suffix(after)?.parse().ok()
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use base::error::Result;
 
-static LIMIT: AtomicU64 = AtomicU64::new(4 << 30);
+static MAX_EXPANDED_BYTES: AtomicU64 = AtomicU64::new(4 << 30);
 
 /// How far one compressed file may expand.
 #[derive(Debug, Clone, Copy)]
@@ -15,11 +15,11 @@ pub struct MaxBytes(u64);
 impl MaxBytes {
     /// Sets the limit for the rest of this process.
     pub fn apply(self) {
-        LIMIT.store(self.0, Ordering::Relaxed);
+        MAX_EXPANDED_BYTES.store(self.0, Ordering::Relaxed);
     }
 
     pub fn check(expanded: u64) -> io::Result<()> {
-        let limit = LIMIT.load(Ordering::Relaxed);
+        let limit = MAX_EXPANDED_BYTES.load(Ordering::Relaxed);
         if expanded <= limit {
             return Ok(());
         }
@@ -51,16 +51,16 @@ impl FromStr for MaxBytes {
 pub fn unpacked(reader: impl Read + 'static) -> Result<Box<dyn Read>> {
     let mut reader = BufReader::new(reader);
     if is_zstd(reader.fill_buf()?) {
-        return Ok(Box::new(Frames::new(reader)?));
+        return Ok(Box::new(TolerantDecoder::new(reader)?));
     }
     Ok(Box::new(reader))
 }
 
 /// Whether a stream is compressed, and ends in the middle of a frame.
-pub fn ends_mid_frame(reader: impl Read) -> bool {
+pub(crate) fn ends_mid_frame(reader: impl Read) -> bool {
     let mut reader = BufReader::new(reader);
     reader.fill_buf().is_ok_and(is_zstd)
-        && Frames::new(reader)
+        && TolerantDecoder::new(reader)
             .is_ok_and(|mut frames| io::copy(&mut frames, &mut io::sink()).is_ok() && frames.is_cut)
 }
 
@@ -69,20 +69,20 @@ fn is_zstd(start: &[u8]) -> bool {
     matches!(start, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
-/// Ends where a compressed log was cut off, so that the rows before the cut are kept.
-struct Frames<R> {
+/// Stops without an error where a compressed log was cut off, so that the rows before the cut are kept.
+struct TolerantDecoder<R> {
     decoder: zstd::Decoder<'static, R>,
     expanded: u64,
     is_cut: bool,
 }
 
-impl<R: BufRead> Frames<R> {
+impl<R: BufRead> TolerantDecoder<R> {
     fn new(reader: R) -> io::Result<Self> {
         Ok(Self { decoder: zstd::Decoder::with_buffer(reader)?, expanded: 0, is_cut: false })
     }
 }
 
-impl<R: BufRead> Read for Frames<R> {
+impl<R: BufRead> Read for TolerantDecoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.decoder.read(buffer) {
             Ok(count) => {

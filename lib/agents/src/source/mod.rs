@@ -10,7 +10,8 @@ use std::sync::Arc;
 use base::error::Result;
 use base::text;
 
-pub use compressed::{MaxBytes, ends_mid_frame, unpacked};
+pub(crate) use compressed::ends_mid_frame;
+pub use compressed::{MaxBytes, unpacked};
 
 /// The name of a source's first file.
 pub const TRANSCRIPT: &str = "transcript";
@@ -66,7 +67,7 @@ impl SourceFile {
     }
 
     /// A session's share of a file that many sessions have in common.
-    pub fn in_memory(name: String, path: PathBuf, bytes: Vec<u8>) -> Self {
+    pub(crate) fn in_memory(name: String, path: PathBuf, bytes: Vec<u8>) -> Self {
         Self { name, path, bytes: Bytes::Memory(Shared(Arc::new(bytes))) }
     }
 
@@ -85,7 +86,7 @@ impl SourceFile {
     }
 
     /// The content as UTF-8 with no byte order mark, however it was saved.
-    pub fn open_text(&self) -> Result<Box<dyn Read>> {
+    pub(crate) fn open_text(&self) -> Result<Box<dyn Read>> {
         Ok(Box::new(text::utf8_reader(BufReader::new(self.open()?))?))
     }
 

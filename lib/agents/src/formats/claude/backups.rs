@@ -1,4 +1,4 @@
-//! The copies that Claude Code keeps for its rewind. They are the only text that shows every byte.
+//! The copies that Claude Code keeps for its rewind. Only they hold a file's exact bytes.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -13,12 +13,12 @@ use records::event::{Data, FileChange, FileOp};
 use serde::Deserialize;
 
 use super::layout::BACKUPS;
-use super::row::Entry;
+use super::row::TranscriptRow;
 use crate::Emitter;
 use crate::source::Files;
 
 /// A larger backup stays in the library, but is not put into an event.
-const LARGEST: usize = 16 << 20;
+const MAX_BACKUP_BYTES: usize = 16 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
@@ -36,7 +36,7 @@ struct Backup<'a> {
     real_parent_dir: Field<'a>,
 }
 
-pub struct Backups<'a> {
+pub(crate) struct Backups<'a> {
     files: &'a Files,
     /// Every snapshot lists the backups of those before it again.
     listed: RecentSet,
@@ -45,19 +45,19 @@ pub struct Backups<'a> {
 }
 
 impl<'a> Backups<'a> {
-    pub fn new(files: &'a Files) -> Self {
+    pub(crate) fn new(files: &'a Files) -> Self {
         Self { files, listed: RecentSet::default(), changed: RecentMap::default() }
     }
 
-    pub fn note(&mut self, change: &FileChange) {
+    pub(crate) fn note(&mut self, change: &FileChange) {
         if change.op != FileOp::Seen {
             self.changed.insert(change.path.clone(), (), 0);
         }
     }
 
-    pub fn row(
+    pub(crate) fn row(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &TranscriptRow<'_>,
         project: Option<&str>,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
@@ -68,7 +68,7 @@ impl<'a> Backups<'a> {
             let Some(path) = backup.path(name, project) else { continue };
             let is_new = self.listed.insert((&path, backup.backup_time.json()));
             let was_changed = (is_new || opens_turn) && self.changed.remove(&path).is_some();
-            // An old backup that stands for a file which changed since: a rewind put it back.
+            // An old backup is listed for a file that has changed since, so a rewind restored it.
             let is_restored = was_changed && !is_new;
             if !is_new && !is_restored {
                 continue;
@@ -90,12 +90,12 @@ impl<'a> Backups<'a> {
     ) -> Option<FileChange> {
         let Some(name) = backup.backup_file_name.str() else {
             // The first only says that the file is about to be created.
-            let is_news = is_restored || backup.version.u64() > Some(1);
-            return is_news.then_some(build!(FileChange { absent: true, exact: true, ..seen }));
+            let is_deleted = is_restored || backup.version.u64() > Some(1);
+            return is_deleted.then_some(build!(FileChange { absent: true, exact: true, ..seen }));
         };
         let file = self.files.get(&format!("{BACKUPS}/{name}"));
-        let bytes = file.and_then(|file| file.read(LARGEST as u64 + 1).ok());
-        match bytes.filter(|bytes| bytes.len() <= LARGEST).map(String::from_utf8) {
+        let bytes = file.and_then(|file| file.read(MAX_BACKUP_BYTES as u64 + 1).ok());
+        match bytes.filter(|bytes| bytes.len() <= MAX_BACKUP_BYTES).map(String::from_utf8) {
             Some(Ok(text)) => {
                 // Old versions copied a file as UTF-8, whatever it was.
                 let exact = !text.contains(char::REPLACEMENT_CHARACTER);

@@ -7,17 +7,18 @@ use base::json::Field;
 use records::build;
 use records::event::{Edit, FileChange, FileOp};
 
+use super::reads;
 use super::row::{Details, Hunk, Input};
-use super::sightings;
-use super::tools::Pending;
+use super::tools::PendingCall;
 use crate::Detail;
+use crate::reading::fields::first;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 
 /// `shown` is what the model was told, which is all that a subagent's result has.
-pub fn of(
-    call: &Pending,
+pub(crate) fn of(
+    call: &PendingCall,
     shown: &Content,
     details: Option<&Details<'_>>,
     detail: Detail,
@@ -25,9 +26,9 @@ pub fn of(
     let path = call.path.clone()?;
     if call.name == "Read" {
         return Some(match details {
-            _ if detail == Detail::Words => sightings::seen(path),
-            Some(details) => sightings::read(path, &details.file),
-            None => sightings::shown(path, &shown.text(), call.has_limit),
+            _ if detail == Detail::Words => reads::seen(path),
+            Some(details) => reads::read(path, &details.file),
+            None => reads::shown(path, &shown.text(), call.has_limit),
         });
     }
     let no_details = Details::default();
@@ -49,8 +50,8 @@ pub fn of(
         "Write" => written(&input, details, shown, base),
         "Edit" => {
             let real = Input {
-                old_string: or(details.old_string, input.old_string),
-                new_string: or(details.new_string, input.new_string),
+                old_string: first([details.old_string, input.old_string]),
+                new_string: first([details.new_string, input.new_string]),
                 ..input
             };
             Some(edited(vec![edit(&real)?], base))
@@ -86,7 +87,7 @@ fn written(
         "" => shown.json().starts_with("\"File created"),
         kind => kind == "create",
     };
-    // The versions that keep a file's CRLF are those whose patch shows it. A mark may be UTF-16's.
+    // Versions that keep a file's CRLF show it in the patch. A byte order mark may mean UTF-16.
     let shows = |text: &Content| {
         let json = text.json();
         json.contains("\\r\\n") || json.contains(BYTE_ORDER_MARK)
@@ -116,7 +117,8 @@ fn edited(mut edits: Vec<Edit>, mut base: FileChange) -> FileChange {
         return build!(FileChange { created: true, exact: true, ..change });
     }
     for edit in edits.iter_mut().filter(|edit| has_curly_quotes(&edit.old)) {
-        match base.diff.as_ref().and_then(|diff| as_curled(&edit.new.text(), &diff.text())) {
+        match base.diff.as_ref().and_then(|diff| with_curly_quotes(&edit.new.text(), &diff.text()))
+        {
             Some(new) => edit.new = new.into(),
             None => base.uncertain |= edit.new.text().contains(['"', '\'']),
         }
@@ -130,7 +132,7 @@ fn has_curly_quotes(text: &Content) -> bool {
 }
 
 /// The new text with the quotes that it got on disk, which only the patch shows.
-fn as_curled(new: &str, diff: &str) -> Option<String> {
+fn with_curly_quotes(new: &str, diff: &str) -> Option<String> {
     let straight = |c: char| match c {
         '“' | '”' => '"',
         '‘' | '’' => '\'',
@@ -139,18 +141,17 @@ fn as_curled(new: &str, diff: &str) -> Option<String> {
     let after = diff.lines().filter_map(|line| line.strip_prefix(['+', ' ']));
     let after: Vec<char> = after.flat_map(|line| line.chars().chain(['\n'])).collect();
     // The patch shows tabs as spaces, so only the other characters are compared.
-    let ink = |c: &char| !c.is_whitespace();
-    let after: Vec<char> = after.into_iter().filter(ink).collect();
-    let wanted: Vec<char> = new.chars().filter(ink).map(straight).collect();
+    let is_visible = |c: &char| !c.is_whitespace();
+    let after: Vec<char> = after.into_iter().filter(is_visible).collect();
+    let wanted: Vec<char> = new.chars().filter(is_visible).map(straight).collect();
     let is_wanted = |run: &&[char]| run.iter().map(|&c| straight(c)).eq(wanted.iter().copied());
     let mut runs = after.windows(wanted.len().max(1)).filter(is_wanted);
     let run = runs.next()?;
-    let mut real = runs.all(|other| other == run).then_some(run)?.iter().copied();
-    new.chars().map(|c| if ink(&c) { real.next() } else { Some(c) }).collect()
-}
-
-fn or<'a>(first: Field<'a>, second: Field<'a>) -> Field<'a> {
-    if first.is_present() { first } else { second }
+    if runs.any(|other| other != run) {
+        return None;
+    }
+    let mut real = run.iter().copied();
+    new.chars().map(|c| if is_visible(&c) { real.next() } else { Some(c) }).collect()
 }
 
 fn edit(input: &Input<'_>) -> Option<Edit> {

@@ -19,7 +19,7 @@ use super::layout::{self, PROJECTS};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
 use crate::{Emitter, Group, Head, Identity, Outline, each_row};
 
-pub const NAME: &str = "history.jsonl";
+pub(crate) const NAME: &str = "history.jsonl";
 const PASTES: &str = "paste-cache";
 /// A stand-in's path is the history's, this, and the session's id.
 const MARKER: &str = "#prompts-";
@@ -47,7 +47,7 @@ impl<'a> Prompt<'a> {
         (row.display.is_present() && row.project.is_present()).then_some(row)
     }
 
-    /// Whether it is a command such as `/clear`, which says nothing.
+    /// Whether it is a command such as `/clear`, which is not a prompt.
     fn is_bare_command(&self) -> bool {
         self.display.str().is_none_or(|text| text.starts_with('/') && !text.trim().contains(' '))
     }
@@ -80,70 +80,71 @@ impl Paste<'_> {
     }
 }
 
-pub fn detect(head: &Head) -> bool {
+pub(crate) fn detect(head: &Head) -> bool {
     head.find_row(|text| Some(Prompt::of(text).is_some())) == Some(true)
 }
 
-pub fn is_stand_in(path: &Path) -> bool {
+pub(crate) fn is_stand_in(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains(MARKER))
 }
 
-/// A home's history as a group with a blank transcript. Readers pass it over unopened, and an
+/// A home's history as a group with a blank transcript. Readers skip it unopened, and an
 /// import asks for `Adapter::stand_ins` only if it has changed.
-pub fn unopened(path: PathBuf) -> Group {
+pub(crate) fn placeholder(path: PathBuf) -> Group {
     let blank = SourceFile::in_memory(TRANSCRIPT.to_owned(), path.clone(), Vec::new());
     let files = Files::new(blank, vec![SourceFile::on_disk(NAME.to_owned(), path)]);
     Group { files, is_certain: false, may_have_parent: false }
 }
 
-/// The history file of an `unopened` group.
-pub fn in_group(group: &Group) -> Option<&SourceFile> {
+/// The history file of a `placeholder` group.
+pub(crate) fn in_group(group: &Group) -> Option<&SourceFile> {
     group.files.get(NAME).filter(|file| file.path == group.files.transcript.path)
 }
 
 /// A stand-in for each session that has no transcript in the same home.
 /// Early versions named no session, so their rows cannot be told from those of sessions that remain.
-pub fn stand_ins(history: &SourceFile) -> Result<Vec<Group>> {
+pub(crate) fn stand_ins(history: &SourceFile) -> Result<Vec<Group>> {
     #[derive(Default)]
-    struct Remains {
+    struct SessionPrompts {
         rows: Vec<u8>,
         pastes: BTreeMap<String, PathBuf>,
         has_prompt: bool,
     }
     let home = history.path.parent().unwrap_or(Path::new(""));
-    let (present, mut sessions) = (transcripts(home), BTreeMap::<String, Remains>::new());
+    let (present, mut sessions) = (transcripts(home), BTreeMap::<String, SessionPrompts>::new());
     let mut lines = Lines::new(history.open()?);
     while let Some(line) = lines.next_line()? {
         let text = String::from_utf8_lossy(line.bytes);
         let Some(row) = Prompt::of(&text) else { continue };
         let id = row.session_id.tag();
         if is_plain_id(id) && !present.contains(id) {
-            let remains = sessions.entry(id.to_owned()).or_default();
-            remains.rows.extend([line.bytes, b"\n"].concat());
-            remains.has_prompt |= !row.is_bare_command();
+            let prompts = sessions.entry(id.to_owned()).or_default();
+            prompts.rows.extend([line.bytes, b"\n"].concat());
+            prompts.has_prompt |= !row.is_bare_command();
             let names = row.pastes().into_values().filter_map(|paste| paste.file_name());
-            remains.pastes.extend(names.map(|name| (name.clone(), home.join(name))));
+            prompts.pastes.extend(names.map(|name| (name.clone(), home.join(name))));
         }
     }
-    let group = |(id, remains): (String, Remains)| {
+    let group = |(id, prompts): (String, SessionPrompts)| {
         let mut path = history.path.clone().into_os_string();
         path.push(format!("{MARKER}{id}"));
-        let rows = SourceFile::in_memory(TRANSCRIPT.to_owned(), path.into(), remains.rows);
-        let pastes = remains.pastes.into_iter().filter(|(_, path)| path.is_file());
+        let rows = SourceFile::in_memory(TRANSCRIPT.to_owned(), path.into(), prompts.rows);
+        let pastes = prompts.pastes.into_iter().filter(|(_, path)| path.is_file());
         let pastes = pastes.map(|(name, path)| SourceFile::on_disk(name, path)).collect();
         Group { files: Files::new(rows, pastes), is_certain: true, may_have_parent: false }
     };
-    Ok(sessions.into_iter().filter(|(_, remains)| remains.has_prompt).map(group).collect())
+    Ok(sessions.into_iter().filter(|(_, prompts)| prompts.has_prompt).map(group).collect())
 }
 
 fn transcripts(home: &Path) -> HashSet<String> {
-    let list =
-        |folder| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    let list = |folder| {
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
     let files = list(home.join(PROJECTS)).flat_map(list);
     files.filter_map(|path| layout::session_name(&path).map(str::to_owned)).collect()
 }
 
-pub fn identify(head: &Head) -> Identity {
+pub(crate) fn identify(head: &Head) -> Identity {
     let first = head.find_row(|text| {
         Prompt::of(text).map(|row| (row.session_id.string(), row.project.string()))
     });
@@ -151,7 +152,7 @@ pub fn identify(head: &Head) -> Identity {
     Identity { external_id: key.clone(), key, cwd, ..Identity::default() }
 }
 
-pub fn read(files: &Files, out: &mut Emitter<'_>) -> Result<Outline> {
+pub(crate) fn read(files: &Files, out: &mut Emitter<'_>) -> Result<Outline> {
     let mut outline = Outline { is_not_resumable: true, ..Outline::default() };
     each_row(&files.transcript, 0, out, |row, out| {
         let prompt: Prompt<'_> = base::json::parse(row.text)?;

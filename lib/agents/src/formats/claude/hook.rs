@@ -2,14 +2,14 @@
 
 use records::event::Origin;
 
-use super::speaker::{self, Claim};
+use super::speaker::{self, Author};
 use super::{Claude, program};
 use crate::payload::{Payload, PayloadReader};
 use crate::wiring::{COMMON_EVENTS, HookWiring};
 
 const SESSION_ID_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 
-pub static WIRING: HookWiring = HookWiring {
+pub(crate) static WIRING: HookWiring = HookWiring {
     agent: &Claude,
     name: program::PRODUCT,
     is_default: true,
@@ -36,7 +36,8 @@ impl PayloadReader for Claude {
 
     /// The prompt hook fires for notifications too.
     fn interpret(&self, payload: &mut Payload) {
-        let parts = payload.messages.iter().flat_map(|text| speaker::messages(text, Claim::None));
+        let parts =
+            payload.messages.iter().flat_map(|text| speaker::messages(text, Author::Unknown));
         let typed = parts.filter(|(origin, _)| *origin != Origin::Injected);
         payload.messages = typed.map(|(_, text)| without_paste_tags(&text)).collect();
     }

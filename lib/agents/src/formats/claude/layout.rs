@@ -10,12 +10,13 @@ use super::{Agent, Claude, history};
 use crate::Group;
 use crate::source::{Files, SourceFile};
 
-pub const BACKUPS: &str = "file-history";
-pub const PROJECTS: &str = "projects";
+pub(crate) const BACKUPS: &str = "file-history";
+pub(crate) const PROJECTS: &str = "projects";
 
-pub fn session_folders(home: &Path) -> Vec<PathBuf> {
+pub(crate) fn session_folders(home: &Path) -> Vec<PathBuf> {
     let projects = home.join(PROJECTS);
-    let prompts = Some(home.join(history::NAME)).filter(|path| is_history(path) && path.is_file());
+    let history = home.join(history::NAME);
+    let prompts = (is_history(&history) && history.is_file()).then_some(history);
     let Ok(entries) = std::fs::read_dir(&projects) else { return Vec::from_iter(prompts) };
     // A walk does not follow links, but people link a moved project's folder to its old name.
     let links =
@@ -35,12 +36,12 @@ fn is_history(path: &Path) -> bool {
     let is_home = |home: &Path| {
         home.ends_with(".claude")
             || home.join(PROJECTS).is_dir()
-            || Claude.home().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it == home)
+            || Claude.home().and_then(|own| own.canonicalize().ok()).is_some_and(|own| own == home)
     };
     path.ends_with(history::NAME) && path.parent().is_some_and(is_home)
 }
 
-pub fn surroundings(transcript: &Path) -> Vec<PathBuf> {
+pub(crate) fn surroundings(transcript: &Path) -> Vec<PathBuf> {
     let project = transcript.ancestors().skip(1).take(5).find(|folder| is_project(folder));
     match project {
         Some(project) => vec![project.to_owned()],
@@ -50,8 +51,8 @@ pub fn surroundings(transcript: &Path) -> Vec<PathBuf> {
     }
 }
 
-pub fn is_project(folder: &Path) -> bool {
-    // `~/projects/shop` is no project of Claude Code's: it names those after an absolute path.
+pub(crate) fn is_project(folder: &Path) -> bool {
+    // `~/projects/shop` is not a Claude Code project folder: those are named after an absolute path.
     let is_slug = folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"-"));
     is_slug && folder.parent().and_then(Path::file_name) == Some(OsStr::new(PROJECTS))
 }
@@ -61,17 +62,17 @@ fn stem(path: &Path) -> Option<&str> {
 }
 
 /// The session id that a transcript's name gives.
-pub fn session_name(path: &Path) -> Option<&str> {
+pub(crate) fn session_name(path: &Path) -> Option<&str> {
     let in_project = || path.parent().is_some_and(is_project);
     stem(path).filter(|stem| is_uuid(stem) || (in_project() && !stem.starts_with("agent-")))
 }
 
 /// The id in the name of a subagent's transcript.
-pub fn agent_id(path: &Path) -> Option<&str> {
+pub(crate) fn agent_id(path: &Path) -> Option<&str> {
     stem(path)?.strip_prefix("agent-")
 }
 
-pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
+pub(crate) fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
     let (transcripts, others): (Vec<_>, Vec<_>) =
         paths.drain(..).partition(|path| session_name(path).is_some());
     let mut companions: HashMap<OsString, Vec<SourceFile>> = HashMap::new();
@@ -90,7 +91,7 @@ pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
         {
             files.push(SourceFile::on_disk(name, path));
         } else if is_history(&path) {
-            groups.push(history::unopened(path));
+            groups.push(history::placeholder(path));
         } else if agent_id(&path).is_some() {
             // The layout of 2.0, or a subagent that has outlived its parent.
             let files = Files::new(SourceFile::transcript(path), Vec::new());
@@ -135,10 +136,8 @@ impl Backups {
             return;
         }
         for entry in list(home.join(BACKUPS).join(session)) {
-            if let Some(name) = entry
-                .file_name()
-                .to_str()
-                .filter(|_| entry.file_type().is_ok_and(|kind| kind.is_file()))
+            if entry.file_type().is_ok_and(|kind| kind.is_file())
+                && let Some(name) = entry.file_name().to_str()
             {
                 files.push(SourceFile::on_disk(format!("{BACKUPS}/{name}"), entry.path()));
             }

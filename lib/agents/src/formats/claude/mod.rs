@@ -7,10 +7,10 @@ mod hook;
 mod layout;
 pub mod program;
 mod reader;
+mod reads;
 mod restore;
 mod row;
 mod sidechains;
-mod sightings;
 mod speaker;
 mod tools;
 
@@ -30,7 +30,7 @@ use row::Probe;
 const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const AGENT: &str = "claude";
 
-pub struct Claude;
+pub(crate) struct Claude;
 
 impl Agent for Claude {
     fn about(&self) -> About<'_> {
@@ -121,7 +121,7 @@ impl Adapter for Claude {
             let row = Probe::of(text).filter(|row| row.uuid.is_present())?;
             Some((
                 row.session_id.string(),
-                row.agent_id.string().filter(|_| row.is_sidechain.is_true()),
+                if row.is_sidechain.is_true() { row.agent_id.string() } else { None },
             ))
         });
         let (recorded_id, recorded_agent) = first.unwrap_or_default();

@@ -9,25 +9,26 @@ use base::recent::RecentSet;
 use records::build;
 use records::event::{Data, Origin, Tokens, Usage};
 
-use super::row::{Block, Entry, Note};
+use super::row::{Block, Metadata, TranscriptRow};
 use super::sidechains::{INLINE, Sidechains};
-use super::speaker::{self, Claim};
+use super::speaker::{self, Author};
 use super::tools::Tools;
-use super::{layout, sightings};
+use super::{layout, reads};
+use crate::reading::fields::first;
 use crate::source::Files;
-use crate::{Emitter, Mark, Outline, Part, Row, each_row};
+use crate::{Emitter, Outline, Part, Row, RowPosition, each_row};
 
-const FOLDERS_KEPT: usize = 8;
-const LAST_ROWS_KEPT: usize = 3;
-const LENT_TITLES_KEPT: usize = 200;
+const MAX_FOLDERS: usize = 8;
+const MAX_LAST_ROWS: usize = 3;
+const MAX_LENT_TITLES: usize = 200;
 
-pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
+pub(crate) fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
     let inline = part.filter(|name| name.starts_with(INLINE));
-    let file = match part.filter(|_| inline.is_none()) {
-        Some(name) => {
+    let file = match part {
+        Some(name) if inline.is_none() => {
             files.get(name).ok_or_else(|| Error::new(format!("the session has no file {name}")))?
         }
-        None => &files.transcript,
+        _ => &files.transcript,
     };
     let mut reader = Reader::new(files);
     let mut sidechains = Sidechains::default();
@@ -37,7 +38,7 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
         if inline.is_some() && !row.text.contains("\"isSidechain\"") {
             return Ok(());
         }
-        let entry: Entry<'_> = base::json::parse(row.text)?;
+        let entry: TranscriptRow<'_> = base::json::parse(row.text)?;
         let is_sidechain = entry.is_sidechain.is_true();
         if entry.uuid.is_present() {
             is_subagent_file
@@ -53,7 +54,7 @@ pub fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<
     reader.end_reply(out)?;
 
     let note =
-        |name: &str| serde_json::from_slice::<Note>(&files.get(name)?.read(1 << 20).ok()?).ok();
+        |name: &str| serde_json::from_slice::<Metadata>(&files.get(name)?.read(1 << 20).ok()?).ok();
     let mut outline = reader.outline;
     outline.last_rows = reader.last_rows.into();
     let Titles { custom, generated, plan } = reader.titles;
@@ -90,7 +91,7 @@ struct Reader<'a> {
     /// Rows, blocks and replies already read. Resuming can write a row again under the same uuid.
     seen: RecentSet,
     /// The reply being read. Each of its rows repeats the usage, and the last has the largest counts.
-    reply: Option<(Usage, Mark)>,
+    reply: Option<(Usage, RowPosition)>,
     has_prompt: bool,
     cwd: Option<String>,
     titles: Titles,
@@ -113,18 +114,23 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn row(&mut self, row: &Row<'_>, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    fn row(
+        &mut self,
+        row: &Row<'_>,
+        entry: &TranscriptRow<'_>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         let is_repeat = entry.uuid.is_present() && !self.seen.insert(entry.uuid.json());
         out.begin_row(row, entry.uuid.string(), entry.timestamp.string());
-        self.note_place(entry);
+        self.track_location(entry);
         match entry.kind.tag() {
-            "user" => self.user(entry, &entry.message.content, claim(entry, entry.origin), out)?,
+            "user" => self.user(entry, &entry.message.content, author(entry, entry.origin), out)?,
             "assistant" => self.assistant(entry, out)?,
             "attachment" if entry.attachment.kind.tag() == "queued_command" => {
                 self.typed_mid_turn(entry, out)?
             }
             "attachment" if !is_repeat => {
-                for change in sightings::attached(&entry.attachment, self.cwd.as_deref()) {
+                for change in reads::attached(&entry.attachment, self.cwd.as_deref()) {
                     out.emit(Data::FileChange(Box::new(change)))?;
                 }
             }
@@ -143,16 +149,16 @@ impl<'a> Reader<'a> {
         }
         if !is_repeat && matches!(entry.kind.tag(), "user" | "assistant" | "system") {
             self.last_rows.extend(entry.uuid.string());
-            self.last_rows.drain(..self.last_rows.len().saturating_sub(LAST_ROWS_KEPT));
+            self.last_rows.drain(..self.last_rows.len().saturating_sub(MAX_LAST_ROWS));
         }
         out.end_row(entry.kind.tag(), if is_repeat { "repeated" } else { entry.subtype() })
     }
 
-    fn note_place(&mut self, entry: &Entry<'_>) {
+    fn track_location(&mut self, entry: &TranscriptRow<'_>) {
         if self.outline.branch.is_none() && entry.git_branch.tag() != "HEAD" {
             self.outline.branch = entry.git_branch.string();
         }
-        if let Some(origin) = entry.forked_from.parse::<Note>() {
+        if let Some(origin) = entry.forked_from.parse::<Metadata>() {
             self.outline.forked_from = origin.session_id;
         }
         let Some(cwd) =
@@ -166,48 +172,51 @@ impl<'a> Reader<'a> {
         let known = folders.iter().position(|folder| Path::new(&*cwd).starts_with(folder));
         let latest = known.map_or_else(|| cwd.to_string(), |index| folders.remove(index));
         folders.push(latest);
-        folders.drain(..folders.len().saturating_sub(FOLDERS_KEPT));
+        folders.drain(..folders.len().saturating_sub(MAX_FOLDERS));
         self.cwd = Some(cwd.into_owned());
     }
 
-    /// A summary titles the session that owns its leaf, which is nearly always another file's.
-    fn summary(&mut self, entry: &Entry<'_>) {
+    /// A summary is the title of the session that holds its leaf row, nearly always another file.
+    fn summary(&mut self, entry: &TranscriptRow<'_>) {
         let Some((leaf, title)) = entry.leaf_uuid.string().zip(entry.summary.string()) else {
             return;
         };
         if self.seen.contains(entry.leaf_uuid.json()) {
             self.titles.generated = Some(title);
-        } else if self.outline.lent_titles.len() < LENT_TITLES_KEPT {
+        } else if self.outline.lent_titles.len() < MAX_LENT_TITLES {
             self.outline.lent_titles.push((leaf, title));
         }
     }
 
-    /// Whether this row has not given this block before. A repeat that says something new is kept.
+    /// Whether this block of this row is seen for the first time. A repeated row may hold new blocks.
     fn is_new(&mut self, row_id: Field<'_>, block: &str) -> bool {
         !row_id.is_present() || self.seen.insert((row_id.json(), block))
     }
 
     fn user(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &TranscriptRow<'_>,
         content: &Shape<Block<'_>>,
-        claim: Claim,
+        author: Author,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
         if let Some(text) = &content.text {
-            self.user_text(entry, text, claim, out)?;
+            self.user_text(entry, text, author, out)?;
         }
         let results = content.list.iter().filter(|block| block.kind.tag() == "tool_result").count();
         for block in &content.list {
             match block.kind.tag() {
                 "tool_result" if self.is_new(entry.uuid, block.tool_use_id.json()) => {
                     // The row's details can only be matched to a result that is alone in it.
-                    let details = Some(&entry.tool_use_result)
-                        .filter(|details| results == 1 && details.is_object);
-                    self.tools.result(block, details.map(|details| &**details), out)?;
+                    let has_details = results == 1 && entry.tool_use_result.is_object;
+                    self.tools.result(
+                        block,
+                        has_details.then_some(&*entry.tool_use_result),
+                        out,
+                    )?;
                 }
                 "text" => {
-                    self.user_text(entry, &block.text.str().unwrap_or_default(), claim, out)?
+                    self.user_text(entry, &block.text.str().unwrap_or_default(), author, out)?
                 }
                 _ => {}
             }
@@ -217,22 +226,21 @@ impl<'a> Reader<'a> {
 
     fn user_text(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &TranscriptRow<'_>,
         text: &str,
-        claim: Claim,
+        author: Author,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        let row_id =
-            Some(entry.attachment.source_uuid).filter(|id| id.is_present()).unwrap_or(entry.uuid);
+        let row_id = first([entry.attachment.source_uuid, entry.uuid]);
         if text.trim().is_empty() || !self.is_new(row_id, text) {
             return Ok(());
         }
-        if claim != Claim::Harness
+        if author != Author::Harness
             && self.tools.typed_command(text, entry.uuid.tag(), self.cwd.as_deref(), out)?
         {
             return Ok(());
         }
-        for (origin, said) in speaker::messages(text, claim) {
+        for (origin, said) in speaker::messages(text, author) {
             if origin != Origin::Injected && !std::mem::replace(&mut self.has_prompt, true) {
                 self.titles.plan = speaker::plan_title(&said).map(str::to_owned);
             }
@@ -241,18 +249,18 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn typed_mid_turn(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    fn typed_mid_turn(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let queued = &entry.attachment;
         let is_prompt = matches!(queued.command_mode.tag(), "" | "prompt");
         self.user(
             entry,
             &queued.prompt,
-            if is_prompt { claim(entry, queued.origin) } else { Claim::Harness },
+            if is_prompt { author(entry, queued.origin) } else { Author::Harness },
             out,
         )
     }
 
-    fn assistant(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    fn assistant(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let message = &entry.message;
         // The client writes API errors and filler under this model's name.
         let is_synthetic = message.model.tag() == "<synthetic>";
@@ -291,20 +299,21 @@ impl<'a> Reader<'a> {
     }
 
     /// The tool calls of a subagent that has no file of its own survive in its progress rows.
-    fn relayed(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    fn relayed(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
         if self.subagents.contains(entry.data.agent_id.tag()) {
             return Ok(());
         }
         let row = &entry.data.message;
         let blocks = &row.message.content.list;
-        let details = Some(&row.tool_use_result).filter(|it| it.is_object && blocks.len() == 1);
+        let details =
+            (row.tool_use_result.is_object && blocks.len() == 1).then_some(&*row.tool_use_result);
         for block in blocks {
             match block.kind.tag() {
                 "tool_use" if self.seen.insert(("relayed call", block.id.json())) => {
                     self.tools.call(block, self.cwd.as_deref(), out)?
                 }
                 "tool_result" if self.seen.insert(("relayed", block.tool_use_id.json())) => {
-                    self.tools.result(block, details.map(|details| &**details), out)?
+                    self.tools.result(block, details, out)?
                 }
                 _ => {}
             }
@@ -312,7 +321,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn count_reply(&mut self, entry: &Entry<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    fn count_reply(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let message = &entry.message;
         let count = |field: Field<'_>| field.u64().unwrap_or(0);
         let tokens = build!(Tokens {
@@ -330,7 +339,7 @@ impl<'a> Reader<'a> {
                 self.end_reply(out)?;
                 self.reply = Some((
                     build!(Usage { reply_id, model: message.model.string(), tokens }),
-                    out.mark(),
+                    out.position(),
                 ));
             }
             _ => {}
@@ -339,16 +348,18 @@ impl<'a> Reader<'a> {
     }
 
     fn end_reply(&mut self, out: &mut Emitter<'_>) -> Result<()> {
-        self.reply.take().map_or(Ok(()), |(usage, mark)| out.emit_at(mark, Data::Usage(usage)))
+        self.reply
+            .take()
+            .map_or(Ok(()), |(usage, position)| out.emit_at(position, Data::Usage(usage)))
     }
 }
 
-fn claim(entry: &Entry<'_>, origin: Field<'_>) -> Claim {
-    match origin.parse::<Note>().and_then(|origin| origin.kind).as_deref() {
-        _ if entry.is_meta.is_true() || entry.is_compact_summary.is_true() => Claim::Harness,
-        Some("human") => Claim::Human,
-        _ if entry.is_sidechain.is_true() => Claim::Parent,
-        Some(_) => Claim::Harness,
-        None => Claim::None,
+fn author(entry: &TranscriptRow<'_>, origin: Field<'_>) -> Author {
+    match origin.parse::<Metadata>().and_then(|origin| origin.kind).as_deref() {
+        _ if entry.is_meta.is_true() || entry.is_compact_summary.is_true() => Author::Harness,
+        Some("human") => Author::Human,
+        _ if entry.is_sidechain.is_true() => Author::Parent,
+        Some(_) => Author::Harness,
+        None => Author::Unknown,
     }
 }

@@ -9,16 +9,16 @@ use super::{Adapter, Agent, Claude, Head};
 use crate::extract::Source;
 use crate::source::{SourceFile, TRANSCRIPT};
 
-const SLUG_LENGTH: usize = 200;
+const MAX_SLUG_LENGTH: usize = 200;
 
-pub fn path(source: &Source, file: &SourceFile) -> Option<PathBuf> {
+pub(crate) fn path(source: &Source, file: &SourceFile) -> Option<PathBuf> {
     let id = source.external_id.as_deref().filter(|id| is_plain_id(id))?;
     let was_at = &source.files.transcript.path;
     let projects = Claude.home().and_then(|home| home.canonicalize().ok());
     let projects = projects.map(|home| home.join(PROJECTS));
     let is_project = |folder: &&Path| {
         layout::is_project(folder)
-            || projects.as_deref().is_some_and(|it| folder.parent() == Some(it))
+            || projects.as_deref().is_some_and(|projects| folder.parent() == Some(projects))
     };
     let old_project = was_at.ancestors().skip(1).take(5).find(is_project);
     let project = Path::new(PROJECTS).join(match old_project {
@@ -45,13 +45,14 @@ fn slug(cwd: &str) -> String {
     let kept = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
     let mut slug: String =
         cwd.encode_utf16().map(|unit| kept(unit).map_or('-', char::from)).collect();
-    if slug.len() > SLUG_LENGTH {
+    if slug.len() > MAX_SLUG_LENGTH {
         let mix = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
         let hash = cwd.encode_utf16().fold(0, mix).unsigned_abs();
         let quotients =
-            std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&it| it > 0));
-        let digits: Vec<char> = quotients.filter_map(|it| char::from_digit(it % 36, 36)).collect();
-        slug.truncate(SLUG_LENGTH);
+            std::iter::successors(Some(hash), |rest| (*rest >= 36).then_some(rest / 36));
+        let digits: Vec<char> =
+            quotients.filter_map(|quotient| char::from_digit(quotient % 36, 36)).collect();
+        slug.truncate(MAX_SLUG_LENGTH);
         slug.push('-');
         slug.extend(digits.iter().rev());
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 /// Enough of a row to tell the format and the session.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Probe<'a> {
+pub(crate) struct Probe<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub uuid: Field<'a>,
@@ -22,11 +22,11 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    pub fn of(text: &'a str) -> Option<Self> {
+    pub(crate) fn of(text: &'a str) -> Option<Self> {
         base::json::parse(text).ok()
     }
 
-    pub fn is_claude(&self) -> bool {
+    pub(crate) fn is_claude(&self) -> bool {
         let has_id = self.session_id.is_present() || self.uuid.is_present();
         !self.schema_version.is_present()
             && match self.kind.tag() {
@@ -42,7 +42,7 @@ impl<'a> Probe<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Entry<'a> {
+pub(crate) struct TranscriptRow<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub subtype: Field<'a>,
@@ -71,9 +71,9 @@ pub struct Entry<'a> {
     pub backup: Field<'a>,
 }
 
-impl Entry<'_> {
+impl TranscriptRow<'_> {
     /// The finer type of a row that gives no event of its own.
-    pub fn subtype(&self) -> &str {
+    pub(crate) fn subtype(&self) -> &str {
         let names = [self.subtype.tag(), self.attachment.kind.tag(), self.data.kind.tag()];
         names.into_iter().find(|name| !name.is_empty()).unwrap_or("")
     }
@@ -81,7 +81,7 @@ impl Entry<'_> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct ApiMessage<'a> {
+pub(crate) struct ApiMessage<'a> {
     pub id: Field<'a>,
     pub model: Field<'a>,
     pub content: Shape<Block<'a>>,
@@ -90,7 +90,7 @@ pub struct ApiMessage<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct ApiUsage<'a> {
+pub(crate) struct ApiUsage<'a> {
     pub input_tokens: Field<'a>,
     pub output_tokens: Field<'a>,
     pub cache_read_input_tokens: Field<'a>,
@@ -99,7 +99,7 @@ pub struct ApiUsage<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Block<'a> {
+pub(crate) struct Block<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub text: Field<'a>,
@@ -115,7 +115,7 @@ pub struct Block<'a> {
 /// The arguments of the built-in tools.
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Input<'a> {
+pub(crate) struct Input<'a> {
     pub command: Field<'a>,
     pub run_in_background: Field<'a>,
     pub file_path: Field<'a>,
@@ -131,7 +131,7 @@ pub struct Input<'a> {
 /// `toolUseResult`: what the tool did, beyond what the model was told.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Details<'a> {
+pub(crate) struct Details<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub content: Field<'a>,
@@ -156,7 +156,7 @@ pub struct Details<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct ReadFile<'a> {
+pub(crate) struct ReadFile<'a> {
     pub content: Field<'a>,
     pub start_line: Field<'a>,
     pub num_lines: Field<'a>,
@@ -166,7 +166,7 @@ pub struct ReadFile<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Hunk<'a> {
+pub(crate) struct Hunk<'a> {
     pub old_start: u64,
     pub old_lines: u64,
     pub new_start: u64,
@@ -176,7 +176,7 @@ pub struct Hunk<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Attachment<'a> {
+pub(crate) struct Attachment<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub prompt: Shape<Block<'a>>,
@@ -192,7 +192,7 @@ pub struct Attachment<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Progress<'a> {
+pub(crate) struct Progress<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub agent_id: Field<'a>,
@@ -202,7 +202,7 @@ pub struct Progress<'a> {
 /// A subagent's row, as a progress row repeats it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Relayed<'a> {
+pub(crate) struct Relayed<'a> {
     pub message: Shape<ApiMessage<'a>>,
     pub tool_use_result: Shape<Details<'a>>,
 }
@@ -210,7 +210,7 @@ pub struct Relayed<'a> {
 /// The small objects that a row's `origin` and `forkedFrom` hold, and the files beside a transcript.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Note {
+pub(crate) struct Metadata {
     pub kind: Option<String>,
     pub session_id: Option<String>,
     pub custom_title: Option<String>,

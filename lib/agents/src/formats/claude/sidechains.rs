@@ -2,14 +2,14 @@
 
 use base::recent::RecentMap;
 
-use super::row::Entry;
+use super::row::TranscriptRow;
 use crate::Part;
 
 /// Marks the name of a part that has no file of its own.
-pub const INLINE: &str = "inline:";
+pub(crate) const INLINE: &str = "inline:";
 
 #[derive(Default)]
-pub struct Sidechains {
+pub(crate) struct Sidechains {
     /// For each recent row, the index of its subagent.
     owners: RecentMap<usize>,
     pub parts: Vec<Part>,
@@ -17,7 +17,7 @@ pub struct Sidechains {
 
 impl Sidechains {
     /// The name of the part that a sidechain row belongs to.
-    pub fn place(&mut self, entry: &Entry<'_>) -> &str {
+    pub(crate) fn place(&mut self, entry: &TranscriptRow<'_>) -> &str {
         let own_id = entry.agent_id.string().or_else(|| entry.uuid.string()).unwrap_or_default();
         let linked =
             self.owners.get(entry.parent_uuid.tag()).or_else(|| self.owners.get(&own_id)).copied();

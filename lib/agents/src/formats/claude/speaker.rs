@@ -1,11 +1,11 @@
-//! Who wrote the text of a `user` row. Mostly it was not a person.
+//! Who wrote the text of a `user` row. Most such rows are not written by a person.
 
 use std::borrow::Cow;
 
 use records::event::Origin;
 
-/// Text that the harness writes in the person's name, with no flag on the row.
-const HARNESS_OPENINGS: [&str; 15] = [
+/// Text that the harness writes as a user message, with no flag on the row.
+const INJECTED_PREFIXES: [&str; 15] = [
     "<local-command-",
     "<bash-stdout>",
     "<bash-stderr>",
@@ -24,41 +24,41 @@ const HARNESS_OPENINGS: [&str; 15] = [
 ];
 
 /// Accepting a plan sends it back as a prompt, but the agent wrote it.
-const PLAN_OPENING: &str = "Implement the following plan:";
+const PLAN_PREFIX: &str = "Implement the following plan:";
 
 /// Elements that the harness may put before or after what was typed, in the same block.
 const CONTEXT_TAGS: [&str; 3] = ["system-reminder", "ide_opened_file", "ide_selection"];
 
 /// What a row says of its own author.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Claim {
+pub(crate) enum Author {
     Human,
     Harness,
     /// The parent agent, briefing a subagent.
     Parent,
-    None,
+    Unknown,
 }
 
-/// One block of text as the messages in it.
-pub fn messages(text: &str, claim: Claim) -> Vec<(Origin, Cow<'_, str>)> {
-    if claim == Claim::Harness {
+/// Splits one block of text into messages.
+pub(crate) fn messages(text: &str, author: Author) -> Vec<(Origin, Cow<'_, str>)> {
+    if author == Author::Harness {
         return vec![(Origin::Injected, text.into())];
     }
     let (before, said, after) = split_context(text);
-    let [before, after] =
-        [before, after].map(|it| (!it.is_empty()).then(|| (Origin::Injected, it.into())));
-    let said = (!said.trim().is_empty()).then(|| attribute(said, claim));
+    let [before, after] = [before, after]
+        .map(|context| (!context.is_empty()).then(|| (Origin::Injected, context.into())));
+    let said = (!said.trim().is_empty()).then(|| attribute(said, author));
     [before, said, after].into_iter().flatten().collect()
 }
 
-fn attribute(text: &str, claim: Claim) -> (Origin, Cow<'_, str>) {
+fn attribute(text: &str, author: Author) -> (Origin, Cow<'_, str>) {
     let opening = text.trim_start();
     if opening.starts_with("<command-") {
         // A command that prompts the model opens with its message; `/clear` and its kind do not.
-        let is_prompt = claim == Claim::Human
-            || (claim == Claim::None && opening.starts_with("<command-message>"));
-        return match element(text, "command-name").filter(|_| is_prompt) {
-            Some(name) => {
+        let is_prompt = author == Author::Human
+            || (author == Author::Unknown && opening.starts_with("<command-message>"));
+        return match element(text, "command-name") {
+            Some(name) if is_prompt => {
                 let line = format!(
                     "/{} {}",
                     name.trim_start_matches('/'),
@@ -66,14 +66,14 @@ fn attribute(text: &str, claim: Claim) -> (Origin, Cow<'_, str>) {
                 );
                 (Origin::Human, line.trim_end().to_owned().into())
             }
-            None => (Origin::Injected, text.into()),
+            _ => (Origin::Injected, text.into()),
         };
     }
-    let origin = match claim {
-        Claim::Human => Origin::Human,
-        _ if HARNESS_OPENINGS.iter().any(|known| opening.starts_with(known)) => Origin::Injected,
-        Claim::Parent => Origin::Agent,
-        _ if opening.starts_with(PLAN_OPENING) => Origin::Agent,
+    let origin = match author {
+        Author::Human => Origin::Human,
+        _ if INJECTED_PREFIXES.iter().any(|known| opening.starts_with(known)) => Origin::Injected,
+        Author::Parent => Origin::Agent,
+        _ if opening.starts_with(PLAN_PREFIX) => Origin::Agent,
         _ => Origin::Human,
     };
     (origin, text.into())
@@ -102,13 +102,14 @@ fn split_context(text: &str) -> (&str, &str, &str) {
 }
 
 /// The text inside the first `<tag>`.
-pub fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+pub(crate) fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;
     Some(rest.split_once(&format!("</{tag}>"))?.0.trim())
 }
 
 /// The heading of an accepted plan.
-pub fn plan_title(text: &str) -> Option<&str> {
-    let first_line = text.strip_prefix(PLAN_OPENING)?.trim_start().lines().next()?;
-    Some(first_line.trim_start_matches('#').trim()).filter(|title| !title.is_empty())
+pub(crate) fn plan_title(text: &str) -> Option<&str> {
+    let first_line = text.strip_prefix(PLAN_PREFIX)?.trim_start().lines().next()?;
+    let title = first_line.trim_start_matches('#').trim();
+    if title.is_empty() { None } else { Some(title) }
 }

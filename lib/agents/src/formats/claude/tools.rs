@@ -16,10 +16,10 @@ use crate::Emitter;
 use crate::source::Files;
 
 /// More spilled output than this stays in the library, but is not put into one event.
-const SPILL_LIMIT: u64 = 16 << 20;
+const MAX_SPILLED_BYTES: u64 = 16 << 20;
 
 /// A call that awaits its result.
-pub struct Pending {
+pub(crate) struct PendingCall {
     pub name: String,
     pub kind: ToolKind,
     pub path: Option<String>,
@@ -30,16 +30,16 @@ pub struct Pending {
     in_background: bool,
 }
 
-pub struct Tools<'a> {
+pub(crate) struct Tools<'a> {
     files: &'a Files,
     pub backups: Backups<'a>,
-    pending: RecentMap<Pending>,
+    pending: RecentMap<PendingCall>,
     /// The id given to a `!` command whose output has not come yet.
     typed_command: Option<String>,
 }
 
 impl<'a> Tools<'a> {
-    pub fn new(files: &'a Files) -> Self {
+    pub(crate) fn new(files: &'a Files) -> Self {
         Self {
             files,
             backups: Backups::new(files),
@@ -48,7 +48,7 @@ impl<'a> Tools<'a> {
         }
     }
 
-    pub fn call(
+    pub(crate) fn call(
         &mut self,
         block: &Block<'_>,
         cwd: Option<&str>,
@@ -75,16 +75,15 @@ impl<'a> Tools<'a> {
             name: name.clone(),
             arguments: block.input.content().unwrap_or_default(),
             kind,
-            command: input.command.string().filter(|_| kind == ToolKind::Shell),
+            command: if kind == ToolKind::Shell { input.command.string() } else { None },
             path: path.clone(),
             cwd: cwd.map(str::to_owned),
         })))?;
-        // The event goes before its arguments are copied again.
-        out.hold_events(false)?;
-        let kept = Some(block.input)
-            .filter(|_| matches!(kind, ToolKind::Write | ToolKind::Edit))
-            .unwrap_or_default();
-        let pending = Pending {
+        // Delivering the event frees its copy of the arguments before they are copied again.
+        out.delay_events(false)?;
+        let changes_file = matches!(kind, ToolKind::Write | ToolKind::Edit);
+        let kept = if changes_file { block.input } else { Field::default() };
+        let pending = PendingCall {
             name,
             kind,
             path,
@@ -96,7 +95,7 @@ impl<'a> Tools<'a> {
         Ok(())
     }
 
-    pub fn result(
+    pub(crate) fn result(
         &mut self,
         block: &Block<'_>,
         details: Option<&Details<'_>>,
@@ -106,18 +105,19 @@ impl<'a> Tools<'a> {
         let call = self.pending.remove(&call_id);
         let is_error = block.is_error.is_true();
         let shown = output(block.content);
-        let is_shell =
-            call.as_ref().map_or(details.is_some_and(|it| it.stdout.is_present()), |it| {
-                it.kind == ToolKind::Shell
-            });
+        let is_shell = match &call {
+            Some(call) => call.kind == ToolKind::Shell,
+            None => details.is_some_and(|details| details.stdout.is_present()),
+        };
         let in_background = call.as_ref().is_some_and(|call| call.in_background);
-        let exit_code = exit_code(&shown, is_error, details)
-            .filter(|_| is_shell && (is_error || !in_background));
+        let has_exited = is_shell && (is_error || !in_background);
+        let exit_code = if has_exited { exit_code(&shown, is_error, details) } else { None };
         let content = self.spilled(&shown, details).unwrap_or(shown);
         let path = call.as_ref().and_then(|call| call.path.clone());
-        let change = call
-            .filter(|_| !is_error)
-            .and_then(|call| changes::of(&call, &content, details, out.detail));
+        let change = match call {
+            Some(call) if !is_error => changes::of(&call, &content, details, out.detail),
+            _ => None,
+        };
         out.emit(Data::ToolResult(build!(ToolResult {
             call_id: call_id.clone(),
             content,
@@ -145,7 +145,7 @@ impl<'a> Tools<'a> {
             .or_else(named_in_preview)?;
         // Only the base name is used, so a transcript cannot name a file outside its session.
         let file = self.files.get(&format!("tool-results/{}", path.rsplit(['/', '\\']).next()?));
-        match file.and_then(|file| file.read(SPILL_LIMIT).ok()) {
+        match file.and_then(|file| file.read(MAX_SPILLED_BYTES).ok()) {
             Some(bytes) => Some(String::from_utf8_lossy(&bytes).as_ref().into()),
             // A fork does not get the original's files, but its row holds more than the preview.
             None => {
@@ -155,7 +155,7 @@ impl<'a> Tools<'a> {
     }
 
     /// Reads a `!` command that the person ran, or its output. False for any other text.
-    pub fn typed_command(
+    pub(crate) fn typed_command(
         &mut self,
         text: &str,
         row_id: &str,
@@ -165,8 +165,8 @@ impl<'a> Tools<'a> {
         if !text.starts_with("<bash-") {
             return Ok(false);
         }
-        if let Some(command) =
-            element(text, "bash-input").filter(|_| text.starts_with("<bash-input>"))
+        if text.starts_with("<bash-input>")
+            && let Some(command) = element(text, "bash-input")
         {
             let call_id = self.typed_command.insert(row_id.to_owned()).clone();
             out.emit(Data::ToolCall(build!(ToolCall {
@@ -180,10 +180,10 @@ impl<'a> Tools<'a> {
             })))?;
             return Ok(true);
         }
-        let Some(call_id) = self.typed_command.take().filter(|_| text.starts_with("<bash-std"))
-        else {
+        let Some(call_id) = self.typed_command.take() else { return Ok(false) };
+        if !text.starts_with("<bash-std") {
             return Ok(false);
-        };
+        }
         let streams = ["bash-stdout", "bash-stderr"].map(|tag| element(text, tag).unwrap_or(""));
         let content = streams.join("\n").trim().into();
         out.emit(Data::ToolResult(build!(ToolResult { call_id, content })))?;
@@ -205,7 +205,7 @@ fn output(content: Field<'_>) -> Content {
     }
 }
 
-/// There is no field for it: a failure's text opens with the code, and a plain success means 0.
+/// No field holds the exit code: a failure's text opens with the code, and a plain success means 0.
 fn exit_code(shown: &Content, is_error: bool, details: Option<&Details<'_>>) -> Option<i64> {
     if is_error {
         let text = shown.json().strip_prefix('"')?;

@@ -22,7 +22,7 @@ struct Recorded<'a> {
 }
 
 /// The `changes` of an item. They have no order, so those that free a path come first.
-pub fn recorded(changes: Field<'_>, cwd: Option<&str>) -> Vec<FileChange> {
+pub(crate) fn recorded(changes: Field<'_>, cwd: Option<&str>) -> Vec<FileChange> {
     let files: BTreeMap<String, Shape<Recorded<'_>>> = changes.parse().unwrap_or_default();
     let mut files: Vec<_> = files.into_iter().collect();
     files.sort_by_key(|(_, file)| (file.kind.tag() != "delete", file.kind.tag() == "add"));
@@ -42,11 +42,9 @@ pub fn recorded(changes: Field<'_>, cwd: Option<&str>) -> Vec<FileChange> {
                 let moved =
                     file.move_path.string().map(|to| patch::moved(&change.path, absolute(to)));
                 let diff = file.unified_diff.text().filter(|diff| diff.json() != "\"\"");
-                changes.extend(
-                    diff.map(|it| {
-                        build!(FileChange { op: FileOp::Patch, diff: Some(it), ..change })
-                    }),
-                );
+                changes.extend(diff.map(|diff| {
+                    build!(FileChange { op: FileOp::Patch, diff: Some(diff), ..change })
+                }));
                 changes.extend(moved);
             }
             _ => {}
@@ -59,7 +57,7 @@ pub fn recorded(changes: Field<'_>, cwd: Option<&str>) -> Vec<FileChange> {
 ///
 /// The record has the file's own bytes, but it lists all that was planned, applied or not.
 /// Only the patch has the order, and so tells what came before an error.
-pub fn proven(
+pub(crate) fn proven(
     mut planned: Vec<FileChange>,
     mut recorded: Vec<FileChange>,
     error: Option<&str>,
@@ -68,14 +66,15 @@ pub fn proven(
     // The record has one entry a path, so it loses a second section for the same file.
     let mut paths = HashSet::new();
     let mut sections = planned.iter().filter(|change| change.op != FileOp::Move);
-    let is_record_whole = !recorded.is_empty() && sections.all(|it| paths.insert(&it.path));
+    let is_record_whole = !recorded.is_empty() && sections.all(|change| paths.insert(&change.path));
     if let Some(error) = error {
         planned.truncate(patch::applied_before_error(&planned, error, cwd));
     }
     if !is_record_whole {
         return planned;
     }
-    let order: HashMap<_, _> = planned.iter().zip(0..).map(|(it, at)| (&it.path, at)).collect();
+    let order: HashMap<_, _> =
+        planned.iter().zip(0..).map(|(change, at)| (&change.path, at)).collect();
     recorded.retain(|change| error.is_none() || order.contains_key(&change.path));
     recorded.sort_by_key(|change| order.get(&change.path).copied().unwrap_or(usize::MAX));
     recorded

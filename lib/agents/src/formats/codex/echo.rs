@@ -1,42 +1,42 @@
-//! A script usually prints what its commands gave, which their own results already hold.
+//! Removes from a script's output the output of its commands, which their own results hold.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use super::output::{self, Output};
 
-const OUTPUTS_KEPT: usize = 64;
+const MAX_OUTPUTS: usize = 64;
 /// Well above what a model is shown of one output, so an echo of a longer one was cut anyway.
-const OUTPUT_BYTES: usize = 64 << 10;
+const MAX_OUTPUT_BYTES: usize = 64 << 10;
 /// Text shorter than this may be among a script's own words by chance.
 const DISTINCT_BYTES: usize = 32;
 
 /// The output of the items since a script began.
 #[derive(Default)]
-pub struct Echoes {
+pub(crate) struct Echoes {
     scripts: usize,
     outputs: VecDeque<String>,
 }
 
 impl Echoes {
-    pub fn begin_script(&mut self) {
+    pub(crate) fn begin_script(&mut self) {
         self.scripts += 1;
     }
 
-    pub fn note(&mut self, output: &str) {
+    pub(crate) fn note(&mut self, output: &str) {
         if self.scripts == 0 {
             return;
         }
-        if self.outputs.len() == OUTPUTS_KEPT {
+        if self.outputs.len() == MAX_OUTPUTS {
             self.outputs.pop_front();
         }
         let output = output.trim();
-        let end = (0..=OUTPUT_BYTES).rev().find(|&end| output.is_char_boundary(end));
+        let end = (0..=MAX_OUTPUT_BYTES).rev().find(|&end| output.is_char_boundary(end));
         self.outputs.push_back(output[..end.unwrap_or(0)].to_owned());
     }
 
-    /// Leaves only what the script had to say itself.
-    pub fn end_script(&mut self, blocks: &mut Vec<Cow<'_, str>>) {
+    /// Leaves only the script's own output.
+    pub(crate) fn end_script(&mut self, blocks: &mut Vec<Cow<'_, str>>) {
         blocks.retain(|block| !self.is_echo(Output::of_command(block).text.trim()));
         for block in blocks {
             for output in self.outputs.iter().filter(|output| output.len() >= DISTINCT_BYTES) {
@@ -52,9 +52,10 @@ impl Echoes {
     }
 
     fn is_echo(&self, text: &str) -> bool {
-        let cut = text.split_once("\n\n").filter(|_| output::is_truncated(text));
+        let cut = if output::is_truncated(text) { text.split_once("\n\n") } else { None };
         let start = cut.and_then(|(_, body)| body.as_bytes().get(..DISTINCT_BYTES));
-        let is_start_of = |output: &str| start.is_some_and(|it| output.as_bytes().starts_with(it));
+        let is_start_of =
+            |output: &str| start.is_some_and(|start| output.as_bytes().starts_with(start));
         // A patch that worked answers with an empty object.
         self.outputs.iter().any(|output| text == output || text == "{}" || is_start_of(output))
     }

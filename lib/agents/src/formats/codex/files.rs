@@ -1,4 +1,4 @@
-//! Which files make up a thread, told from their names.
+//! Which files make up a thread, judged by their names.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -16,7 +16,7 @@ use crate::source::{Bytes, Files, SourceFile};
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 const INDEX: &str = "session_index.jsonl";
 const CONTINUATIONS: &str = "rollouts/";
-const INDEX_ROW_LIMIT: u64 = 1 << 20;
+const MAX_INDEX_ROW_BYTES: u64 = 1 << 20;
 
 /// `rollout-<time>-<thread>[_<continuation>].jsonl[.zst]`
 struct Name<'a> {
@@ -43,11 +43,11 @@ impl<'a> Name<'a> {
 }
 
 /// The thread that a file is named after.
-pub fn thread_of(path: &Path) -> Option<&str> {
+pub(crate) fn thread_of(path: &Path) -> Option<&str> {
     Name::of(path).map(|name| name.thread)
 }
 
-pub fn session_folders(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn session_folders(folder: &Path) -> Vec<PathBuf> {
     let has = |name: &str| folder.join(name).exists();
     // Other agents have a `sessions` folder too, but none files it by year.
     let is_ours = |path: PathBuf| {
@@ -73,7 +73,7 @@ fn home_of(rollout: &Path) -> Option<&Path> {
 }
 
 /// A revert starts a file in the folder of its own day, so all of a home has to be listed.
-pub fn surroundings(transcript: &Path) -> Vec<PathBuf> {
+pub(crate) fn surroundings(transcript: &Path) -> Vec<PathBuf> {
     let Some(thread) = thread_of(transcript) else { return Vec::new() };
     if let Some(home) = home_of(transcript) {
         return FOLDERS.iter().map(|name| home.join(name)).filter(|path| path.is_dir()).collect();
@@ -82,7 +82,7 @@ pub fn surroundings(transcript: &Path) -> Vec<PathBuf> {
     siblings.filter(|path| thread_of(path) == Some(thread)).collect()
 }
 
-pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
+pub(crate) fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
     let rollouts: Vec<_> = paths.extract_if(.., |path| Name::of(path).is_some()).collect();
     let mut threads = BTreeMap::<_, Vec<(&PathBuf, Name<'_>)>>::new();
     for (path, name) in rollouts.iter().filter_map(|path| Some((path, Name::of(path)?))) {
@@ -96,7 +96,7 @@ pub fn group(paths: &mut Vec<PathBuf>) -> Vec<Group> {
     let mut groups = Vec::new();
     for ((_, thread), mut files) in threads {
         files.sort_by_key(|(_, name)| name.continuation);
-        // Copies of a first file stay apart. If there is none, the oldest continuation stands in.
+        // Copies of a first file stay apart. If there is none, the oldest continuation is used.
         let firsts = files.partition_point(|(_, name)| name.continuation.is_none()).max(1);
         let mut later = files.split_off(firsts);
         later.dedup_by_key(|(_, name)| name.continuation);
@@ -125,7 +125,7 @@ struct IndexRow<'a> {
     thread_name: Field<'a>,
 }
 
-/// Each named thread's last row in a home's index. A name is not worth failing for.
+/// Each named thread's last row in a home's index. Errors are ignored: they cost only a title.
 fn last_rows(home: &Path) -> HashMap<String, Vec<u8>> {
     let mut rows = HashMap::new();
     let Ok(index) = fs::File::open(home.join(INDEX)) else { return rows };
@@ -139,14 +139,14 @@ fn last_rows(home: &Path) -> HashMap<String, Vec<u8>> {
     rows
 }
 
-pub fn thread_name(files: &Files) -> Result<Option<String>> {
+pub(crate) fn thread_name(files: &Files) -> Result<Option<String>> {
     let Some(index) = files.get(INDEX) else { return Ok(None) };
-    let row = index.read(INDEX_ROW_LIMIT)?;
+    let row = index.read(MAX_INDEX_ROW_BYTES)?;
     Ok(serde_json::from_slice::<IndexRow<'_>>(&row).ok().and_then(|row| row.thread_name.string()))
 }
 
 /// A thread's rollouts, oldest first. The time in a name is local, so the ids decide.
-pub fn rollouts(files: &Files) -> Vec<&SourceFile> {
+pub(crate) fn rollouts(files: &Files) -> Vec<&SourceFile> {
     let is_continuation = |file: &&SourceFile| file.name.starts_with(CONTINUATIONS);
     let mut rollouts: Vec<_> = files.companions.iter().filter(is_continuation).collect();
     rollouts.sort_by_key(|file| file.name.rsplit('_').next());

@@ -15,7 +15,7 @@ use crate::payload::{Occasion, Payload, PayloadReader};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
 use crate::wiring::{COMMON_EVENTS, HookWiring, NotifySetting};
 
-pub static WIRING: HookWiring = HookWiring {
+pub(crate) static WIRING: HookWiring = HookWiring {
     agent: &Codex,
     name: "Codex",
     is_default: false,

@@ -8,12 +8,12 @@ mod command;
 mod echo;
 mod files;
 mod hook;
+mod messages;
 mod output;
 mod reader;
 mod restore;
 mod row;
 mod script;
-mod talk;
 mod thread;
 mod tools;
 mod usage;
@@ -34,7 +34,7 @@ use thread::Thread;
 
 const HOME_VARIABLE: &str = "CODEX_HOME";
 
-pub struct Codex;
+pub(crate) struct Codex;
 
 impl Agent for Codex {
     fn about(&self) -> About<'_> {
@@ -88,7 +88,7 @@ impl Adapter for Codex {
     }
 
     fn detect(&self, head: &Head) -> bool {
-        head.find_row(|text| Node::parse(text).ok()?.is_distinctive().then_some(())).is_some()
+        head.find_row(|text| Node::parse(text).ok()?.is_codex().then_some(())).is_some()
     }
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {

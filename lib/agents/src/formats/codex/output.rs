@@ -10,10 +10,10 @@ use super::row::Node;
 /// A frame is a few `Name: value` lines, and then this one.
 const BODY: &str = "\nOutput:\n";
 const FRAME_STARTS: [&str; 3] = ["Exit code: ", "Chunk ID: ", "Wall time"];
-const FRAME_LIMIT: usize = 512;
+const MAX_FRAME_BYTES: usize = 512;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Output<'a> {
+pub(crate) struct Output<'a> {
     pub text: Cow<'a, str>,
     pub exit_code: Option<i64>,
     /// The id of a command that has not ended yet.
@@ -38,7 +38,7 @@ struct Ending<'a> {
 
 impl<'a> Output<'a> {
     /// Removes a text frame, a JSON frame, or both.
-    pub fn of_command(mut text: &'a str) -> Self {
+    pub(crate) fn of_command(mut text: &'a str) -> Self {
         let mut output = Self::default();
         // An intercepted patch is framed twice, and only its inner frame says how it ended.
         while output.exit_code.is_none() && output.process.is_none() {
@@ -48,7 +48,10 @@ impl<'a> Output<'a> {
                 return Self { text, exit_code, process: None, has_frame: true };
             }
             let is_framed = FRAME_STARTS.iter().any(|start| text.starts_with(start));
-            let Some((frame, body)) = split_frame(text).filter(|_| is_framed) else { break };
+            if !is_framed {
+                break;
+            }
+            let Some((frame, body)) = split_frame(text) else { break };
             let value = |name: &str| frame.lines().find_map(|line| line.strip_prefix(name));
             let exit_code = value("Exit code: ").or_else(|| value("Process exited with code "));
             output.exit_code = exit_code.and_then(|code| code.trim().parse().ok());
@@ -61,18 +64,21 @@ impl<'a> Output<'a> {
 }
 
 fn json_frame(text: &str) -> Option<JsonFrame<'_>> {
-    let frame: JsonFrame<'_> = serde_json::from_str(text.starts_with('{').then_some(text)?).ok()?;
+    if !text.starts_with('{') {
+        return None;
+    }
+    let frame: JsonFrame<'_> = serde_json::from_str(text).ok()?;
     let is_frame = frame.metadata.exit_code.is_present() || frame.chunk_id.is_present();
     (is_frame && frame.output.is_present()).then_some(frame)
 }
 
 fn split_frame(text: &str) -> Option<(&str, &str)> {
     let split = text.split_once(BODY).or_else(|| Some((text.strip_suffix(BODY.trim_end())?, "")));
-    split.filter(|(frame, _)| frame.len() < FRAME_LIMIT)
+    split.filter(|(frame, _)| frame.len() < MAX_FRAME_BYTES)
 }
 
 /// The text blocks of an output, which is a string, a list or an object.
-pub fn blocks<'a>(item: &'a Node<'_>) -> Vec<Cow<'a, str>> {
+pub(crate) fn blocks<'a>(item: &'a Node<'_>) -> Vec<Cow<'a, str>> {
     let listed = item.output.list.iter().filter_map(|block| {
         block.text.str().or((block.kind.tag() == "input_image").then_some("[image]".into()))
     });
@@ -80,28 +86,30 @@ pub fn blocks<'a>(item: &'a Node<'_>) -> Vec<Cow<'a, str>> {
     listed.chain(whole).collect()
 }
 
-pub fn joined<'a>(mut blocks: Vec<Cow<'a, str>>) -> Cow<'a, str> {
+pub(crate) fn joined<'a>(mut blocks: Vec<Cow<'a, str>>) -> Cow<'a, str> {
     if blocks.len() == 1 { blocks.remove(0) } else { blocks.join("\n").into() }
 }
 
 /// Takes the frame off a script's output, and says whether the script failed.
 /// `Script completed` says nothing about the commands in it.
-pub fn unframe_script(blocks: &mut Vec<Cow<'_, str>>) -> bool {
+pub(crate) fn unframe_script(blocks: &mut Vec<Cow<'_, str>>) -> bool {
     let Some(first) = blocks.first_mut() else { return false };
     let has_failed = first.starts_with("Script failed") || first.starts_with("Script terminated");
-    if let Some((_, body)) = split_frame(first).filter(|_| first.starts_with("Script ")) {
+    if first.starts_with("Script ")
+        && let Some((_, body)) = split_frame(first)
+    {
         *first = body.to_owned().into();
     }
     blocks.retain(|block| !block.is_empty());
     has_failed
 }
 
-pub fn is_aborted(text: &str) -> bool {
+pub(crate) fn is_aborted(text: &str) -> bool {
     text == "aborted" || text.lines().take(2).any(|line| line.starts_with("aborted by user"))
 }
 
 /// Whether the model was shown only the two ends of a command's output.
-pub fn is_truncated(text: &str) -> bool {
+pub(crate) fn is_truncated(text: &str) -> bool {
     text.starts_with("Warning: truncated output")
 }
 

@@ -5,18 +5,18 @@ use base::recent::RecentSet;
 use records::event::{Data, Origin};
 
 use super::command::plain_path;
+use super::messages::{Messages, Side};
 use super::row::Node;
-use super::talk::{Side, Talk};
 use super::thread::{self, Thread};
 use super::tools::Tools;
-use super::usage::Meter;
+use super::usage::UsageCounter;
 use crate::{Emitter, Outline, Row, RowError};
 
 /// How many of the folders that a thread was resumed in are remembered.
-const FOLDERS_KEPT: usize = 32;
+const MAX_FOLDERS: usize = 32;
 
 #[derive(Default)]
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     /// The thread that the file is named after.
     named: Option<&'a str>,
     has_header: bool,
@@ -25,38 +25,40 @@ pub struct Reader<'a> {
     title: Option<String>,
     folders: Vec<String>,
     seen: RecentSet,
-    talk: Talk,
+    messages: Messages,
     tools: Tools,
-    meter: Meter,
+    usage_counter: UsageCounter,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(named: Option<&'a str>) -> Self {
+    pub(crate) fn new(named: Option<&'a str>) -> Self {
         let thread = Thread { id: named.map(str::to_owned), ..Thread::default() };
         Self { named, thread, ..Self::default() }
     }
 
-    pub fn row(
+    pub(crate) fn row(
         &mut self,
         line: &Row<'_>,
         out: &mut Emitter<'_>,
     ) -> std::result::Result<(), RowError> {
         let row = Node::parse(line.text)?;
-        let is_inherited = row.ordinal.u64().is_some_and(|it| it < self.thread.first_ordinal);
-        let is_news = !is_inherited && !self.is_repeat(&row, line.text);
+        let is_inherited =
+            row.ordinal.u64().is_some_and(|ordinal| ordinal < self.thread.first_ordinal);
+        let is_new = !is_inherited && !self.is_repeat(&row, line.text);
         let node = row.innermost();
-        self.talk.settle(is_news.then_some(node), out)?;
+        self.messages.flush_pending(is_new.then_some(node), out)?;
         // A bare header's time is local, though it ends in Z.
-        let timestamp = row.timestamp.string().filter(|_| row.kind.is_present());
+        let timestamp = if row.kind.is_present() { row.timestamp.string() } else { None };
         if timestamp.is_none() && self.local_start.is_none() && row.is_header() {
-            self.local_start = row.timestamp.str().map(|it| it.trim_end_matches('Z').to_owned());
+            self.local_start =
+                row.timestamp.str().map(|time| time.trim_end_matches('Z').to_owned());
         }
         out.begin_row(line, row.row_id(), timestamp);
-        if is_news {
+        if is_new {
             self.note_settings(&row, line.line);
             self.route(&row, out)?;
         }
-        if self.talk.is_holding() {
+        if self.messages.has_pending() {
             return Ok(());
         }
         let kind = match row.kind.tag() {
@@ -72,7 +74,7 @@ impl<'a> Reader<'a> {
         if let Some(ordinal) = row.ordinal.u64() {
             return !self.seen.insert((ordinal, row.timestamp.json(), text.len()));
         }
-        let is_unique = [row.timestamp, row.id, row.call_id].iter().any(|it| it.is_present());
+        let is_unique = [row.timestamp, row.id, row.call_id].iter().any(|field| field.is_present());
         is_unique && !self.seen.insert(text)
     }
 
@@ -81,11 +83,11 @@ impl<'a> Reader<'a> {
         if !self.has_header && thread::is_own_header(row, line, self.named) {
             self.has_header = true;
             self.thread = Thread::of_header(body);
-            self.talk.is_subagent = self.thread.is_subagent;
+            self.messages.is_subagent = self.thread.is_subagent;
             self.tools.expects_items = self.thread.is_paginated;
             self.enter(self.thread.cwd.clone());
         } else if row.kind.tag() == "turn_context" {
-            self.meter.model = body.model.string().or(self.meter.model.take());
+            self.usage_counter.model = body.model.string().or(self.usage_counter.model.take());
             self.enter(body.cwd.string().map(plain_path));
         } else if self.folders.is_empty() {
             self.enter(thread::folder_hint(row));
@@ -96,7 +98,7 @@ impl<'a> Reader<'a> {
         let Some(folder) = folder else { return };
         self.thread.cwd.get_or_insert_with(|| folder.clone());
         self.folders.retain(|earlier| *earlier != folder);
-        if self.folders.len() == FOLDERS_KEPT {
+        if self.folders.len() == MAX_FOLDERS {
             self.folders.remove(0);
         }
         self.folders.push(folder);
@@ -104,10 +106,10 @@ impl<'a> Reader<'a> {
 
     fn route(&mut self, row: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let usage = match (row.kind.tag(), row.body().kind.tag()) {
-            ("token_usage_record", _) => self.meter.record(row.body(), &self.thread),
-            ("event_msg", "token_count") => self.meter.count(row.body(), &self.thread),
+            ("token_usage_record", _) => self.usage_counter.record(row.body(), &self.thread),
+            ("event_msg", "token_count") => self.usage_counter.count(row.body(), &self.thread),
             ("event_msg", _) => return self.event(row.innermost(), out),
-            ("compacted", _) => return self.talk.compacted(row.body(), out),
+            ("compacted", _) => return self.messages.compacted(row.body(), out),
             (kind, _) if kind == "response_item" || row.is_bare() => {
                 return self.response(row, out);
             }
@@ -120,9 +122,9 @@ impl<'a> Reader<'a> {
     fn response(&mut self, row: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let item = row.body();
         match item.kind.tag() {
-            "message" => self.talk.message(item, row.metadata.compaction_output.is_true(), out),
-            "agent_message" => self.talk.letter(item, out),
-            "reasoning" => self.talk.reasoning(Side::Model, item, out),
+            "message" => self.messages.message(item, row.metadata.compaction_output.is_true(), out),
+            "agent_message" => self.messages.agent_message(item, out),
+            "reasoning" => self.messages.reasoning(Side::Model, item, out),
             "function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call" => {
                 self.tools.call(item, self.folders.last().map(String::as_str), out)
             }
@@ -135,18 +137,18 @@ impl<'a> Reader<'a> {
     fn event(&mut self, event: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let cwd = self.folders.last().map(String::as_str);
         match event.kind.tag() {
-            "user_message" | "UserMessage" => self.talk.prompt(event, out),
-            "agent_message" | "AgentMessage" => self.talk.reply(Side::Screen, event, out),
+            "user_message" | "UserMessage" => self.messages.prompt(event, out),
+            "agent_message" | "AgentMessage" => self.messages.reply(Side::Screen, event, out),
             "agent_reasoning" | "agent_reasoning_raw_content" | "Reasoning" => {
-                self.talk.reasoning(Side::Screen, event, out)
+                self.messages.reasoning(Side::Screen, event, out)
             }
             "exec_command_end" | "CommandExecution" => {
-                self.talk.awaits_shell_echo |= event.source.tag() == "user_shell";
+                self.messages.awaits_shell_echo |= event.source.tag() == "user_shell";
                 self.tools.command_ended(event, cwd, out)
             }
             "patch_apply_end" | "FileChange" => self.tools.patch_ended(event, cwd, out),
             "task_complete" | "turn_complete" | "turn_aborted" => {
-                self.talk.end_turn();
+                self.messages.end_turn();
                 self.tools.end_turn(out)?;
                 let error = event.error.message.text();
                 error.map_or(Ok(()), |error| out.message("system", Origin::Injected, error))
@@ -159,11 +161,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn finish(mut self, out: &mut Emitter<'_>) -> Result<Outline> {
-        self.talk.settle(None, out)?;
+    pub(crate) fn finish(mut self, out: &mut Emitter<'_>) -> Result<Outline> {
+        self.messages.flush_pending(None, out)?;
         self.tools.finish(out)?;
         Ok(Outline {
-            title: self.title.or(self.talk.brief).or(self.thread.agent_path),
+            title: self.title.or(self.messages.brief).or(self.thread.agent_path),
             folders: self.folders,
             cwd: self.thread.cwd,
             branch: self.thread.branch,

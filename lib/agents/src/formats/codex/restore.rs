@@ -11,7 +11,7 @@ use crate::source::{SourceFile, TRANSCRIPT};
 const SESSIONS: &str = "sessions";
 const ARCHIVED: &str = "archived_sessions";
 
-pub fn path(source: &Source, file: &SourceFile) -> Option<PathBuf> {
+pub(crate) fn path(source: &Source, file: &SourceFile) -> Option<PathBuf> {
     let name = match plain_name(&file.path) {
         Some(name) => name.to_owned(),
         // A renamed copy. Codex finds a thread by the id in the name, whatever the time in it.
@@ -42,7 +42,7 @@ fn is_archived(rollout: &Path) -> bool {
 }
 
 /// The newest rollout in a home that is wanted. Older days are not listed.
-pub fn find_rollout(home: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
+pub(crate) fn find_rollout(home: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
     let mut folders = vec![home.join(ARCHIVED), home.join(SESSIONS)];
     while let Some(folder) = folders.pop() {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
@@ -60,7 +60,7 @@ pub fn find_rollout(home: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Option<Pa
 }
 
 /// Codex resumes an archived thread only after this command.
-pub fn unarchive_command(id: &str, transcript: &Path) -> Option<Vec<String>> {
+pub(crate) fn unarchive_command(id: &str, transcript: &Path) -> Option<Vec<String>> {
     (is_plain_id(id) && is_archived(transcript))
         .then(|| ["codex", "unarchive", id].map(str::to_owned).into())
 }

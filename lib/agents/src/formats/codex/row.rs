@@ -6,11 +6,11 @@ use serde::Deserialize;
 
 /// A row, its `payload` or that payload's `item`.
 ///
-/// A bare row is what later became a payload, and an item is what used to be one. With one type
+/// Old rows are bare, later ones wrap that in a payload, and the newest in an item. With one type
 /// for all three, a row is parsed once, before its generation is known.
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Node<'a> {
+pub(crate) struct Node<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub id: Field<'a>,
@@ -35,7 +35,7 @@ pub struct Node<'a> {
     pub thread_name: Field<'a>,
     pub model: Field<'a>,
 
-    // Talk.
+    // Messages.
     pub role: Field<'a>,
     pub phase: Field<'a>,
     pub content: Shape<Block<'a>>,
@@ -71,27 +71,29 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+    pub(crate) fn parse(text: &'a str) -> serde_json::Result<Self> {
         base::json::parse(text)
     }
 
     /// The payload. A bare row is its own.
-    pub fn body(&self) -> &Self {
+    pub(crate) fn body(&self) -> &Self {
         self.payload.as_deref().map_or(self, |payload| payload)
     }
 
     /// The item of an `item_completed` event, else the body.
-    pub fn innermost(&self) -> &Self {
+    pub(crate) fn innermost(&self) -> &Self {
         let body = self.body();
-        let item = body.item.as_deref().filter(|_| body.kind.tag() == "item_completed");
-        item.map_or(body, |item| item)
+        match body.item.as_deref() {
+            Some(item) if body.kind.tag() == "item_completed" => item,
+            _ => body,
+        }
     }
 
-    pub fn is_bare(&self) -> bool {
+    pub(crate) fn is_bare(&self) -> bool {
         self.payload.is_none()
     }
 
-    pub fn is_header(&self) -> bool {
+    pub(crate) fn is_header(&self) -> bool {
         if self.kind.is_present() {
             return self.kind.tag() == "session_meta";
         }
@@ -99,7 +101,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether no other agent writes a row like this.
-    pub fn is_distinctive(&self) -> bool {
+    pub(crate) fn is_codex(&self) -> bool {
         match self.kind.tag() {
             "session_meta" | "response_item" | "event_msg" | "turn_context" => !self.is_bare(),
             "" if self.is_header() => {
@@ -110,7 +112,7 @@ impl<'a> Node<'a> {
     }
 
     /// An id that a copy of the row would keep.
-    pub fn row_id(&self) -> Option<String> {
+    pub(crate) fn row_id(&self) -> Option<String> {
         let node = self.innermost();
         // A migration numbers the items of every file from `item-1`.
         let id = node.id.string().filter(|id| !id.starts_with("item-"));
@@ -127,14 +129,14 @@ impl<'a> Node<'a> {
     }
 
     /// The id of the call that this node is part of.
-    pub fn call(&self) -> Option<String> {
+    pub(crate) fn call(&self) -> Option<String> {
         self.call_id.string().or_else(|| self.id.string())
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Block<'a> {
+pub(crate) struct Block<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub text: Field<'a>,
@@ -145,45 +147,45 @@ pub struct Block<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Metadata<'a> {
+pub(crate) struct Metadata<'a> {
     pub compaction_output: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Git<'a> {
+pub(crate) struct Git<'a> {
     pub branch: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct HistoryBase<'a> {
+pub(crate) struct HistoryBase<'a> {
     pub thread_id: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Failure<'a> {
+pub(crate) struct Failure<'a> {
     pub message: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     /// Where each block of a message came from.
     pub content_item_kinds: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct TokenInfo<'a> {
+pub(crate) struct TokenInfo<'a> {
     pub total_token_usage: Shape<Counts<'a>>,
     pub last_token_usage: Shape<Counts<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Counts<'a> {
+pub(crate) struct Counts<'a> {
     pub input_tokens: Field<'a>,
     pub cached_input_tokens: Field<'a>,
     pub cache_write_input_tokens: Field<'a>,

@@ -11,21 +11,22 @@ use crate::reading::patch;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// The one thing that a script does and the folder that it names, if both are spelled out.
-pub fn sole_action(source: &str) -> (Option<Action>, Option<String>) {
+pub(crate) fn sole_action(source: &str) -> (Option<Action>, Option<String>) {
     let Some(pieces) = pieces(source) else { return (None, None) };
     let mut uses = pieces.iter().flat_map(|piece| piece.code.split("tools.").skip(1));
     let (Some(tool), None) = (uses.next(), uses.next()) else { return (None, None) };
     if tool.starts_with("apply_patch(") {
-        let mut patches = pieces.iter().filter(|it| it.literal.contains(patch::BEGIN));
-        let text = patches.next().filter(|_| patches.next().is_none());
-        return (text.and_then(|piece| decode(piece.literal)).map(Action::Patch), None);
+        let mut patches = pieces.iter().filter(|piece| piece.literal.contains(patch::BEGIN));
+        let (Some(piece), None) = (patches.next(), patches.next()) else { return (None, None) };
+        return (decode(piece.literal).map(Action::Patch), None);
     }
     let (Some(command), true) = (property(&pieces, "cmd"), tool.starts_with("exec_command("))
     else {
         return (None, None);
     };
     let workdir = property(&pieces, "workdir");
-    if workdir.is_none() && pieces.iter().any(|it| it.code.contains("workdir") || it.is("workdir"))
+    if workdir.is_none()
+        && pieces.iter().any(|piece| piece.code.contains("workdir") || piece.is("workdir"))
     {
         return (None, None);
     }
@@ -46,7 +47,7 @@ impl Piece<'_> {
 
 /// A script cut at its strings. `None` if a quote is left open, or there are too many to be simple.
 fn pieces(mut source: &str) -> Option<Vec<Piece<'_>>> {
-    const LIMIT: usize = 256;
+    const MAX_PIECES: usize = 256;
     let mut pieces = Vec::new();
     while let Some(start) = source.find(QUOTES) {
         let (code, rest) = source.split_at(start);
@@ -57,7 +58,10 @@ fn pieces(mut source: &str) -> Option<Vec<Piece<'_>>> {
         }
         let (literal, rest) = rest.split_at(end + 1);
         pieces.push(Piece { code, literal });
-        source = (pieces.len() < LIMIT).then_some(rest)?;
+        if pieces.len() >= MAX_PIECES {
+            return None;
+        }
+        source = rest;
     }
     pieces.push(Piece { code: source, literal: "" });
     Some(pieces)
@@ -72,9 +76,9 @@ fn property(pieces: &[Piece<'_>], name: &str) -> Option<String> {
             None => false,
         }
     });
-    let (index, piece) = values.next().filter(|_| values.next().is_none())?;
+    let (Some((index, piece)), None) = (values.next(), values.next()) else { return None };
     let is_whole = pieces.get(index + 1)?.code.trim_start().starts_with([',', '}']);
-    decode(piece.literal).filter(|_| is_whole)
+    if is_whole { decode(piece.literal) } else { None }
 }
 
 /// A literal's text, unless it has a placeholder or an escape that JSON lacks.

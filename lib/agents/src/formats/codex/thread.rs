@@ -8,7 +8,7 @@ use super::row::Node;
 use crate::Head;
 
 #[derive(Debug, Default)]
-pub struct Thread {
+pub(crate) struct Thread {
     pub id: Option<String>,
     pub parent: Option<String>,
     pub forked_from: Option<String>,
@@ -39,17 +39,18 @@ struct Spawn<'a> {
 }
 
 impl Thread {
-    pub fn of_header(header: &Node<'_>) -> Self {
+    pub(crate) fn of_header(header: &Node<'_>) -> Self {
         let id = header.id.string();
-        let other = |field: Field<'_>| field.string().filter(|it| Some(it) != id.as_ref());
+        let other = |field: Field<'_>| field.string().filter(|other| Some(other) != id.as_ref());
         let subagent = header.source.parse::<Source<'_>>().unwrap_or_default().subagent;
         let spawn = subagent.parse::<Source<'_>>().unwrap_or_default().thread_spawn;
         let parent = other(header.parent_thread_id).or_else(|| other(spawn.parent_thread_id));
         let forked_from = other(header.forked_from_id);
         // The base names a rollout, whose id is its thread's only until that thread is reverted.
-        let base = other(header.history_base.thread_id).map(|it| forked_from.clone().unwrap_or(it));
+        let base =
+            other(header.history_base.thread_id).map(|base| forked_from.clone().unwrap_or(base));
         Self {
-            forked_from: forked_from.filter(|it| Some(it) != parent.as_ref()),
+            forked_from: forked_from.filter(|original| Some(original) != parent.as_ref()),
             is_subagent: subagent.is_present() || parent.is_some(),
             cwd: header.cwd.string().map(plain_path),
             branch: header.git.branch.string(),
@@ -63,7 +64,7 @@ impl Thread {
     }
 
     /// `named` is the id in the file's name, which stands in for a header that was lost.
-    pub fn of_head(head: &Head, named: Option<&str>) -> Self {
+    pub(crate) fn of_head(head: &Head, named: Option<&str>) -> Self {
         let header = |head: &Head, line: u64| {
             head.find_row(|text| {
                 let row = Node::parse(text).ok()?;
@@ -81,12 +82,12 @@ impl Thread {
 }
 
 /// A subagent's file may hold its parent's header too, after the first line.
-pub fn is_own_header(row: &Node<'_>, line: u64, named: Option<&str>) -> bool {
+pub(crate) fn is_own_header(row: &Node<'_>, line: u64, named: Option<&str>) -> bool {
     row.is_header() && (line == 1 || named.is_none_or(|id| row.body().id.tag() == id))
 }
 
 /// The folder that a row gives away, for a rollout whose header has none.
-pub fn folder_hint(row: &Node<'_>) -> Option<String> {
+pub(crate) fn folder_hint(row: &Node<'_>) -> Option<String> {
     let body = row.body();
     let folder = match body.kind.tag() {
         "message" => body.content.list.iter().find_map(|block| {
@@ -99,7 +100,7 @@ pub fn folder_hint(row: &Node<'_>) -> Option<String> {
         "function_call" => Arguments::parse(&body.arguments.str()?)
             .workdir
             .string()
-            .filter(|it| it.starts_with('/')),
+            .filter(|folder| folder.starts_with('/')),
         _ => body.cwd.string(),
     };
     folder.map(plain_path)

@@ -18,28 +18,28 @@ use super::echo::Echoes;
 use super::output::{self, Output};
 use super::row::Node;
 use crate::reading::patch;
-use crate::{Emitter, Mark};
+use crate::{Emitter, RowPosition};
 
 /// Limits on the calls that are still going on.
-const WAITING_KEPT: usize = 256;
-const PARTIAL_BYTES: usize = 8 << 20;
+const MAX_OPEN_CALLS: usize = 256;
+const MAX_PARTIAL_BYTES: usize = 8 << 20;
 
 /// A call with no result yet.
 #[derive(Default)]
-struct Open {
+struct OpenCall {
     kind: ToolKind,
     path: Option<String>,
     cwd: Option<String>,
     planned: Vec<FileChange>,
     is_script: bool,
     /// For a `write_stdin`: the call whose command it talks to, and whether it is shown itself.
-    feeds: Option<(String, bool)>,
+    stdin_target: Option<(String, bool)>,
 }
 
 /// A command's output so far. It is the result, unless a better one comes.
-struct Partial {
+struct PartialOutput {
     call_id: String,
-    mark: Mark,
+    position: RowPosition,
     text: String,
     process: Option<String>,
     exit_code: Option<i64>,
@@ -47,32 +47,33 @@ struct Partial {
 }
 
 #[derive(Default)]
-pub struct Tools {
+pub(crate) struct Tools {
     /// Whether a command's item may follow its output.
     pub expects_items: bool,
-    open: RecentMap<Open>,
+    open: RecentMap<OpenCall>,
     answered: RecentSet,
     /// Scripts that wrap one action, with a hash of its command or first path: their items have other ids.
     wrappers: VecDeque<(String, u64)>,
-    partials: Vec<Partial>,
+    partials: Vec<PartialOutput>,
     echoes: Echoes,
 }
 
 impl Tools {
-    pub fn call(
+    pub(crate) fn call(
         &mut self,
         item: &Node<'_>,
         cwd: Option<&str>,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        self.release(|partial| partial.exit_code.is_some(), out)?;
+        self.finish_partials(|partial| partial.exit_code.is_some(), out)?;
         let Request { mut call, planned, is_script, process, is_poll } = Request::of(item, cwd);
         call.call_id = call_id(item, out);
-        let running = self.partials.iter().find(|it| process.is_some() && it.process == process);
-        let feeds = running.map(|partial| (partial.call_id.clone(), !is_poll));
-        let is_hidden = feeds.is_some() && is_poll;
-        if let Some(subject) = call.command.as_ref().or(call.path.as_ref()).filter(|_| is_script) {
-            if self.wrappers.len() == WAITING_KEPT {
+        let running =
+            self.partials.iter().find(|partial| process.is_some() && partial.process == process);
+        let stdin_target = running.map(|partial| (partial.call_id.clone(), !is_poll));
+        let is_hidden = stdin_target.is_some() && is_poll;
+        if is_script && let Some(subject) = call.command.as_ref().or(call.path.as_ref()) {
+            if self.wrappers.len() == MAX_OPEN_CALLS {
                 self.wrappers.pop_front();
             }
             self.wrappers.push_back((call.call_id.clone(), fingerprint(subject)));
@@ -82,18 +83,18 @@ impl Tools {
         }
         let (path, cwd) = (call.path.clone(), call.cwd.clone());
         let bytes = if planned.is_empty() { 256 } else { call.arguments.json().len() };
-        let open = Open { kind: call.kind, path, cwd, planned, is_script, feeds };
+        let open = OpenCall { kind: call.kind, path, cwd, planned, is_script, stdin_target };
         self.open.insert(call.call_id.clone(), open, bytes);
         if is_hidden { Ok(()) } else { out.emit(Data::ToolCall(call)) }
     }
 
     /// What the model was told.
-    pub fn output(&mut self, item: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn output(&mut self, item: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let id = item.call_id.string().unwrap_or_default();
         let open = match self.open.remove(&id) {
             Some(open) => open,
             None if self.answered.contains(&id) => return Ok(()),
-            None => Open::default(),
+            None => OpenCall::default(),
         };
         let mut blocks = output::blocks(item);
         let has_failed = open.is_script && output::unframe_script(&mut blocks);
@@ -104,7 +105,7 @@ impl Tools {
         let is_aborted = output::is_aborted(&text);
         let told = Output::of_command(&text);
         let is_error = has_failed || is_aborted || told.exit_code.is_some_and(|code| code != 0);
-        if let Some((command, is_shown)) = open.feeds {
+        if let Some((command, is_shown)) = open.stdin_target {
             if is_shown {
                 self.answer(result(id, "".into(), None, false), out)?;
             }
@@ -127,10 +128,10 @@ impl Tools {
                     return self.answer(result(id, content(), told.exit_code, is_error), out);
                 }
                 let Output { text, exit_code, process, .. } = told;
-                let (mark, text) = (out.mark(), text.into_owned());
-                self.partials.push(Partial {
+                let (position, text) = (out.position(), text.into_owned());
+                self.partials.push(PartialOutput {
                     call_id: id,
-                    mark,
+                    position,
                     text,
                     process,
                     exit_code,
@@ -146,7 +147,7 @@ impl Tools {
     }
 
     /// A `CommandExecution` item, or the event that came before it.
-    pub fn command_ended(
+    pub(crate) fn command_ended(
         &mut self,
         item: &Node<'_>,
         cwd: Option<&str>,
@@ -161,8 +162,7 @@ impl Tools {
             _ => None,
         };
         let is_by_user = item.source.tag() == "user_shell";
-        let subjects = command.iter().filter(|_| !is_by_user);
-        let id = self.caller(own_id, subjects);
+        let id = if is_by_user { own_id } else { self.caller(own_id, command.iter()) };
         let partial = self.take_partial(&id);
         if self.open.remove(&id).is_none() && partial.is_none() {
             out.emit(Data::ToolCall(build!(ToolCall {
@@ -178,14 +178,17 @@ impl Tools {
         let whole = item.aggregated_output.str().unwrap_or_else(|| both_streams(item).into());
         self.echoes.note(&whole);
         // An interrupted command's item may be empty where the model was told why.
-        let text = partial.as_ref().filter(|_| whole.is_empty()).map_or(&*whole, |it| &it.text);
+        let text = match &partial {
+            Some(partial) if whole.is_empty() => partial.text.as_str(),
+            _ => &whole,
+        };
         let exit_code = item.exit_code.i64();
         let is_error = exit_code.map_or(has_failed(item), |code| code != 0);
         self.answer(result(id, text.into(), exit_code, is_error), out)
     }
 
     /// A `FileChange` item, or the event that came before it.
-    pub fn patch_ended(
+    pub(crate) fn patch_ended(
         &mut self,
         item: &Node<'_>,
         cwd: Option<&str>,
@@ -211,7 +214,7 @@ impl Tools {
                     path: path.clone(),
                     cwd: cwd.map(str::to_owned),
                 })))?;
-                Open { path, ..Open::default() }
+                OpenCall { path, ..OpenCall::default() }
             }
         };
         let text = both_streams(item);
@@ -224,7 +227,7 @@ impl Tools {
     fn end_patch(
         &mut self,
         result: ToolResult,
-        open: Open,
+        open: OpenCall,
         recorded: Vec<FileChange>,
         error: Option<&str>,
         out: &mut Emitter<'_>,
@@ -240,14 +243,14 @@ impl Tools {
         })
     }
 
-    /// Without items, nothing more will be heard of a command that outlives its turn.
-    pub fn end_turn(&mut self, out: &mut Emitter<'_>) -> Result<()> {
+    /// Without items, the log has no more output of a command that outlives its turn.
+    pub(crate) fn end_turn(&mut self, out: &mut Emitter<'_>) -> Result<()> {
         let expects_items = self.expects_items;
-        self.release(|partial| !expects_items || partial.exit_code.is_some(), out)
+        self.finish_partials(|partial| !expects_items || partial.exit_code.is_some(), out)
     }
 
-    pub fn finish(&mut self, out: &mut Emitter<'_>) -> Result<()> {
-        self.release(|_| true, out)
+    pub(crate) fn finish(&mut self, out: &mut Emitter<'_>) -> Result<()> {
+        self.finish_partials(|_| true, out)
     }
 
     fn is_open(&self, id: &str) -> bool {
@@ -259,7 +262,7 @@ impl Tools {
         self.answered.contains(id) && !self.is_open(id)
     }
 
-    /// The call that an item ends: its namesake, or else the script that wraps it.
+    /// The call that an item ends: the one with its id, or else the script that wraps it.
     fn caller<'a>(&self, own_id: String, mut subjects: impl Iterator<Item = &'a String>) -> String {
         if self.is_open(&own_id) {
             return own_id;
@@ -283,7 +286,7 @@ impl Tools {
         self.wrappers.retain(|(wrapper, _)| wrapper != id);
     }
 
-    fn take_partial(&mut self, id: &str) -> Option<Partial> {
+    fn take_partial(&mut self, id: &str) -> Option<PartialOutput> {
         let index = self.partials.iter().position(|partial| partial.call_id == id)?;
         Some(self.partials.remove(index))
     }
@@ -298,29 +301,34 @@ impl Tools {
             return self
                 .answer(result(partial.call_id, content, told.exit_code, partial.is_error), out);
         }
-        self.partials.push(Partial { mark: out.mark(), exit_code: told.exit_code, ..partial });
+        self.partials.push(PartialOutput {
+            position: out.position(),
+            exit_code: told.exit_code,
+            ..partial
+        });
         self.limit_partials(out)
     }
 
     fn limit_partials(&mut self, out: &mut Emitter<'_>) -> Result<()> {
-        let bytes =
-            |it: &Partial| it.text.len() + it.mark.raw.as_ref().map_or(0, |raw| raw.json().len());
-        let is_full = self.partials.len() > WAITING_KEPT
-            || self.partials.iter().map(bytes).sum::<usize>() > PARTIAL_BYTES;
-        self.release(|_| is_full, out)
+        let bytes = |partial: &PartialOutput| {
+            partial.text.len() + partial.position.raw.as_ref().map_or(0, |raw| raw.json().len())
+        };
+        let is_full = self.partials.len() > MAX_OPEN_CALLS
+            || self.partials.iter().map(bytes).sum::<usize>() > MAX_PARTIAL_BYTES;
+        self.finish_partials(|_| is_full, out)
     }
 
-    /// Makes results of the partial outputs that will get no better.
-    fn release(
+    /// Emits as results the partial outputs that are final.
+    fn finish_partials(
         &mut self,
-        is_final: impl Fn(&Partial) -> bool,
+        is_final: impl Fn(&PartialOutput) -> bool,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
         let released: Vec<_> = self.partials.extract_if(.., |partial| is_final(partial)).collect();
-        for Partial { call_id, mark, text, exit_code, is_error, .. } in released {
+        for PartialOutput { call_id, position, text, exit_code, is_error, .. } in released {
             self.close(&call_id);
             let result = result(call_id, text.as_str().into(), exit_code, is_error);
-            out.emit_at(mark, Data::ToolResult(result))?;
+            out.emit_at(position, Data::ToolResult(result))?;
         }
         Ok(())
     }
@@ -332,7 +340,7 @@ fn result(call_id: String, content: Content, exit_code: Option<i64>, is_error: b
 
 /// A call with no id, such as a web search, is named after its line.
 fn call_id(item: &Node<'_>, out: &Emitter<'_>) -> String {
-    item.call().unwrap_or_else(|| format!("line-{}", out.mark().line))
+    item.call().unwrap_or_else(|| format!("line-{}", out.position().line))
 }
 
 fn has_failed(item: &Node<'_>) -> bool {

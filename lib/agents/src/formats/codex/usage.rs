@@ -8,7 +8,7 @@ use super::row::{Counts, Node};
 use super::thread::Thread;
 
 #[derive(Default)]
-pub struct Meter {
+pub(crate) struct UsageCounter {
     pub model: Option<String>,
     /// Where there are usage records, `token_count` only repeats them.
     has_records: bool,
@@ -17,9 +17,9 @@ pub struct Meter {
     replies: u64,
 }
 
-impl Meter {
+impl UsageCounter {
     /// Reads a `token_usage_record`.
-    pub fn record(&mut self, record: &Node<'_>, thread: &Thread) -> Option<Usage> {
+    pub(crate) fn record(&mut self, record: &Node<'_>, thread: &Thread) -> Option<Usage> {
         self.has_records |= record.usage.is_object;
         let id = record.response_id.string();
         if !record.usage.is_object || id.as_ref().is_some_and(|id| !self.recorded.insert(id)) {
@@ -33,7 +33,7 @@ impl Meter {
     }
 
     /// Reads a `token_count`. These repeat, and their total restarts on a resume.
-    pub fn count(&mut self, count: &Node<'_>, thread: &Thread) -> Option<Usage> {
+    pub(crate) fn count(&mut self, count: &Node<'_>, thread: &Thread) -> Option<Usage> {
         let (total, last) = (&count.info.total_token_usage, tokens(&count.info.last_token_usage));
         if self.has_records || !total.is_object || tokens(total) == self.total {
             return None;

@@ -12,12 +12,12 @@ use records::event::{Data, FileOp, Origin, Tokens, ToolCall, Usage};
 use serde::Deserialize;
 
 use crate::extract::Source;
-use crate::reading::fields::{self, count, first, list, object, say};
+use crate::reading::fields::{self, count, emit_message, first, list, object};
 use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{each_item, find_item};
-use crate::reading::tools::{self, Answer, Calls};
+use crate::reading::tools::{self, Calls, ToolOutput};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Mark, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, RowPosition};
 
 const HOME_VARIABLE: &str = "COPILOT_HOME";
 const SESSIONS: &str = "session-state";
@@ -91,11 +91,17 @@ impl Counts<'_> {
 
 /// The session id in a log's path. Older releases wrote a flat `<id>.jsonl`.
 fn named_id(path: &Path) -> Option<&str> {
-    let flat = || name(path).strip_suffix(".jsonl").filter(|_| name_above(path, 1) == SESSIONS);
-    (name(path) == LOG).then(|| name_above(path, 1)).or_else(flat).filter(|id| is_uuid(id))
+    let id = if name(path) == LOG {
+        name_above(path, 1)
+    } else if name_above(path, 1) == SESSIONS {
+        name(path).strip_suffix(".jsonl")?
+    } else {
+        return None;
+    };
+    is_uuid(id).then_some(id)
 }
 
-pub struct Copilot;
+pub(crate) struct Copilot;
 
 impl Agent for Copilot {
     fn about(&self) -> About<'_> {
@@ -123,7 +129,8 @@ impl Agent for Copilot {
 
 impl Adapter for Copilot {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
-        Some(folder.join(SESSIONS)).filter(|sessions| sessions.is_dir()).into_iter().collect()
+        let sessions = folder.join(SESSIONS);
+        if sessions.is_dir() { vec![sessions] } else { Vec::new() }
     }
 
     fn group(&self, paths: &mut Vec<PathBuf>) -> Vec<Group> {
@@ -150,7 +157,10 @@ impl Adapter for Copilot {
 
     fn surroundings(&self, transcript: &Path) -> Vec<PathBuf> {
         let is_ours = name(transcript) == LOG && named_id(transcript).is_some();
-        transcript.parent().filter(|_| is_ours).map(Path::to_owned).into_iter().collect()
+        match transcript.parent() {
+            Some(folder) if is_ours => vec![folder.to_owned()],
+            _ => Vec::new(),
+        }
     }
 
     fn detect(&self, head: &Head) -> bool {
@@ -185,8 +195,10 @@ impl Adapter for Copilot {
             Ok(out.end_row(row.kind.tag(), "")?)
         })?;
         let Reader { mut outline, totals, has_usage, .. } = reader;
-        for (mark, usage) in totals.into_iter().filter(|_| !has_usage) {
-            out.emit_at(mark, usage)?;
+        if !has_usage {
+            for (position, usage) in totals {
+                out.emit_at(position, usage)?;
+            }
         }
         let workspace = files.get(WORKSPACE).map(|file| file.read(1 << 20)).transpose()?;
         let workspace = workspace.unwrap_or_default();
@@ -220,7 +232,7 @@ struct Reader {
     seen: RecentSet,
     has_usage: bool,
     /// The last shutdown's running totals, for a log that has no usage by reply.
-    totals: Vec<(Mark, Data)>,
+    totals: Vec<(RowPosition, Data)>,
 }
 
 impl Reader {
@@ -237,16 +249,16 @@ impl Reader {
             }
             "session.title_changed" => self.outline.title = data.title.string(),
             "session.compaction_complete" => {
-                say("user", Origin::Injected, data.summary_content.text(), out)?;
+                emit_message("user", Origin::Injected, data.summary_content.text(), out)?;
             }
             "user.message" => {
                 let is_typed = matches!(data.source.tag(), "" | "user");
                 let origin = if is_typed { Origin::Human } else { Origin::Injected };
-                say("user", origin, data.content.text(), out)?;
+                emit_message("user", origin, data.content.text(), out)?;
             }
             "assistant.message" => {
-                say("assistant", Origin::Reasoning, data.reasoning_text.text(), out)?;
-                say("assistant", Origin::Agent, data.content.text(), out)?;
+                emit_message("assistant", Origin::Reasoning, data.reasoning_text.text(), out)?;
+                emit_message("assistant", Origin::Agent, data.content.text(), out)?;
                 list(data.tool_requests).iter().try_for_each(|request| self.call(request, out))?;
             }
             "tool.execution_start" if !self.calls.is_waiting(data.tool_call_id.tag()) => {
@@ -263,7 +275,7 @@ impl Reader {
             "session.shutdown" => {
                 let models: BTreeMap<String, Shape<Body<'_>>> = object(data.model_metrics);
                 let total = |(model, metrics): (String, Shape<Body<'_>>)| {
-                    (out.mark(), metrics.usage.usage(format!("{id}:{model}"), Some(model)))
+                    (out.position(), metrics.usage.usage(format!("{id}:{model}"), Some(model)))
                 };
                 self.totals = models.into_iter().map(total).collect();
             }
@@ -278,7 +290,7 @@ impl Reader {
     }
 }
 
-fn answer(call: &ToolCall, data: &Body<'_>) -> Answer {
+fn answer(call: &ToolCall, data: &Body<'_>) -> ToolOutput {
     let [result, error, shell] =
         [data.result, data.error, data.shell_execution].map(object::<Body<'_>>);
     let content = first([result.content, error.message, data.error]).content().unwrap_or_default();
@@ -288,7 +300,7 @@ fn answer(call: &ToolCall, data: &Body<'_>) -> Answer {
         code.parse().ok()
     };
     let diff = tools::hunks(result.detailed_content);
-    let mut changes = tools::asked(call, |change| {
+    let mut changes = tools::requested_changes(call, |change| {
         change.diff.clone_from(&diff);
         // `create` refuses a file that exists.
         change.created = change.op == FileOp::Write;
@@ -300,9 +312,11 @@ fn answer(call: &ToolCall, data: &Body<'_>) -> Answer {
         let context = diff.lines().skip(1).map(|line| line.strip_prefix(' '));
         context.eq(text.split('\n').map(Some))
     };
-    changes.extend(
-        tools::seen_whole(call, &content).filter(|_| diff.as_ref().is_some_and(is_file_text)),
-    );
+    if let Some(read) = tools::whole_file_read(call, &content)
+        && diff.as_ref().is_some_and(is_file_text)
+    {
+        changes.push(read);
+    }
     let exit_code = shell.exit_code.i64().or_else(in_output);
-    Answer { content, is_error: data.success.json() == "false", exit_code, changes }
+    ToolOutput { content, is_error: data.success.json() == "false", exit_code, changes }
 }

@@ -8,13 +8,13 @@ use serde::Deserialize;
 
 use super::deepseek::{self, Body};
 use super::generic::{self, Item};
-use crate::reading::fields::{self, first, object, say, text_of};
+use crate::reading::fields::{self, emit_message, first, object, text_of};
 use crate::reading::items::{each_item, find_item};
-use crate::reading::tools::{Answer, Calls};
+use crate::reading::tools::{Calls, ToolOutput};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
-/// How Codex opens the messages that it puts in the user's mouth.
+/// How the user messages that Codex injects begin.
 const CODEX_CONTEXT: [&str; 3] =
     ["<environment_context>", "<user_instructions>", "# AGENTS.md instructions"];
 
@@ -70,7 +70,7 @@ impl Raw<'_> {
 }
 
 impl Line<'_> {
-    /// daybook's own events have the same envelope, but they say where they are `at`.
+    /// daybook's own events have the same envelope, but have an `at` field.
     fn is_ours(&self) -> bool {
         let has_digest = || object::<Extras<'_>>(self.data).source.sha256.is_present();
         let is_event = self.schema_version.is_present() && self.event_id.is_present();
@@ -92,7 +92,7 @@ fn line(text: &str) -> Option<Line<'_>> {
     base::json::parse(text).ok().filter(Line::is_ours)
 }
 
-pub struct Ctxcrate;
+pub(crate) struct Ctxcrate;
 
 impl Agent for Ctxcrate {
     fn about(&self) -> About<'_> {
@@ -165,14 +165,14 @@ fn event(
     let is_injected = || {
         let is_context = |text: &str| CODEX_CONTEXT.iter().any(|start| text.starts_with(start));
         !matches!(row.source.kind.tag(), "" | "user")
-            || text().is_some_and(|it| is_context(&it.text()))
+            || text().is_some_and(|content| is_context(&content.text()))
     };
     match kind {
         "message" if data.role.tag() == "user" && is_injected() => {
-            say("user", Origin::Injected, text(), out)
+            emit_message("user", Origin::Injected, text(), out)
         }
         "message" if raw.kind.tag() == "system/message" => {
-            say("developer", Origin::Injected, text(), out)
+            emit_message("developer", Origin::Injected, text(), out)
         }
         "tool.result" if raw.kind.tag() == "tool/result" => {
             calls.result(call_id, out, |call| deepseek::answer(call, &row))
@@ -180,7 +180,12 @@ fn event(
         "tool.result" => calls.result(call_id, out, |call| {
             let content = text().unwrap_or_default();
             let exit_code = call.command.as_ref().and_then(|_| stated_code(&content.text()));
-            Answer { content, is_error: data.is_error.is_true(), exit_code, changes: Vec::new() }
+            ToolOutput {
+                content,
+                is_error: data.is_error.is_true(),
+                exit_code,
+                changes: Vec::new(),
+            }
         }),
         "source.event" => Ok(()),
         _ => generic::event(kind, data, calls, out),

@@ -17,7 +17,7 @@ use crate::source::{Bytes, Files, MaxBytes, Open, SourceFile, TRANSCRIPT};
 use crate::{Group, Head};
 
 /// The sessions in a ZIP, the root first and with the attachments. `None` if it holds no log.
-pub fn unpack(zip: &SourceFile) -> Result<Option<Vec<Group>>> {
+pub(crate) fn unpack(zip: &SourceFile) -> Result<Option<Vec<Group>>> {
     let (mut logs, mut attachments) = (BTreeMap::new(), Vec::new());
     for file in members(zip)? {
         let path = Path::new(&file.name);
@@ -40,7 +40,7 @@ pub fn unpack(zip: &SourceFile) -> Result<Option<Vec<Group>>> {
         let files = Files::new(log, std::mem::take(&mut attachments));
         groups.push(Group { files, is_certain: true, may_have_parent: false });
     }
-    Ok(Some(groups).filter(|groups| !groups.is_empty()))
+    Ok(if groups.is_empty() { None } else { Some(groups) })
 }
 
 fn members(zip: &SourceFile) -> Result<Vec<SourceFile>> {
@@ -52,18 +52,18 @@ fn members(zip: &SourceFile) -> Result<Vec<SourceFile>> {
         io::copy(&mut zip.open()?, &mut file)?;
         copy = Some(file.into_temp_path());
     }
-    let place = Arc::new(Place { path: copy.as_deref().unwrap_or(&zip.path).into(), _copy: copy });
+    let place =
+        Arc::new(ZipPath { path: copy.as_deref().unwrap_or(&zip.path).into(), _copy: copy });
     let mut archive =
         ZipArchive::new(io::BufReader::new(File::open(&place.path)?)).map_err(broken)?;
     let (mut files, mut expanded) = (Vec::new(), 0u64);
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(broken)?;
         let name = entry.name().map_err(broken)?.into_owned();
-        let Some(start) =
-            entry.data_start().filter(|_| entry.is_file() && inside(&[&name]).is_some())
-        else {
+        if !entry.is_file() || inside(&[&name]).is_none() {
             continue;
-        };
+        }
+        let Some(start) = entry.data_start() else { continue };
         let is_deflated = entry.compression() == CompressionMethod::Deflated;
         if entry.encrypted() || !(is_deflated || entry.compression() == CompressionMethod::Stored) {
             let what = "is encrypted, or packed by another method than deflate; unzip it first";
@@ -87,7 +87,7 @@ fn members(zip: &SourceFile) -> Result<Vec<SourceFile>> {
 }
 
 #[derive(Debug)]
-struct Place {
+struct ZipPath {
     path: Box<Path>,
     /// Removed when the last member is dropped.
     _copy: Option<tempfile::TempPath>,
@@ -95,7 +95,7 @@ struct Place {
 
 #[derive(Debug)]
 struct Member {
-    zip: Arc<Place>,
+    zip: Arc<ZipPath>,
     start: u64,
     packed_size: u64,
     size: u64,
@@ -112,18 +112,20 @@ impl Open for Member {
         let content: Box<dyn Read> =
             if self.is_deflated { Box::new(DeflateDecoder::new(packed)) } else { Box::new(packed) };
         // The stated size passed the limit, so no more than that is taken.
-        let reader =
-            Checked { content: CrcReader::new(content.take(self.size)), checksum: self.checksum };
+        let reader = ChecksumReader {
+            content: CrcReader::new(content.take(self.size)),
+            checksum: self.checksum,
+        };
         if self.is_log { crate::source::unpacked(reader) } else { Ok(Box::new(reader)) }
     }
 }
 
-struct Checked<R> {
+struct ChecksumReader<R> {
     content: CrcReader<R>,
     checksum: u32,
 }
 
-impl<R: Read> Read for Checked<R> {
+impl<R: Read> Read for ChecksumReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.content.read(buffer)?;
         if count == 0 && !buffer.is_empty() && self.content.crc().sum() != self.checksum {

@@ -14,12 +14,12 @@ use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{find_header, find_item};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
-use row::{Header, NEWEST, Record};
+use row::{Header, NEWEST_FORMAT, Record};
 
-pub use row::{Body, answer};
+pub(crate) use row::{Body, answer};
 
 const HOME_VARIABLE: &str = "DSH_HOME";
-pub const AGENT: &str = "deepseek-harness";
+pub(crate) const AGENT: &str = "deepseek-harness";
 
 /// The generation in a log's name, and whether it is compressed. The greater pair is the one to read.
 fn rank(name: &str) -> Option<(u64, bool)> {
@@ -35,7 +35,7 @@ fn is_in_project(log: &Path) -> bool {
     folders::is_project(name_above(log, 2))
 }
 
-pub struct DeepSeek;
+pub(crate) struct DeepSeek;
 
 impl Agent for DeepSeek {
     fn about(&self) -> About<'_> {
@@ -60,7 +60,7 @@ impl Agent for DeepSeek {
 impl Adapter for DeepSeek {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         let has_log =
-            |session: &Path| folders::entries(session).any(|it| rank(name(&it)).is_some());
+            |session: &Path| folders::entries(session).any(|path| rank(name(&path)).is_some());
         folders::sessions_by_project(self, folder, has_log)
     }
 
@@ -74,7 +74,7 @@ impl Adapter for DeepSeek {
         }
         // A newer format is left for `unpack` to refuse, and anybody may call a file `session.jsonl`.
         let (ours, others): (Vec<_>, Vec<_>) = best.into_values().partition(|log| {
-            rank(name(log)).is_some_and(|(generation, _)| generation <= NEWEST)
+            rank(name(log)).is_some_and(|(generation, _)| generation <= NEWEST_FORMAT)
                 && is_in_project(log)
         });
         paths.extend(others);
@@ -85,7 +85,10 @@ impl Adapter for DeepSeek {
     /// Subagents are in sibling folders.
     fn surroundings(&self, transcript: &Path) -> Vec<PathBuf> {
         let is_ours = rank(name(transcript)).is_some() && is_in_project(transcript);
-        transcript.ancestors().nth(2).filter(|_| is_ours).map(Path::to_owned).into_iter().collect()
+        match transcript.ancestors().nth(2) {
+            Some(project) if is_ours => vec![project.to_owned()],
+            _ => Vec::new(),
+        }
     }
 
     fn detect(&self, head: &Head) -> bool {
@@ -114,7 +117,7 @@ impl Adapter for DeepSeek {
         let log = &files.transcript;
         let header = find_header(log, head, Header::of).unwrap_or_default();
         let folder = is_in_project(&log.path).then(|| name_above(&log.path, 1).to_owned());
-        let parent = header.parent.filter(|_| header.is_subagent);
+        let parent = if header.is_subagent { header.parent } else { None };
         Identity { parent, ..fields::identity(header.id.or(folder), header.cwd) }
     }
 
@@ -124,6 +127,8 @@ impl Adapter for DeepSeek {
 }
 
 fn check_version(file: &SourceFile, head: &Head) -> Result<()> {
-    let header = DeepSeek.detect(head).then(|| find_header(file, head, Header::of));
-    header.flatten().map_or(Ok(()), |header| header.check_version())
+    if !DeepSeek.detect(head) {
+        return Ok(());
+    }
+    find_header(file, head, Header::of).map_or(Ok(()), |header| header.check_version())
 }

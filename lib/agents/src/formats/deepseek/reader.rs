@@ -7,13 +7,13 @@ use records::build;
 use records::event::{self, Data, Origin, Tokens, Usage};
 
 use super::row::{Body, Header, Record, answer};
-use crate::reading::fields::{self, Block, count, first, list, object, say, text_of};
+use crate::reading::fields::{self, Block, count, emit_message, first, list, object, text_of};
 use crate::reading::items::each_item;
 use crate::reading::tools::Calls;
 use crate::source::SourceFile;
-use crate::{Detail, Emitter, Mark, Outline, Row};
+use crate::{Detail, Emitter, Outline, Row, RowPosition};
 
-pub fn read(log: &SourceFile, out: &mut Emitter<'_>) -> Result<Outline> {
+pub(crate) fn read(log: &SourceFile, out: &mut Emitter<'_>) -> Result<Outline> {
     let mut reader = Reader::default();
     each_item(log, out, |row, out| {
         let record: Record<'_> = base::json::parse(row.text)?;
@@ -27,7 +27,7 @@ pub fn read(log: &SourceFile, out: &mut Emitter<'_>) -> Result<Outline> {
     })?;
     reader.end_draft(out)?;
     let Header { cwd, parent, is_subagent, .. } = reader.header;
-    let forked_from = parent.filter(|_| !is_subagent);
+    let forked_from = if is_subagent { None } else { parent };
     Ok(Outline { title: reader.label.or(reader.title), cwd, forked_from, ..Outline::default() })
 }
 
@@ -71,7 +71,7 @@ struct Reader {
     calls: Calls,
     seen: RecentSet,
     /// The text of a reply so far. A finished reply repeats it.
-    draft: Option<(Mark, String)>,
+    draft: Option<(RowPosition, String)>,
 }
 
 impl Reader {
@@ -79,7 +79,7 @@ impl Reader {
         let (kind, data) = (record.kind.tag(), &*record.data);
         let inner: Body<'_> = object(data.message);
         let message = if data.message.is_present() { &inner } else { data };
-        // An upgrade renumbers the events, so `seq` is no id.
+        // An upgrade renumbers the events, so `seq` cannot be the id.
         let id = first([message.id, data.call_id()]).string();
         out.begin_row(row, id, fields::timestamp(record.time));
         let is_repeated = first([record.seq, message.id]).is_present()
@@ -115,18 +115,18 @@ impl Reader {
             "subagent/descriptor" => self.label = data.label.string(),
             "user/message" | "steering/message" => {
                 let origin = match message.source.kind.tag() {
-                    "user" | "" => fields::prompter(self.header.is_subagent),
+                    "user" | "" => fields::prompt_origin(self.header.is_subagent),
                     _ => Origin::Injected,
                 };
-                say("user", origin, text_of(message.content), out)?;
+                emit_message("user", origin, text_of(message.content), out)?;
             }
             "developer/message" => {
-                say("developer", Origin::Injected, text_of(message.content), out)?
+                emit_message("developer", Origin::Injected, text_of(message.content), out)?
             }
             "assistant/message" => {
                 self.draft = None;
-                say("assistant", Origin::Agent, message.content.text(), out)?;
-                list::<Block<'_>>(message.content).iter().try_for_each(|block| block.say(out))?;
+                emit_message("assistant", Origin::Agent, message.content.text(), out)?;
+                list::<Block<'_>>(message.content).iter().try_for_each(|block| block.emit(out))?;
             }
             "assistant/chunk" if data.chunk.kind.tag() == "text-delta" => {
                 self.add_to_draft(&(*data.chunk).text.str().unwrap_or_default(), out);
@@ -153,14 +153,14 @@ impl Reader {
     }
 
     fn add_to_draft(&mut self, text: &str, out: &Emitter<'_>) {
-        self.draft.get_or_insert_with(|| (out.mark(), String::new())).1.push_str(text);
+        self.draft.get_or_insert_with(|| (out.position(), String::new())).1.push_str(text);
     }
 
     /// Emits a reply that never finished.
     fn end_draft(&mut self, out: &mut Emitter<'_>) -> Result<()> {
-        let Some((mark, text)) = self.draft.take() else { return Ok(()) };
+        let Some((position, text)) = self.draft.take() else { return Ok(()) };
         let (role, content) = ("assistant".to_owned(), text.into());
-        out.emit_at(mark, event::message(role, content, Origin::Agent))
+        out.emit_at(position, event::message(role, content, Origin::Agent))
     }
 }
 

@@ -10,15 +10,15 @@ use similar::TextDiff;
 
 use crate::reading::fields::{Block, first, list, object, text_of};
 use crate::reading::patch;
-use crate::reading::tools::{self, Answer};
+use crate::reading::tools::{self, ToolOutput};
 
-pub const NEWEST: u64 = 4;
-/// Comparing takes time by the line, and a hunk has only a few.
-const LONGEST_HUNK: usize = 64 << 10;
+pub(crate) const NEWEST_FORMAT: u64 = 4;
+/// Bounds the time of a comparison. A real hunk has only a few lines.
+const MAX_HUNK_BYTES: usize = 64 << 10;
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
-pub struct Record<'a> {
+pub(crate) struct Record<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     #[serde(alias = "seq0")]
@@ -39,7 +39,7 @@ pub struct Record<'a> {
 }
 
 #[derive(Default, Clone)]
-pub struct Header {
+pub(crate) struct Header {
     version: u64,
     pub id: Option<String>,
     pub created: Option<i64>,
@@ -53,11 +53,14 @@ pub struct Header {
 }
 
 impl Record<'_> {
-    pub fn header(&self) -> Option<Header> {
+    pub(crate) fn header(&self) -> Option<Header> {
         let inner: Record<'_> = object(self.header);
         let row = if self.kind.tag() == "session" { self } else { &inner };
+        if !row.created_at.is_present() {
+            return None;
+        }
         Some(Header {
-            version: row.version.u64().filter(|_| row.created_at.is_present())?,
+            version: row.version.u64()?,
             id: row.id.string(),
             created: row.created_at.i64(),
             cwd: row.cwd.string(),
@@ -70,16 +73,16 @@ impl Record<'_> {
 }
 
 impl Header {
-    pub fn of(text: &str) -> Option<Self> {
+    pub(crate) fn of(text: &str) -> Option<Self> {
         base::json::parse::<Record<'_>>(text).ok()?.header()
     }
 
-    pub fn check_version(&self) -> Result<()> {
-        if self.version <= NEWEST {
+    pub(crate) fn check_version(&self) -> Result<()> {
+        if self.version <= NEWEST_FORMAT {
             return Ok(());
         }
         Err(Error::new(format!(
-            "DeepSeek Harness format version {} is newer than the 0 to {NEWEST} that this daybook \
+            "DeepSeek Harness format version {} is newer than the 0 to {NEWEST_FORMAT} that this daybook \
              reads; update daybook",
             self.version
         )))
@@ -89,7 +92,7 @@ impl Header {
 /// A row's `data`, or the message inside it.
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
-pub struct Body<'a> {
+pub(crate) struct Body<'a> {
     pub id: Field<'a>,
     pub content: Field<'a>,
     pub source: Shape<Speaker<'a>>,
@@ -114,14 +117,14 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn call_id(&self) -> Field<'a> {
+    pub(crate) fn call_id(&self) -> Field<'a> {
         first([self.sub_call_id, self.source.call_id, self.tool_call_id, self.call_id])
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
-pub struct Speaker<'a> {
+pub(crate) struct Speaker<'a> {
     pub kind: Field<'a>,
     pub model: Field<'a>,
     call_id: Field<'a>,
@@ -129,7 +132,7 @@ pub struct Speaker<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
-pub struct Counts<'a> {
+pub(crate) struct Counts<'a> {
     pub input_tokens: Field<'a>,
     pub output_tokens: Field<'a>,
     pub cache_read_tokens: Field<'a>,
@@ -154,11 +157,12 @@ struct Meta<'a> {
 }
 
 /// What a `tool/result` row or a dispatch row says.
-pub fn answer(call: &ToolCall, data: &Body<'_>) -> Answer {
+pub(crate) fn answer(call: &ToolCall, data: &Body<'_>) -> ToolOutput {
     let (message, meta): (Body<'_>, Meta<'_>) = (object(data.message), object(data.meta));
     // Up to format 3 the output is wrapped in one more block.
     let blocks = list::<Block<'_>>(message.content);
-    let wrapper = blocks.into_iter().find(|it| it.kind.tag() == "tool-result").unwrap_or_default();
+    let wrapper =
+        blocks.into_iter().find(|block| block.kind.tag() == "tool-result").unwrap_or_default();
     let content =
         text_of(first([wrapper.content, message.content, data.content])).unwrap_or_default();
     let is_error = first([wrapper.is_error, message.is_error, data.is_error]).is_true()
@@ -170,13 +174,14 @@ pub fn answer(call: &ToolCall, data: &Body<'_>) -> Answer {
     let mut changes = changes(call, &meta, &content.text());
     changes.extend(seen(call, &meta));
     let exit_code = meta.exit_code.i64().or(exit_code);
-    Answer { content, is_error: is_error || was_stopped, exit_code, changes }
+    ToolOutput { content, is_error: is_error || was_stopped, exit_code, changes }
 }
 
-/// A command's exit code, and whether it was stopped. Notes close its output, and 0 gets none.
+/// A command's exit code, and whether it was stopped. Notes at the end of the output give both; 0 has no note.
 fn ending(call: &ToolCall, output: &str) -> (Option<i64>, bool) {
-    let notes = || output.lines().rev().take_while(|it| it.starts_with('[') && it.ends_with(']'));
-    let code = notes().find_map(|note| tools::closing_code(note, "[exit code: ", "]"));
+    let notes =
+        || output.lines().rev().take_while(|line| line.starts_with('[') && line.ends_with(']'));
+    let code = notes().find_map(|note| tools::trailing_exit_code(note, "[exit code: ", "]"));
     let was_stopped =
         notes().any(|note| note.starts_with("[timed out") || note.starts_with("[killed by signal"));
     let is_running = call.arguments.json().replace(' ', "").contains("\"run_in_background\":true");
@@ -185,7 +190,7 @@ fn ending(call: &ToolCall, output: &str) -> (Option<i64>, bool) {
 
 fn changes(call: &ToolCall, meta: &Meta<'_>, output: &str) -> Vec<FileChange> {
     let hunks = list::<Meta<'_>>(meta.diffs);
-    let mut changes = tools::asked(call, |change| {
+    let mut changes = tools::requested_changes(call, |change| {
         change.diff = diff(&hunks).map(Into::into);
         change.created = meta.operation.tag() == "create" || output.contains("\nCreated file\n");
         change.exact = change.created;
@@ -212,7 +217,7 @@ fn diff(hunks: &[Meta<'_>]) -> Option<String> {
     let compare = |hunk: &Meta<'_>| {
         let (old, new) = (hunk.old_text.str().unwrap_or_default(), hunk.new_text.str()?);
         let [old, new]: [Vec<&str>; 2] = [&old, &new].map(|text| text.lines().collect());
-        let is_short = hunk.old_text.json().len().max(hunk.new_text.json().len()) < LONGEST_HUNK;
+        let is_short = hunk.old_text.json().len().max(hunk.new_text.json().len()) < MAX_HUNK_BYTES;
         let diff = is_short.then(|| TextDiff::from_slices(&old, &new))?;
         Some(
             diff.iter_all_changes()
@@ -227,6 +232,9 @@ fn diff(hunks: &[Meta<'_>]) -> Option<String> {
 fn seen(call: &ToolCall, meta: &Meta<'_>) -> Option<FileChange> {
     let (lines, total) = (list::<Meta<'_>>(meta.lines), meta.total_lines.u64()?);
     let lines: Vec<_> = lines.iter().map(|line| line.text.str()).collect::<Option<_>>()?;
-    let start = meta.offset.u64().filter(|_| !lines.is_empty() || total == 0)?;
-    tools::seen_lines(call, &lines.join("\n"), start, total)
+    if lines.is_empty() && total > 0 {
+        return None;
+    }
+    let start = meta.offset.u64()?;
+    tools::lines_read(call, &lines.join("\n"), start, total)
 }

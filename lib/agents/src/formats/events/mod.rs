@@ -3,7 +3,7 @@
 mod split;
 mod validate;
 
-pub use split::Splitter;
+pub(crate) use split::Splitter;
 
 use base::error::{ErrorExt, Result};
 use base::json::Field;
@@ -15,7 +15,7 @@ use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
 pub const ID: &str = "events";
 /// The companion that holds a plugin's events. The transcript is then the file that it was given.
-pub const CONVERTED: &str = "events";
+pub(crate) const CONVERTED: &str = "events";
 
 fn is_own_event(text: &str) -> Option<bool> {
     let row: Probe<'_> = serde_json::from_str(text).ok()?;
@@ -28,7 +28,7 @@ fn is_own_event(text: &str) -> Option<bool> {
     Some(is_event && !is_ctxcrate)
 }
 
-pub struct Events;
+pub(crate) struct Events;
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
@@ -99,7 +99,7 @@ impl Adapter for Events {
                     outline.header = Some(*header);
                 }
                 Data::End(_) => {}
-                _ => out.pass(event, line.number)?,
+                _ => out.forward(event, line.number)?,
             }
         }
         Ok(outline)

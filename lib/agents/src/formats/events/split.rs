@@ -22,7 +22,7 @@ use crate::reading::items::find_item;
 use crate::source::{Bytes, Open, SourceFile, TRANSCRIPT};
 
 /// Whether a file is one of `daybook export --format json`, however it has been indented or sorted.
-pub fn is_document(head: &Head) -> bool {
+pub(crate) fn is_document(head: &Head) -> bool {
     let start = head.bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
     let opens_with = |opening: &str| start.clone().take(opening.len()).eq(opening.bytes());
     let own_header =
@@ -33,7 +33,7 @@ pub fn is_document(head: &Head) -> bool {
             && find_item(head, own_header).is_some())
 }
 
-pub fn sessions(file: &SourceFile, head: &Head) -> Result<Vec<SourceFile>> {
+pub(crate) fn sessions(file: &SourceFile, head: &Head) -> Result<Vec<SourceFile>> {
     let mut splitter = Splitter::new()?;
     let reader = BufReader::new(file.open_text()?);
     if is_document(head) {
@@ -51,7 +51,7 @@ pub fn sessions(file: &SourceFile, head: &Head) -> Result<Vec<SourceFile>> {
     splitter.finish(&file.path)
 }
 
-pub struct Splitter {
+pub(crate) struct Splitter {
     spool: BufWriter<File>,
     validator: Validator,
     written: u64,
@@ -59,7 +59,7 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    pub fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         Ok(Self {
             spool: BufWriter::new(tempfile::tempfile()?),
             validator: Validator::default(),
@@ -68,7 +68,7 @@ impl Splitter {
         })
     }
 
-    pub fn add(&mut self, line: &[u8]) -> Result<()> {
+    pub(crate) fn add(&mut self, line: &[u8]) -> Result<()> {
         let checked = if line.is_empty() { Checked::Other } else { self.validator.check(line)? };
         if checked != Checked::Other {
             write_line(&mut self.spool, line)?;
@@ -80,7 +80,7 @@ impl Splitter {
         Ok(())
     }
 
-    pub fn finish(self, path: &Path) -> Result<Vec<SourceFile>> {
+    pub(crate) fn finish(self, path: &Path) -> Result<Vec<SourceFile>> {
         self.validator.finish()?;
         if self.sessions.is_empty() {
             return Err(Error::new("there are no events"));

@@ -1,4 +1,4 @@
-//! What makes a stream whole. One that is not is refused, since storing it would frame it as whole.
+//! Checks that a stream is complete. An incomplete one is refused: once stored, it would look complete.
 
 use base::error::{Error, Result};
 use base::id;
@@ -6,22 +6,22 @@ use records::event::{Data, Event};
 use serde::Deserialize;
 
 #[derive(Default)]
-pub struct Validator {
+pub(crate) struct Validator {
     /// The session that has begun and not ended, and the seq that must come next.
     open: Option<(String, u64)>,
 }
 
-/// What even an event of a type to come has.
+/// The fields that every event has, even one of an unknown type.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Place {
+struct Envelope {
     session_id: Option<String>,
     seq: Option<u64>,
 }
 
 /// What a line of a stream turned out to be.
 #[derive(PartialEq, Eq)]
-pub enum Checked {
+pub(crate) enum Checked {
     Event,
     End,
     /// A record that a stage passed on between sessions.
@@ -29,11 +29,11 @@ pub enum Checked {
 }
 
 impl Validator {
-    pub fn check(&mut self, line: &[u8]) -> Result<Checked> {
+    pub(crate) fn check(&mut self, line: &[u8]) -> Result<Checked> {
         let (session_id, seq, data) = match Event::parse(line)? {
             Some(event) => (event.session_id, event.seq, Some(event.data)),
             None => match serde_json::from_slice(line) {
-                Ok(Place { session_id: Some(session_id), seq: Some(seq) })
+                Ok(Envelope { session_id: Some(session_id), seq: Some(seq) })
                     if self.open.is_some() =>
                 {
                     (session_id, seq, None)
@@ -71,7 +71,7 @@ impl Validator {
         }
     }
 
-    pub fn finish(&self) -> Result<()> {
+    pub(crate) fn finish(&self) -> Result<()> {
         let cut_short = |(id, _): &(String, u64)| {
             Err(Error::new(format!(
                 "session {} has no session.end, so the stream was cut short; make it again",

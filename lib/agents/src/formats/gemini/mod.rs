@@ -1,7 +1,7 @@
 //! Gemini CLI: `tmp/<project>/chats/session-*.jsonl`, or one `.json` document in older releases.
 //!
 //! A message is written again each time it gains something, so each piece is emitted when it is new.
-//! A rewind takes nothing back: what it drops was still said, and paid for.
+//! Messages that a rewind drops are still emitted, since they were said and paid for.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -16,10 +16,10 @@ use records::event::{Data, FileChange, FileOp, Origin, Tokens, ToolCall, ToolKin
 use serde::Deserialize;
 
 use crate::extract::Source;
-use crate::reading::fields::{self, count, first, list, object, say};
+use crate::reading::fields::{self, count, emit_message, first, list, object};
 use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{each_item, find_header, find_item};
-use crate::reading::tools::{self, Answer, Calls};
+use crate::reading::tools::{self, Calls, ToolOutput};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Row};
 
@@ -115,7 +115,10 @@ fn chats_of(log: &Path) -> Option<&Path> {
     let is_json = name(log).ends_with(".jsonl") || name(log).ends_with(".json");
     let is_main = name(log).starts_with("session-") && name_above(log, 1) == CHATS;
     let is_subagent = name_above(log, 2) == CHATS && name_above(log, 4) == "tmp";
-    log.ancestors().nth(if is_main { 1 } else { 2 }).filter(|_| is_json && (is_main || is_subagent))
+    if !is_json || !(is_main || is_subagent) {
+        return None;
+    }
+    log.ancestors().nth(if is_main { 1 } else { 2 })
 }
 
 fn project_root(files: &Files) -> Option<String> {
@@ -123,7 +126,7 @@ fn project_root(files: &Files) -> Option<String> {
     Some(String::from_utf8_lossy(bytes.trim_ascii()).into_owned()).filter(|root| !root.is_empty())
 }
 
-pub struct Gemini;
+pub(crate) struct Gemini;
 
 impl Agent for Gemini {
     fn about(&self) -> About<'_> {
@@ -153,8 +156,9 @@ impl Adapter for Gemini {
     fn session_folders(&self, folder: &Path) -> Vec<PathBuf> {
         let chats = folders::entries(&folder.join("tmp")).map(|project| project.join(CHATS));
         let mut chats: Vec<PathBuf> = chats.filter(|chats| chats.is_dir()).collect();
-        // A folder of somebody's own may have a `tmp/x/chats` too.
-        let has_logs = |chats: &PathBuf| folders::entries(chats).any(|it| chats_of(&it).is_some());
+        // An unrelated folder may have a `tmp/x/chats` too.
+        let has_logs =
+            |chats: &PathBuf| folders::entries(chats).any(|path| chats_of(&path).is_some());
         if !chats.iter().any(has_logs) {
             chats.clear();
         }
@@ -274,7 +278,9 @@ impl Reader {
             texts.push((true, Content::from(thought)));
         }
         texts.extend(message.content.text().map(|text| (false, text)));
-        texts.extend(parts.iter().filter_map(|it| Some((it.thought.is_true(), it.text.text()?))));
+        texts.extend(
+            parts.iter().filter_map(|part| Some((part.thought.is_true(), part.text.text()?))),
+        );
         let responses = parts.iter().filter(|part| part.function_response.is_present());
         let is_from_tool = responses.clone().next().is_some();
         for (is_thought, text) in texts {
@@ -285,12 +291,12 @@ impl Reader {
                 "gemini" if is_thought => ("assistant", Origin::Reasoning),
                 "gemini" => ("assistant", Origin::Agent),
                 "user" if is_context || is_from_tool => ("user", Origin::Injected),
-                "user" => ("user", fields::prompter(self.is_subagent)),
+                "user" => ("user", fields::prompt_origin(self.is_subagent)),
                 "error" => ("system", Origin::Injected),
                 _ => continue,
             };
             if self.seen.insert((&id, text.text())) {
-                say(role, origin, Some(text), out)?;
+                emit_message(role, origin, Some(text), out)?;
             }
         }
         if message.tokens.is_object && self.seen.insert(("usage", &id)) {
@@ -303,8 +309,10 @@ impl Reader {
                 self.calls.call(call.id.tag().to_owned(), call.name.tag(), call.args, out)?;
             }
             let parts = list::<Part<'_>>(call.result);
-            let response =
-                parts.iter().map(|part| part.function_response).find(|it| it.is_present());
+            let response = parts
+                .iter()
+                .map(|part| part.function_response)
+                .find(|response| response.is_present());
             if response.is_some() || matches!(call.status.tag(), "success" | "error" | "cancelled")
             {
                 self.result(&call, &object(response.unwrap_or_default()), out)?;
@@ -332,16 +340,20 @@ impl Reader {
         let is_error =
             said.error.is_present() || matches!(logged.status.tag(), "error" | "cancelled");
         self.calls.result(logged.id.tag().to_owned(), out, |call| {
-            let mut changes = tools::asked(call, |change| amend(change, &shown));
-            let is_file_text = |_: &FileChange| {
+            let mut changes = tools::requested_changes(call, |change| amend(change, &shown));
+            let is_file_text = || {
                 let text = content.text();
                 said.output.is_present()
                     && !text.contains("... [truncated]")
                     && !READ_NOTICES.iter().any(|notice| text.trim_start().starts_with(notice))
             };
-            changes.extend(tools::seen_whole(call, &content).filter(is_file_text));
+            if let Some(read) = tools::whole_file_read(call, &content)
+                && is_file_text()
+            {
+                changes.push(read);
+            }
             let exit_code = exit_code(call, &content).filter(|&code| code != 0 || !is_error);
-            Answer { content: unwrapped(content), is_error, exit_code, changes }
+            ToolOutput { content: unwrapped(content), is_error, exit_code, changes }
         })
     }
 }
@@ -361,7 +373,7 @@ fn usage(reply_id: String, message: &Record<'_>) -> Data {
 fn amend(change: &mut FileChange, shown: &Outcome<'_>) {
     change.diff = tools::hunks(shown.file_diff);
     change.created = shown.is_new_file.is_true();
-    change.before = shown.original_content.text().filter(|_| !change.created);
+    change.before = if change.created { None } else { shown.original_content.text() };
     let Some(after) = shown.new_content.text() else { return };
     change.exact = change.created;
     // The tool matches loosely, and the user may amend a change, so the text afterwards decides.
@@ -387,7 +399,10 @@ fn unwrapped(output: Content) -> Content {
 
 /// A command's report closes with a few labelled lines, which mention the code only if it is not 0.
 fn exit_code(call: &ToolCall, report: &Content) -> Option<i64> {
-    let report = (call.kind == ToolKind::Shell).then(|| report.text())?;
+    if call.kind != ToolKind::Shell {
+        return None;
+    }
+    let report = report.text();
     let mut has_finished = false;
     for line in report.lines().rev().filter(|line| *line != "</untrusted_context>") {
         match line.split_once(": ") {

@@ -6,18 +6,18 @@ use base::recent::RecentSet;
 use records::event::Origin;
 use serde::Deserialize;
 
-use crate::reading::fields::{self, Block, first, list, object, say, text_of};
+use crate::reading::fields::{self, Block, emit_message, first, list, object, text_of};
 use crate::reading::items::{each_item, find_item, opens_as_json, starts_too_deep};
 use crate::reading::saved;
 use crate::reading::scan::MAX_DEPTH;
-use crate::reading::tools::{Answer, Calls};
+use crate::reading::tools::{Calls, ToolOutput};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
 /// A message, an event, an event's `data`, or a document's own fields.
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
-pub struct Item<'a> {
+pub(crate) struct Item<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     id: Field<'a>,
@@ -56,8 +56,9 @@ impl<'a> Item<'a> {
     }
 
     fn body(&self) -> Field<'a> {
-        let text = Some(self.message).filter(|message| message.json().starts_with('"'));
-        first([self.content, self.text, self.parts, text.unwrap_or_default()])
+        let text =
+            if self.message.json().starts_with('"') { self.message } else { Field::default() };
+        first([self.content, self.text, self.parts, text])
     }
 
     fn is_message(&self) -> bool {
@@ -66,7 +67,7 @@ impl<'a> Item<'a> {
 }
 
 /// Whether a file has a message with one of the usual roles.
-fn has_talk(head: &Head) -> bool {
+fn has_message(head: &Head) -> bool {
     let is_talk = |item: &Item<'_>| item.is_message() && saved::speaker(item.role.tag()).is_some();
     let probe = |text: &str| {
         let item: Item<'_> = base::json::parse(text).ok()?;
@@ -75,7 +76,7 @@ fn has_talk(head: &Head) -> bool {
     find_item(head, probe).is_some()
 }
 
-pub struct Generic;
+pub(crate) struct Generic;
 
 impl Agent for Generic {
     fn about(&self) -> About<'_> {
@@ -101,7 +102,7 @@ impl Adapter for Generic {
     }
 
     fn detect_strictly(&self, head: &Head) -> bool {
-        head.starts_as_json() && has_talk(head)
+        head.starts_as_json() && has_message(head)
     }
 
     fn is_generic(&self) -> bool {
@@ -122,7 +123,7 @@ impl Adapter for Generic {
 
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let (mut calls, mut seen, mut title) = (Calls::default(), RecentSet::default(), None);
-        let mut odd_roles = RecentSet::default();
+        let mut unknown_roles = RecentSet::default();
         each_item(&files.transcript, out, |row, out| {
             let item: Item<'_> = base::json::parse(row.text)?;
             let inner = item.inner();
@@ -138,7 +139,7 @@ impl Adapter for Generic {
                     .role
                     .str()
                     .filter(|role| said.is_message() && saved::speaker(role).is_none());
-                if let Some(role) = role.filter(|role| odd_roles.insert(role)) {
+                if let Some(role) = role.filter(|role| unknown_roles.insert(role)) {
                     let role = base::text::one_line(&role, 40);
                     let what = format!(
                         "the role '{role}' was read as an agent's; write 'user' for a person"
@@ -155,20 +156,25 @@ impl Adapter for Generic {
 }
 
 /// Emits a message, a `tool.call` or a `tool.result`.
-pub fn event(kind: &str, item: &Item<'_>, calls: &mut Calls, out: &mut Emitter<'_>) -> Result<()> {
+pub(crate) fn event(
+    kind: &str,
+    item: &Item<'_>,
+    calls: &mut Calls,
+    out: &mut Emitter<'_>,
+) -> Result<()> {
     let call_id = item.call_id.string().unwrap_or_default();
     if kind == "tool.call" {
         return calls.call(call_id, item.name.tag(), item.arguments, out);
     }
     if kind == "tool.result" || (item.role.tag() == "tool" && item.call_id.is_present()) {
         let answer =
-            Answer { exit_code: item.exit_code.i64(), ..answer(item.content, item.is_error) };
+            ToolOutput { exit_code: item.exit_code.i64(), ..answer(item.content, item.is_error) };
         return calls.result(call_id, out, |_| answer);
     }
     if !item.is_message() {
         return Ok(());
     }
-    say("assistant", Origin::Reasoning, item.reasoning_content.text(), out)?;
+    emit_message("assistant", Origin::Reasoning, item.reasoning_content.text(), out)?;
     message(item, calls, out)?;
     for call in list::<Item<'_>>(item.tool_calls) {
         let function: Item<'_> = object(call.function);
@@ -179,9 +185,9 @@ pub fn event(kind: &str, item: &Item<'_>, calls: &mut Calls, out: &mut Emitter<'
     Ok(())
 }
 
-fn answer(content: Field<'_>, is_error: Field<'_>) -> Answer {
+fn answer(content: Field<'_>, is_error: Field<'_>) -> ToolOutput {
     let content = text_of(content).or_else(|| content.content()).unwrap_or_default();
-    Answer { content, is_error: is_error.is_true(), ..Answer::default() }
+    ToolOutput { content, is_error: is_error.is_true(), ..ToolOutput::default() }
 }
 
 /// Blocks of the usual kinds become events of their own. Any other structure is kept as it is.
@@ -195,7 +201,7 @@ fn message(item: &Item<'_>, calls: &mut Calls, out: &mut Emitter<'_>) -> Result<
     let parts = item.body().parse::<Vec<Field<'_>>>().unwrap_or_default();
     let blocks: Vec<Block<'_>> = parts.iter().copied().map(object).collect();
     if !blocks.iter().any(is_usual) {
-        return say(role, origin, item.body().content(), out);
+        return emit_message(role, origin, item.body().content(), out);
     }
     for (block, part) in blocks.iter().zip(parts) {
         match block.kind.tag() {
@@ -206,10 +212,10 @@ fn message(item: &Item<'_>, calls: &mut Calls, out: &mut Emitter<'_>) -> Result<
                 let call_id = block.tool_use_id.tag().to_owned();
                 calls.result(call_id, out, |_| answer(block.content, block.is_error))?;
             }
-            "thinking" | "reasoning" => block.say(out)?,
-            // These hold a file's bytes, which nobody reads or searches.
+            "thinking" | "reasoning" => block.emit(out)?,
+            // These hold a file's bytes, which are of no use for reading or search.
             "image" | "image_url" | "input_image" => {}
-            _ => say(role, origin, block.text.text().or_else(|| part.content()), out)?,
+            _ => emit_message(role, origin, block.text.text().or_else(|| part.content()), out)?,
         }
     }
     Ok(())

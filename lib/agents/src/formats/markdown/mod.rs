@@ -4,7 +4,7 @@ use base::error::{Error, Result};
 use base::lines::{Lines, MAX_LINE};
 use records::event::Origin;
 
-use crate::reading::fields::say;
+use crate::reading::fields::emit_message;
 use crate::reading::saved;
 use crate::source::Files;
 use crate::{About, Adapter, Agent, Emitter, Head, Identity, Outline, Row};
@@ -20,7 +20,7 @@ struct Heading {
 }
 
 impl Heading {
-    /// In any case, and whatever colon, emphasis or closing marks it has.
+    /// Ignores case, a colon, emphasis and closing marks.
     fn of(line: &str) -> Option<Self> {
         let marked = unindented(line)?;
         let text = marked.strip_prefix('#')?.trim_start_matches('#');
@@ -33,7 +33,8 @@ impl Heading {
 
 /// `None` for a line that is indented far enough to be code.
 fn unindented(line: &str) -> Option<&str> {
-    Some(line.trim_start_matches(' ')).filter(|rest| line.len() - rest.len() < 4)
+    let rest = line.trim_start_matches(' ');
+    (line.len() - rest.len() < 4).then_some(rest)
 }
 
 /// The mark and the length of the fence that is open.
@@ -63,7 +64,7 @@ impl Fence {
     }
 }
 
-/// The speakers' headings at the start of a file. At other levels than theirs, such words are content.
+/// The speakers' headings at the start of a file. They share one level; other levels are content.
 fn headings(head: &Head) -> Vec<Heading> {
     if head.bytes.starts_with(b"{\"") {
         return Vec::new();
@@ -72,23 +73,23 @@ fn headings(head: &Head) -> Vec<Heading> {
     let lines = text.split(['\n', '\r']).filter(|line| fence.is_outside(line));
     let mut all: Vec<Heading> = lines.filter_map(Heading::of).collect();
     let is_dialogue = |level: &usize| {
-        let has = |role| all.iter().any(|it| it.level == *level && it.role == role);
+        let has = |role| all.iter().any(|heading| heading.level == *level && heading.role == role);
         has("user") && has("assistant")
     };
-    let usual = all.iter().map(|it| it.level).find(|&level| level == USUAL_LEVEL);
+    let usual = all.iter().map(|heading| heading.level).find(|&level| level == USUAL_LEVEL);
     let level = [USUAL_LEVEL, 1, 3, 4, 5, 6].into_iter().find(is_dialogue);
-    let level = level.or(usual).or(all.first().map(|it| it.level));
-    all.retain(|it| Some(it.level) == level);
+    let level = level.or(usual).or(all.first().map(|heading| heading.level));
+    all.retain(|heading| Some(heading.level) == level);
     all
 }
 
-/// A manual may have a heading `System` or `User`, but hardly `Assistant` as well.
+/// A manual may have a heading `System` or `User`, but rarely `Assistant` as well.
 fn has_dialogue(head: &Head) -> bool {
     let headings = headings(head);
-    ["user", "assistant"].iter().all(|role| headings.iter().any(|it| it.role == *role))
+    ["user", "assistant"].iter().all(|role| headings.iter().any(|heading| heading.role == *role))
 }
 
-pub struct Markdown;
+pub(crate) struct Markdown;
 
 impl Agent for Markdown {
     fn about(&self) -> About<'_> {
@@ -177,7 +178,7 @@ impl Reader {
         }
         if is_outside && self.heading.is_none() && self.title.is_none() {
             let in_front_matter =
-                line.strip_prefix("title:").filter(|_| self.text.starts_with("---"));
+                if self.text.starts_with("---") { line.strip_prefix("title:") } else { None };
             let title = in_front_matter.or_else(|| unindented(line)?.strip_prefix("# "));
             self.title = title.map(|title| title.trim().trim_matches('"').to_owned());
         }
@@ -187,17 +188,18 @@ impl Reader {
 
     fn end_section(&mut self, out: &mut Emitter<'_>) -> Result<()> {
         let section = std::mem::take(&mut self.text);
-        // Blank lines go, but a first line keeps its indentation, which may make it code.
+        // Blank lines are dropped, but a first line keeps its indentation, which may make it code.
         let blank = section.len() - section.trim_start().len();
         let text = section[section[..blank].rfind('\n').map_or(0, |at| at + 1)..].trim_end();
         if self.heading.is_none() && text.is_empty() {
             return Ok(());
         }
         out.begin_row(&Row { line: self.start, text }, None, None);
-        let (role, origin) =
-            self.heading.map_or(("system", Origin::Injected), |it| (it.role, it.origin));
+        let (role, origin) = self
+            .heading
+            .map_or(("system", Origin::Injected), |heading| (heading.role, heading.origin));
         let is_only_title = self.heading.is_none() && self.title.is_some() && !text.contains('\n');
-        say(role, origin, (!is_only_title).then(|| text.into()), out)?;
+        emit_message(role, origin, (!is_only_title).then(|| text.into()), out)?;
         out.end_row(if is_only_title { "preamble" } else { "message" }, "")
     }
 }

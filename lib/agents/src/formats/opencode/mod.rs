@@ -8,9 +8,9 @@ use records::build;
 use records::event::{Data, FileOp, Origin, Tokens, ToolCall, Usage};
 use serde::Deserialize;
 
-use crate::reading::fields::{self, count, first, object, say};
+use crate::reading::fields::{self, count, emit_message, first, object};
 use crate::reading::items::{each_item, find_header, find_item};
-use crate::reading::tools::{self, Answer, Calls};
+use crate::reading::tools::{self, Calls, ToolOutput};
 use crate::source::Files;
 use crate::{About, Adapter, Agent, Emitter, Head, Identity, Outline, Row};
 
@@ -107,7 +107,7 @@ fn session(text: &str) -> Option<Identity> {
     Some(Identity { parent, ..fields::identity(Some(id), info.directory.string()) })
 }
 
-pub struct OpenCode;
+pub(crate) struct OpenCode;
 
 impl Agent for OpenCode {
     fn about(&self) -> About<'_> {
@@ -200,13 +200,18 @@ impl Reader {
         out.begin_row(row, part.id.string(), fields::timestamp(start));
         match (part.kind.tag(), message.role.tag()) {
             ("text", "user") if part.synthetic.is_true() => {
-                say("user", Origin::Injected, part.text.text(), out)?;
+                emit_message("user", Origin::Injected, part.text.text(), out)?;
             }
-            ("text", "user") => {
-                say("user", fields::prompter(self.is_subagent), typed(part.text), out)?
+            ("text", "user") => emit_message(
+                "user",
+                fields::prompt_origin(self.is_subagent),
+                typed(part.text),
+                out,
+            )?,
+            ("text", _) => emit_message("assistant", Origin::Agent, part.text.text(), out)?,
+            ("reasoning", _) => {
+                emit_message("assistant", Origin::Reasoning, part.text.text(), out)?
             }
-            ("text", _) => say("assistant", Origin::Agent, part.text.text(), out)?,
-            ("reasoning", _) => say("assistant", Origin::Reasoning, part.text.text(), out)?,
             ("tool", _) => {
                 let id = part.call_id.string().unwrap_or_default();
                 self.calls.call(id.clone(), part.tool.tag(), state.input, out)?;
@@ -230,7 +235,7 @@ fn typed(prompt: Field<'_>) -> Option<Content> {
     Some(
         inner
             .filter(is_one_argument)
-            .map_or((*prompt).into(), |it| it.replace("\\\"", "\"").into()),
+            .map_or((*prompt).into(), |argument| argument.replace("\\\"", "\"").into()),
     )
 }
 
@@ -247,19 +252,19 @@ fn usage(message: &Info<'_>) -> Data {
     Data::Usage(build!(Usage { reply_id, model: message.model_id.string(), tokens }))
 }
 
-fn answer(call: &ToolCall, state: &State<'_>) -> Answer {
+fn answer(call: &ToolCall, state: &State<'_>) -> ToolOutput {
     let Metadata { exit, diff, exists, display } = &*state.metadata;
-    let mut changes = tools::asked(call, |change| {
+    let mut changes = tools::requested_changes(call, |change| {
         change.diff = tools::hunks(*diff);
         change.created = change.op == FileOp::Write && exists.json() == "false";
         change.exact = change.created;
     });
     let seen = || {
         let (start, total) = (display.line_start.u64()?, display.total_lines.u64()?);
-        tools::seen_lines(call, &(**display).text.str()?, start, total)
+        tools::lines_read(call, &(**display).text.str()?, start, total)
     };
     changes.extend(seen());
-    Answer {
+    ToolOutput {
         content: first([state.output, state.error]).content().unwrap_or_default(),
         is_error: state.status.tag() == "error",
         exit_code: exit.i64(),

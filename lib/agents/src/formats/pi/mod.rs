@@ -13,10 +13,10 @@ use records::event::{Data, FileOp, Origin, SourceEvent, Tokens, ToolCall, ToolKi
 use serde::Deserialize;
 
 use crate::extract::Source;
-use crate::reading::fields::{self, Block, count, first, list, say, text_of};
+use crate::reading::fields::{self, Block, count, emit_message, first, list, text_of};
 use crate::reading::folders;
 use crate::reading::items::{each_item, find_item};
-use crate::reading::tools::{self, Answer, Calls};
+use crate::reading::tools::{self, Calls, ToolOutput};
 use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
 
@@ -24,7 +24,7 @@ const HOME_VARIABLE: &str = "PI_CODING_AGENT_DIR";
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
-struct Entry<'a> {
+struct TreeEntry<'a> {
     #[serde(rename = "type")]
     kind: Field<'a>,
     id: Field<'a>,
@@ -69,8 +69,8 @@ struct Details<'a> {
     truncation: Field<'a>,
 }
 
-fn header(text: &str) -> Option<Entry<'_>> {
-    let entry: Entry<'_> = base::json::parse(text).ok()?;
+fn header(text: &str) -> Option<TreeEntry<'_>> {
+    let entry: TreeEntry<'_> = base::json::parse(text).ok()?;
     // DeepSeek Harness opens with the same type, but has no `timestamp`.
     (entry.kind.tag() == "session" && entry.timestamp.str().is_some()).then_some(entry)
 }
@@ -81,7 +81,7 @@ fn named_id(path: &Path) -> Option<&str> {
     is_uuid(id).then_some(id)
 }
 
-pub struct Pi;
+pub(crate) struct Pi;
 
 impl Agent for Pi {
     fn about(&self) -> About<'_> {
@@ -119,7 +119,7 @@ impl Adapter for Pi {
 
     fn detect(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
-            let entry: Entry<'_> = base::json::parse(text).ok()?;
+            let entry: TreeEntry<'_> = base::json::parse(text).ok()?;
             let is_change = entry.kind.tag() == "thinking_level_change";
             (is_change || entry.message.role.tag() == "toolResult" || header(text).is_some())
                 .then_some(())
@@ -128,8 +128,9 @@ impl Adapter for Pi {
     }
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {
-        let found =
-            find_item(head, |text| header(text).map(|it| (it.id.string(), it.cwd.string())));
+        let found = find_item(head, |text| {
+            header(text).map(|header| (header.id.string(), header.cwd.string()))
+        });
         let (id, cwd) = found.unwrap_or_default();
         fields::identity(id.or_else(|| named_id(&files.transcript.path).map(str::to_owned)), cwd)
     }
@@ -137,7 +138,7 @@ impl Adapter for Pi {
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {
         let mut reader = Reader::default();
         each_item(&files.transcript, out, |row, out| {
-            let entry: Entry<'_> = base::json::parse(row.text)?;
+            let entry: TreeEntry<'_> = base::json::parse(row.text)?;
             let (id, time) = (entry.id.string(), fields::timestamp(entry.timestamp));
             // An entry's id has 8 digits, which is too few to tell sessions' rows apart.
             let row_id = id.as_ref().map(|id| format!("{id}@{}", time.as_deref().unwrap_or("")));
@@ -174,11 +175,11 @@ struct Reader {
 }
 
 impl Reader {
-    fn entry(&mut self, entry: &Entry<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
+    fn entry(&mut self, entry: &TreeEntry<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
         let last_id = std::mem::replace(&mut self.last_id, entry.id.string());
         if entry.parent_id.is_present() && entry.parent_id.string() != last_id {
             let branch = build!(SourceEvent { source_type: "branch".to_owned(), subtype: None });
-            out.emit_at(out.mark(), Data::Source(branch))?;
+            out.emit_at(out.position(), Data::Source(branch))?;
         }
         match entry.kind.tag() {
             "session" => {
@@ -189,7 +190,12 @@ impl Reader {
             }
             "session_info" => self.outline.title = entry.name.string(),
             "compaction" | "branch_summary" | "custom_message" => {
-                say("user", Origin::Injected, text_of(first([entry.summary, entry.content])), out)?;
+                emit_message(
+                    "user",
+                    Origin::Injected,
+                    text_of(first([entry.summary, entry.content])),
+                    out,
+                )?;
             }
             "message" => self.message(&entry.message, id, out)?,
             _ => {}
@@ -199,9 +205,9 @@ impl Reader {
 
     fn message(&mut self, message: &Message<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
         match message.role.tag() {
-            "user" => say("user", Origin::Human, text_of(message.content), out),
+            "user" => emit_message("user", Origin::Human, text_of(message.content), out),
             "custom" | "hookMessage" => {
-                say("user", Origin::Injected, text_of(message.content), out)
+                emit_message("user", Origin::Injected, text_of(message.content), out)
             }
             "assistant" => self.reply(message, id, out),
             "toolResult" => {
@@ -212,10 +218,10 @@ impl Reader {
                 let arguments = format!(r#"{{"command":"{}"}}"#, message.command.tag());
                 let arguments = serde_json::from_str(&arguments).unwrap_or_default();
                 self.calls.call(id.clone(), "user_shell", arguments, out)?;
-                self.calls.result(id, out, |_| Answer {
+                self.calls.result(id, out, |_| ToolOutput {
                     content: message.output.text().unwrap_or_default(),
                     exit_code: message.exit_code.i64(),
-                    ..Answer::default()
+                    ..ToolOutput::default()
                 })
             }
             _ => Ok(()),
@@ -223,13 +229,13 @@ impl Reader {
     }
 
     fn reply(&mut self, message: &Message<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
-        say("assistant", Origin::Agent, message.content.text(), out)?;
+        emit_message("assistant", Origin::Agent, message.content.text(), out)?;
         for block in list::<Block<'_>>(message.content) {
             if block.kind.tag() == "toolCall" {
                 let call_id = block.id.string().unwrap_or_default();
                 self.calls.call(call_id, block.name.tag(), block.arguments, out)?;
             }
-            block.say(out)?;
+            block.emit(out)?;
         }
         if !message.usage.is_object {
             return Ok(());
@@ -244,23 +250,25 @@ impl Reader {
     }
 }
 
-fn answer(call: &ToolCall, message: &Message<'_>) -> Answer {
+fn answer(call: &ToolCall, message: &Message<'_>) -> ToolOutput {
     let content = text_of(message.content).unwrap_or_default();
     let is_error = message.is_error.is_true();
     let exit_code = match (call.kind, is_error) {
         (ToolKind::Shell, true) => {
-            tools::closing_code(&content.text(), "Command exited with code ", "")
+            tools::trailing_exit_code(&content.text(), "Command exited with code ", "")
         }
         (ToolKind::Shell, false) => Some(0),
         _ => None,
     };
-    let mut changes = tools::asked(call, |change| {
+    let mut changes = tools::requested_changes(call, |change| {
         change.diff = tools::hunks(message.details.patch);
         change.exact = change.op == FileOp::Write;
     });
     let is_file_text = !message.details.truncation.is_present()
         && list::<Block<'_>>(message.content).len() == 1
         && !content.json().starts_with("\"Read image file");
-    changes.extend(tools::seen_whole(call, &content).filter(|_| is_file_text));
-    Answer { content, is_error, exit_code, changes }
+    if is_file_text {
+        changes.extend(tools::whole_file_read(call, &content));
+    }
+    ToolOutput { content, is_error, exit_code, changes }
 }

@@ -1,4 +1,4 @@
-//! What `install-hooks` did that the agents' files do not show, for undoing it.
+//! What `uninstall-hooks` needs to know, and cannot tell from the agents' files.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Wiring {
-    /// The Claude Code settings files that were wired.
+pub struct Installed {
+    /// The default agent's settings files that were wired.
     pub settings: BTreeSet<PathBuf>,
     /// The files that did not exist before.
     pub created: BTreeSet<PathBuf>,
 }
 
-impl Wiring {
-    /// Without the file, the usual places are still looked at.
+impl Installed {
+    /// A missing record is empty. The agents' usual files are checked in any case.
     pub fn load(home: &Home) -> Self {
         serde_json::from_slice(&std::fs::read(path(home)).unwrap_or_default()).unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! Text that was read from a file. It never shows CRLF or a byte order mark, so none is exact.
+//! Text that was read from a file. It never shows CRLF or a byte order mark, so it is never exact.
 
 use base::json::{self, Field};
 use base::paths::resolve_path;
@@ -12,12 +12,12 @@ use super::row::{Attachment, Details, ReadFile};
 const READ_LIMIT: usize = 2000;
 
 /// A file that is known to exist.
-pub fn seen(path: String) -> FileChange {
+pub(crate) fn seen(path: String) -> FileChange {
     build!(FileChange { path })
 }
 
 /// From the details of a Read.
-pub fn read(path: String, file: &ReadFile<'_>) -> FileChange {
+pub(crate) fn read(path: String, file: &ReadFile<'_>) -> FileChange {
     // Old versions read UTF-16 as if it were UTF-8.
     let is_text = !file.not_text.is_present() && !file.content.json().contains("\\u0000");
     let numbers = [file.start_line, file.num_lines, file.total_lines].map(|number| number.u64());
@@ -44,9 +44,9 @@ pub fn read(path: String, file: &ReadFile<'_>) -> FileChange {
 }
 
 /// From the numbered lines that the model was shown.
-pub fn shown(path: String, text: &str, has_limit: bool) -> FileChange {
+pub(crate) fn shown(path: String, text: &str, has_limit: bool) -> FileChange {
     let mut lines = text.split('\n').peekable();
-    let Some(run) = Run::take(&mut lines).filter(|run| run.longest < READ_LIMIT) else {
+    let Some(run) = NumberedLines::take(&mut lines).filter(|run| run.longest < READ_LIMIT) else {
         return seen(path);
     };
     let is_cut = lines.any(|note| note.to_lowercase().contains("truncat"));
@@ -59,7 +59,7 @@ pub fn shown(path: String, text: &str, has_limit: bool) -> FileChange {
 }
 
 /// An `@` mention, or a notice that something other than the agent's tools changed a file.
-pub fn attached(attachment: &Attachment<'_>, cwd: Option<&str>) -> Vec<FileChange> {
+pub(crate) fn attached(attachment: &Attachment<'_>, cwd: Option<&str>) -> Vec<FileChange> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Reread {
@@ -75,7 +75,8 @@ pub fn attached(attachment: &Attachment<'_>, cwd: Option<&str>) -> Vec<FileChang
         }
         "edited_text_file" => {
             let snippet = attachment.snippet.str().unwrap_or_default();
-            let length = attachment.reread_entry.parse::<Reread>().map(|it| it.content_length);
+            let length =
+                attachment.reread_entry.parse::<Reread>().map(|reread| reread.content_length);
             edited_outside(path, &snippet, length)
         }
         _ => Vec::new(),
@@ -86,7 +87,7 @@ fn edited_outside(path: String, snippet: &str, length: Option<usize>) -> Vec<Fil
     let mut lines = snippet.split('\n').peekable();
     let mut changes = Vec::new();
     while lines.peek().is_some() {
-        let Some(run) = Run::take(&mut lines) else {
+        let Some(run) = NumberedLines::take(&mut lines) else {
             lines.next();
             continue;
         };
@@ -101,7 +102,7 @@ fn edited_outside(path: String, snippet: &str, length: Option<usize>) -> Vec<Fil
 
 /// Lines with consecutive numbers.
 #[derive(Default)]
-struct Run {
+struct NumberedLines {
     start: u64,
     count: usize,
     longest: usize,
@@ -110,7 +111,7 @@ struct Run {
     text: String,
 }
 
-impl Run {
+impl NumberedLines {
     fn take<'a>(lines: &mut std::iter::Peekable<impl Iterator<Item = &'a str>>) -> Option<Self> {
         let mut run = Self { start: numbered(lines.peek()?)?.0, ..Self::default() };
         while let Some((number, line)) = lines.peek().and_then(|line| numbered(line))
@@ -127,7 +128,7 @@ impl Run {
 
     fn part(mut self, path: String) -> FileChange {
         if self.ends_empty {
-            // It may be no line at all, but what follows the file's last newline.
+            // An empty last line may be only what follows the file's last newline.
             self.text.pop();
         }
         let start_line = Some(self.start.max(1));

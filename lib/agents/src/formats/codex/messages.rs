@@ -1,4 +1,4 @@
-//! Messages: who really wrote each, and showing once what Codex logs twice.
+//! Tells who wrote each message, and emits once each message that Codex logs twice.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -12,11 +12,11 @@ use records::event::{self, Data, Origin, SourceEvent};
 
 use super::output::joined;
 use super::row::Node;
-use crate::{Emitter, Mark};
+use crate::{Emitter, RowPosition};
 
-/// How many messages may wait for their mirror.
-const MIRRORS_KEPT: usize = 256;
-/// The starts of what the harness says in the user's name, besides whole tagged blocks.
+/// How many messages may wait for their copy in the other log.
+const MAX_UNMATCHED: usize = 256;
+/// The starts of what the harness injects as user messages, besides whole tagged blocks.
 const INJECTED: [&str; 4] = [
     "# AGENTS.md instructions",
     "Warning: apply_patch was requested via",
@@ -28,61 +28,66 @@ const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:
 
 /// The two logs in a rollout. Most messages are in both, in either order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Side {
+pub(crate) enum Side {
     Model,
     Screen,
 }
 
 /// A user message with no labels. Only a prompt event in the next row proves that it was typed.
 struct Unlabelled {
-    mark: Mark,
+    position: RowPosition,
     blocks: Vec<String>,
 }
 
 #[derive(Default)]
-pub struct Talk {
+pub(crate) struct Messages {
     pub is_subagent: bool,
     /// The person ran a command, which the model is about to be told of.
     pub awaits_shell_echo: bool,
     /// A subagent's first instructions.
     pub brief: Option<String>,
-    unmirrored: VecDeque<(Side, Origin, u64)>,
-    held: Option<Unlabelled>,
+    unmatched: VecDeque<(Side, Origin, u64)>,
+    pending: Option<Unlabelled>,
     /// The event for this turn's prompt was seen, so user text that lacks one was not typed.
     has_prompt_event: bool,
     /// The length and key of the latest reply, which a compaction may repeat.
     last_reply: Option<(usize, u64)>,
 }
 
-impl Talk {
+impl Messages {
     /// Whether the current row's events wait for the next row.
-    pub fn is_holding(&self) -> bool {
-        self.held.is_some()
+    pub(crate) fn has_pending(&self) -> bool {
+        self.pending.is_some()
     }
 
-    /// Emits the held message, now that the row after it is known.
-    pub fn settle(&mut self, next: Option<&Node<'_>>, out: &mut Emitter<'_>) -> Result<()> {
-        let Some(Unlabelled { mark, blocks }) = self.held.take() else { return Ok(()) };
+    /// Emits the pending message, now that the row after it is known.
+    pub(crate) fn flush_pending(
+        &mut self,
+        next: Option<&Node<'_>>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
+        let Some(Unlabelled { position, blocks }) = self.pending.take() else { return Ok(()) };
         let event = next.filter(|node| matches!(node.kind.tag(), "user_message" | "UserMessage"));
         let shown = event.map(|event| joined(texts(event)));
         let is_typed = |text: &str| match &shown {
             Some(shown) => shown.contains(text.trim()) && !is_context(text),
-            None if self.awaits_mirror(Side::Screen, Origin::Human, key(text)).is_some() => true,
+            None if self.find_unmatched(Side::Screen, Origin::Human, key(text)).is_some() => true,
             None => !looks_injected(text) && (next.is_none() || !self.has_prompt_event),
         };
         let blocks: Vec<_> = blocks.iter().map(|text| (text.as_str(), is_typed(text))).collect();
-        // A huge prompt is in memory three times at this point.
+        // Frees one of the three copies of a huge prompt.
         drop(shown);
         let messages = self.user_messages(Side::Model, &blocks);
         if messages.is_empty() {
             let (source_type, subtype) = ("response_item".to_owned(), Some("message".to_owned()));
-            return out.emit_at(mark, Data::Source(build!(SourceEvent { source_type, subtype })));
+            return out
+                .emit_at(position, Data::Source(build!(SourceEvent { source_type, subtype })));
         }
-        messages.into_iter().try_for_each(|message| out.emit_at(mark.clone(), message))
+        messages.into_iter().try_for_each(|message| out.emit_at(position.clone(), message))
     }
 
     /// A `message` response item.
-    pub fn message(
+    pub(crate) fn message(
         &mut self,
         item: &Node<'_>,
         is_summary: bool,
@@ -112,21 +117,24 @@ impl Talk {
         let is_labelled = labels.iter().any(|label| label.tag() != "unknown");
         if !is_labelled || labels.len() != item.content.list.len() {
             let blocks = texts.into_iter().map(Cow::into_owned).collect();
-            self.held = Some(Unlabelled { mark: out.mark(), blocks });
+            self.pending = Some(Unlabelled { position: out.position(), blocks });
             return Ok(());
         }
-        let labelled = item.content.list.iter().zip(labels).filter(|(it, _)| has_text(it.text));
+        let labelled =
+            item.content.list.iter().zip(labels).filter(|(block, _)| has_text(block.text));
         let is_typed = labelled.map(|(_, label)| label.tag() == "user.text");
         let blocks: Vec<_> = texts
             .iter()
             .zip(is_typed)
             .map(|(text, is_typed)| (text.as_ref(), is_typed && !is_image_frame(text)))
             .collect();
-        self.user_messages(Side::Model, &blocks).into_iter().try_for_each(|it| out.emit(it))
+        self.user_messages(Side::Model, &blocks)
+            .into_iter()
+            .try_for_each(|message| out.emit(message))
     }
 
     /// The event that shows what was typed.
-    pub fn prompt(&mut self, event: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn prompt(&mut self, event: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let text = joined(texts(event));
         if is_context(&text) {
             return Ok(());
@@ -134,17 +142,19 @@ impl Talk {
         self.has_prompt_event = true;
         self.user_messages(Side::Screen, &[(&text, true)])
             .into_iter()
-            .try_for_each(|it| out.emit(it))
+            .try_for_each(|message| out.emit(message))
     }
 
     /// The injected blocks one by one, and then the typed ones as a single prompt.
     fn user_messages(&mut self, side: Side, blocks: &[(&str, bool)]) -> Vec<Data> {
-        let of_kind = |typed| blocks.iter().filter(move |it| it.1 == typed).map(|it| it.0);
+        let of_kind = |typed| {
+            blocks.iter().filter(move |(_, is_typed)| *is_typed == typed).map(|(text, _)| *text)
+        };
         let mut parts: Vec<_> = of_kind(false).map(|text| (text, Origin::Injected)).collect();
         let typed = joined(of_kind(true).map(Cow::Borrowed).collect());
-        if !typed.is_empty() && self.is_first_sight(side, Origin::Human, &typed) {
-            // What went unmirrored before this prompt is not the mirror of anything after it.
-            self.unmirrored.retain(|&(_, origin, _)| origin == Origin::Human);
+        if !typed.is_empty() && self.is_first_copy(side, Origin::Human, &typed) {
+            // An unmatched message before this prompt cannot be the copy of one after it.
+            self.unmatched.retain(|&(_, origin, _)| origin == Origin::Human);
             let (context, request) = split_request(&typed);
             let origin = if self.is_subagent { Origin::Agent } else { Origin::Human };
             parts.extend([(context, Origin::Injected), (request, origin)]);
@@ -161,26 +171,36 @@ impl Talk {
         }
     }
 
-    pub fn reply(&mut self, side: Side, node: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn reply(
+        &mut self,
+        side: Side,
+        node: &Node<'_>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         self.has_prompt_event &= node.phase.tag() == "commentary";
         for text in texts(node) {
             self.last_reply = Some((text.len(), key(&text)));
             // Only the model's copy ends in citations.
             let shown = text.split("<oai-mem-citation>").next().unwrap_or_default();
-            if self.is_first_sight(side, Origin::Agent, shown) {
+            if self.is_first_copy(side, Origin::Agent, shown) {
                 out.message("assistant", Origin::Agent, text.as_ref().into())?;
             }
         }
         Ok(())
     }
 
-    pub fn reasoning(&mut self, side: Side, node: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn reasoning(
+        &mut self,
+        side: Side,
+        node: &Node<'_>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
         let lists = [node.summary_text, node.raw_content];
         let listed = lists.into_iter().filter_map(Field::parse::<Vec<Field<'_>>>).flatten();
         let blocks = node.summary.list.iter().chain(&node.content.list).map(|block| block.text);
         let fields = blocks.chain(listed).chain([node.text]).filter(|&field| has_text(field));
         for text in fields.filter_map(Field::str) {
-            if self.is_first_sight(side, Origin::Reasoning, &text) {
+            if self.is_first_copy(side, Origin::Reasoning, &text) {
                 out.message("assistant", Origin::Reasoning, text.as_ref().into())?;
             }
         }
@@ -188,7 +208,7 @@ impl Talk {
     }
 
     /// A message from another agent.
-    pub fn letter(&mut self, item: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn agent_message(&mut self, item: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         // A provider that does not encrypt leaves plain words there. Ciphertext has no spaces.
         let blocks = item.content.list.iter().filter_map(|block| {
             block.text.str().or(block.encrypted_content.str().filter(|text| text.contains(' ')))
@@ -202,7 +222,7 @@ impl Talk {
     }
 
     /// A compaction's summary, unless it was just written as a reply. Its history repeats old rows.
-    pub fn compacted(&mut self, body: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    pub(crate) fn compacted(&mut self, body: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let Some(text) = body.message.string() else { return Ok(()) };
         let is_repeat = self.last_reply.is_some_and(|(length, reply)| {
             text.get(text.len().saturating_sub(length)..).is_some_and(|end| key(end) == reply)
@@ -210,27 +230,27 @@ impl Talk {
         if is_repeat { Ok(()) } else { out.message("user", Origin::Injected, text.as_str().into()) }
     }
 
-    pub fn end_turn(&mut self) {
-        self.unmirrored.clear();
+    pub(crate) fn end_turn(&mut self) {
+        self.unmatched.clear();
         self.has_prompt_event = false;
     }
 
-    fn awaits_mirror(&self, side: Side, origin: Origin, key: u64) -> Option<usize> {
-        self.unmirrored.iter().position(|&waiting| waiting == (side, origin, key))
+    fn find_unmatched(&self, side: Side, origin: Origin, key: u64) -> Option<usize> {
+        self.unmatched.iter().position(|&waiting| waiting == (side, origin, key))
     }
 
-    /// A message cancels one twin from the other side, so that words said twice still show twice.
-    fn is_first_sight(&mut self, side: Side, origin: Origin, text: &str) -> bool {
+    /// Each message matches only one copy in the other log, so words said twice still show twice.
+    fn is_first_copy(&mut self, side: Side, origin: Origin, text: &str) -> bool {
         let other = if side == Side::Model { Side::Screen } else { Side::Model };
         let key = key(text);
-        if let Some(twin) = self.awaits_mirror(other, origin, key) {
-            self.unmirrored.remove(twin);
+        if let Some(copy) = self.find_unmatched(other, origin, key) {
+            self.unmatched.remove(copy);
             return false;
         }
-        if self.unmirrored.len() == MIRRORS_KEPT {
-            self.unmirrored.pop_front();
+        if self.unmatched.len() == MAX_UNMATCHED {
+            self.unmatched.pop_front();
         }
-        self.unmirrored.push_back((side, origin, key));
+        self.unmatched.push_back((side, origin, key));
         true
     }
 }
@@ -287,6 +307,8 @@ fn split_request(text: &str) -> (&str, &str) {
         let at = places.find(|&at| at == 0 || text[..at].ends_with('\n'))?;
         Some((text[..at].trim_end(), text[at + heading.len()..].trim()))
     };
-    let has_context = text.trim_start().starts_with(['#', '<']);
-    REQUEST_HEADINGS.iter().filter(|_| has_context).find_map(find).unwrap_or(("", text))
+    if !text.trim_start().starts_with(['#', '<']) {
+        return ("", text);
+    }
+    REQUEST_HEADINGS.iter().find_map(find).unwrap_or(("", text))
 }
