@@ -1,9 +1,11 @@
-//! What the tests share: a throwaway machine to run pipelines on, and transcripts to feed them.
+//! What the tests share: a temporary HOME to run pipelines in, and transcripts to feed them.
 
+mod data;
 mod random;
 mod transcript;
 mod world;
 
+pub use data::{recording, recordings, shared, skip};
 pub use random::Random;
 pub use transcript::Transcript;
-pub use world::{Outcome, World, checkout, programs, shared};
+pub use world::{Outcome, World, checkout, programs};

@@ -25,7 +25,7 @@ impl Random {
         (0..length).map(|_| self.pick(&letters)).collect()
     }
 
-    /// A GitHub token that never was one. Made at run time, so that no scanner finds it in the source.
+    /// A fake GitHub token. Made at run time, so that no scanner finds it in the source.
     pub fn token(&mut self) -> String {
         let alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
         format!("{}_{}", "ghp", self.string(alphabet, 36))

@@ -30,16 +30,6 @@ pub fn programs() -> &'static Path {
     })
 }
 
-/// A path in the optional data set beside the checkout. Without it the test says that it skips.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let found = checkout().join("../shared").join(path).canonicalize().ok();
-    if found.is_none() {
-        // Written past the test runner's capture, so that it shows.
-        let _ = writeln!(std::io::stderr(), "skipped: ../shared/{path} is not there");
-    }
-    found
-}
-
 pub struct World {
     _folder: TempDir,
     home: PathBuf,
@@ -84,7 +74,8 @@ impl World {
 
     /// Puts a script first on PATH.
     pub fn program(&self, name: &str, script: &str) {
-        // A child writes it: a file that this process had open could be busy when another test forks.
+        // A child process writes the file. If this process had it open while another test
+        // forks, running it could fail with ETXTBSY.
         let install = format!("cat > bin/{name} && chmod +x bin/{name}");
         self.feed(&install, script).expect(0);
     }

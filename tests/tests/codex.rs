@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use daybook_tests::{World, checkout, shared};
+use daybook_tests::{World, checkout, recording};
 use serde_json::{Value, json};
 
 const A: &str = "019c0000-0000-7000-8000-00000000000a";
@@ -40,7 +40,10 @@ fn sessions(events: &[Value]) -> Vec<&[Value]> {
 
 fn session<'a>(events: &'a [Value], id_start: &str) -> &'a [Value] {
     let id = |events: &[Value]| events[0]["data"]["source"]["externalId"].to_string();
-    sessions(events).into_iter().find(|it| id(it)[1..].starts_with(id_start)).expect(id_start)
+    sessions(events)
+        .into_iter()
+        .find(|session| id(session)[1..].starts_with(id_start))
+        .expect(id_start)
 }
 
 /// A paginated rollout: a header with these fields, and then prompts.
@@ -224,7 +227,7 @@ fn a_reverted_thread_is_one_session_with_its_latest_name() {
 }
 
 #[test]
-fn only_the_rollouts_of_a_home_are_read_and_a_plain_one_beats_its_packed_sibling() {
+fn only_the_rollouts_of_a_home_are_read_and_a_plain_one_is_preferred_to_its_compressed_copy() {
     let world = World::new();
     let packed =
         |id, text| zstd::encode_all(rollout(json!({"id": id}), &[text]).as_bytes(), 1).unwrap();
@@ -278,21 +281,21 @@ fn damage_hides_nothing_else() {
             (format!("{text}{}", &rows[3][..40]).into(), false),
             (format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")).into(), false),
         ];
-        // A bare prompt has neither an id nor a time to be known again by.
+        // A bare prompt has no id and no time, so a repeat cannot be recognised.
         if name != "bare" {
             cases.push((text.repeat(2).into(), false));
         }
-        let gist = |events: &[Value]| {
+        let essentials = |events: &[Value]| {
             let kinds = ["message", "tool.call", "tool.result", "file.change", "usage"];
-            let gist = kinds.map(|kind| data(events, kind).cloned().collect::<Value>());
-            (events[0]["sessionId"].clone(), gist)
+            let essentials = kinds.map(|kind| data(events, kind).cloned().collect::<Value>());
+            (events[0]["sessionId"].clone(), essentials)
         };
-        let sound = gist(&extract(&text));
+        let undamaged = essentials(&extract(&text));
         for (case, (bytes, is_reported)) in cases.into_iter().enumerate() {
             let world = World::new();
             world.write("log.jsonl", bytes);
             let outcome = world.run("extract log.jsonl").expect(0);
-            assert_eq!(gist(&outcome.records()), sound, "{name}, case {case}");
+            assert_eq!(essentials(&outcome.records()), undamaged, "{name}, case {case}");
             assert_eq!(outcome.stderr.contains("log.jsonl:"), is_reported, "{name}, case {case}");
         }
     }
@@ -307,7 +310,7 @@ fn a_lost_header_leaves_the_id_to_the_file_name() {
 }
 
 fn recorded(place: &str) -> Option<Vec<Value>> {
-    let place = shared(&format!("recordings/codex-{place}"))?;
+    let place = recording(&format!("codex-{place}"))?;
     Some(World::new().records(&format!("extract '{}'", place.display())))
 }
 
@@ -324,23 +327,23 @@ fn the_recordings_have_the_right_counts() {
         ("0.177.3-edge/home", [1, 1, 0, 0, 3, 5, 46_483]),
         ("0.177.3-lifecycle/home", [4, 6, 2, 1, 0, 9, 130_594]),
     ] {
-        let Some(events) = recorded(place) else { return };
+        let Some(events) = recorded(place) else { continue };
         let mut calls: Vec<_> =
-            data(&events, "tool.call").map(|it| it["callId"].as_str()).collect();
+            data(&events, "tool.call").map(|call| call["callId"].as_str()).collect();
         let mut results: Vec<_> =
-            data(&events, "tool.result").map(|it| it["callId"].as_str()).collect();
+            data(&events, "tool.result").map(|result| result["callId"].as_str()).collect();
         calls.sort_unstable();
         results.sort_unstable();
         assert_eq!(calls, results, "{place}");
         let counts = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-        let tokens =
-            data(&events, "usage").flat_map(|it| counts.map(|name| it[name].as_u64().unwrap()));
+        let tokens = data(&events, "usage")
+            .flat_map(|usage| counts.map(|name| usage[name].as_u64().unwrap()));
         let found = [
             sessions(&events).len(),
             said(&events, "human").len(),
             data(&events, "tool.call").filter(|call| call["kind"] == "shell").count(),
             data(&events, "tool.result")
-                .filter(|it| it["exitCode"].as_i64().is_some_and(|code| code != 0))
+                .filter(|result| result["exitCode"].as_i64().is_some_and(|code| code != 0))
                 .count(),
             data(&events, "file.change").count(),
             data(&events, "usage").count(),
@@ -351,7 +354,7 @@ fn the_recordings_have_the_right_counts() {
 }
 
 #[test]
-fn migrating_or_packing_a_recording_changes_nothing() {
+fn migrating_or_compressing_a_recording_changes_nothing() {
     for (before, after) in [
         ("0.130.0-direct/home", "0.177.3-edge/migrated-from-0.130.0"),
         ("0.177.3-lifecycle/home/archived_sessions", "0.177.3-lifecycle/compressed"),
@@ -373,8 +376,11 @@ fn migrating_or_packing_a_recording_changes_nothing() {
 fn recorded_output_is_whole_where_the_model_saw_it_cut() {
     let numbers: String = (1..=12_000).map(|number| format!("{number}\n")).collect();
     for place in ["0.177.3-code/home", "0.177.3-direct/home"] {
-        let Some(events) = recorded(place) else { return };
-        assert_eq!(data(&events, "tool.result").filter(|it| it["content"] == *numbers).count(), 1);
+        let Some(events) = recorded(place) else { continue };
+        assert_eq!(
+            data(&events, "tool.result").filter(|result| result["content"] == *numbers).count(),
+            1
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-//! Exports, event streams, plugins and sync: sessions on their way between libraries.
+//! Exports, event streams, plugins and sync: moving sessions between libraries.
 
 use daybook_tests::{Random, Transcript, World, checkout};
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ fn library_files(world: &World, folder: &str) -> String {
 }
 
 #[test]
-fn an_export_comes_back_as_it_went_and_adds_nothing_at_home() {
+fn an_export_round_trips_and_adds_nothing_to_its_own_library() {
     let world = World::new();
     rich_session(&world);
     world.ok(&format!("daybook import {}/tests/fixtures/demo", checkout().display()));
@@ -57,7 +57,7 @@ fn an_export_with_more_in_it_is_kept() {
 }
 
 #[test]
-fn an_export_never_overwrites_and_tells_of_secrets() {
+fn an_export_never_overwrites_and_warns_of_secrets() {
     let (world, token) = (World::new(), Random::new(3).token());
     Transcript::new(1).prompt(&format!("use {token}")).save(&world);
     world.ok("daybook import");
@@ -86,7 +86,7 @@ fn an_export_never_overwrites_and_tells_of_secrets() {
 }
 
 #[test]
-fn a_stream_that_is_not_whole_is_refused() {
+fn a_stream_that_is_incomplete_is_refused() {
     let world = World::new();
     Transcript::new(1).prompt("a").reply("b").save(&world);
     for (harm, cause) in [
@@ -178,7 +178,7 @@ fn books_are_searched() {
 }
 
 #[test]
-fn sessions_that_grew_apart_keep_both_versions_and_prefixes_merge() {
+fn sessions_that_diverged_keep_both_versions_and_prefixes_merge() {
     let world = World::new();
     let import = |library: &str, transcripts: [Transcript; 2]| {
         transcripts.iter().for_each(|transcript| drop(transcript.save(&world)));
@@ -206,7 +206,7 @@ fn sessions_that_grew_apart_keep_both_versions_and_prefixes_merge() {
 }
 
 #[test]
-fn sync_copies_no_damage_and_mends_what_it_can() {
+fn sync_copies_no_damage_and_repairs_what_it_can() {
     let world = World::new();
     Transcript::new(1).prompt("one").save(&world);
     world.ok("daybook import && daybook sync backup");

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use daybook_tests::{Random, Transcript, World, shared};
+use daybook_tests::{Random, Transcript, World, recording};
 use serde_json::{Value, json};
 
 const LEDGER: &str = "agent-sessions.md";
@@ -24,7 +24,7 @@ fn event(world: &World, name: &str, session: &Transcript) -> String {
         .to_string()
 }
 
-/// Runs a hook that must succeed in silence.
+/// Runs a hook that must succeed and print nothing.
 #[track_caller]
 fn fire(world: &World, command: &str, payload: &str) {
     let outcome = world.feed(command, payload).expect(0);
@@ -33,8 +33,13 @@ fn fire(world: &World, command: &str, payload: &str) {
 
 #[track_caller]
 fn eventually(what: &str, mut is_done: impl FnMut() -> bool) {
-    let nap = || std::thread::sleep(Duration::from_millis(100));
-    assert!((0..600).any(|_| is_done() || (nap(), false).1), "{what} never happened");
+    for _ in 0..600 {
+        if is_done() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    panic!("{what} never happened");
 }
 
 fn line(id: &str, prompt: &str) -> String {
@@ -44,7 +49,7 @@ fn line(id: &str, prompt: &str) -> String {
 }
 
 fn field(records: &[Value], name: &str) -> Vec<String> {
-    records.iter().map(|it| it[name].as_str().unwrap_or("-").to_owned()).collect()
+    records.iter().map(|record| record[name].as_str().unwrap_or("-").to_owned()).collect()
 }
 
 #[test]
@@ -133,7 +138,8 @@ fn the_resume_command_reaches_any_folder_and_runs_nothing_else() {
 #[test]
 fn rewriting_keeps_every_other_byte_the_link_and_the_mode() {
     let (world, mut random) = (World::new(), Random::new(3));
-    let mut lines: Vec<String> = (0..900).map(|it| line(&format!("s-{it}"), "start")).collect();
+    let mut lines: Vec<String> =
+        (0..900).map(|number| line(&format!("s-{number}"), "start")).collect();
     lines[7] = lines[7].replace("`\n", "` my `note`\r\n");
     lines[899] += "My own line about `claude --resume s-3`";
     let real = world.write("notes/ledger.md", lines.concat());
@@ -169,19 +175,22 @@ fn sixty_four_hooks_at_once_leave_sixty_four_lines() {
 #[test]
 fn a_killed_hook_never_cuts_the_ledger_short() {
     let world = World::new();
-    world.write(LEDGER, (0..20_000).map(|it| line(&format!("s-{it}"), "go")).collect::<String>());
+    world.write(
+        LEDGER,
+        (0..20_000).map(|number| line(&format!("s-{number}"), "go")).collect::<String>(),
+    );
     for round in 0..60 {
         let payload = prompt(["s-5", "s-19999"][round % 2], "/p", &"x".repeat(round * 7 % 40 + 1));
         let mut hook = world.command(&format!("exec hook-log '{payload}'")).spawn().unwrap();
         std::thread::sleep(Duration::from_micros(500 * round as u64));
         hook.kill().unwrap();
         hook.wait().unwrap();
-        assert_eq!(world.read(LEDGER).lines().filter(|it| it.ends_with('`')).count(), 20_000);
+        assert_eq!(world.read(LEDGER).lines().filter(|entry| entry.ends_with('`')).count(), 20_000);
     }
 }
 
 #[test]
-fn no_fault_shows() {
+fn an_error_never_reaches_the_agent() {
     let world = World::new();
     let good = prompt("s-1", "/p", "hello");
     for payload in ["", "{", "[]", "null", "\u{0}\u{ff}", "{}", &"{\"a\":".repeat(100_000)] {
@@ -285,7 +294,8 @@ fn a_burst_of_stops_has_one_archiver_which_waits_for_the_last_turn() {
 #[test]
 fn notify_gives_a_line_and_has_the_rollout_archived() {
     let world = World::new();
-    let [parent, child] = [1, 2].map(|it| format!("01a2ac6e-1bc9-7901-9e0d-00000000000{it}"));
+    let [parent, child] =
+        [1, 2].map(|number| format!("01a2ac6e-1bc9-7901-9e0d-00000000000{number}"));
     for (id, parent) in [(&parent, None), (&child, Some(&parent))] {
         let header = json!({"type": "session_meta", "payload": {"id": id, "cwd": "/api", "parent_thread_id": parent}});
         let said =
@@ -317,8 +327,9 @@ fn session_start_prints_the_projects_last_ten_titles() {
     let output = world.feed("hook-log", &payload).expect(0).records().remove(0);
     assert_eq!(output["hookSpecificOutput"]["hookEventName"], "SessionStart");
     let context = output["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
-    let titles: Vec<_> = context.lines().skip(1).filter_map(|it| it.split(": ").nth(1)).collect();
-    assert_eq!(titles, (2..=11).rev().map(|it| format!("Task {it}")).collect::<Vec<_>>());
+    let titles: Vec<_> =
+        context.lines().skip(1).filter_map(|line| line.split(": ").nth(1)).collect();
+    assert_eq!(titles, (2..=11).rev().map(|number| format!("Task {number}")).collect::<Vec<_>>());
 
     let attachment = json!({"type": "hook_additional_context", "content": [context]});
     starting.row(json!({"type": "attachment", "attachment": attachment})).prompt("Hi").save(&world);
@@ -328,9 +339,9 @@ fn session_start_prints_the_projects_last_ten_titles() {
 }
 
 #[test]
-fn a_forgotten_session_leaves_the_ledger_and_the_journal_for_good() {
+fn a_forgotten_session_leaves_the_ledger_and_the_journal_permanently() {
     let world = World::new();
-    let [secret, other] = [1, 2].map(|it| Transcript::new(it).prompt("go"));
+    let [secret, other] = [1, 2].map(|number| Transcript::new(number).prompt("go"));
     world.write(LEDGER, "# Mine\n");
     let both = || {
         fire(&world, "hook-log", &prompt(&secret.id, "/p", "walrus"));
@@ -368,16 +379,15 @@ fn add_fills_in_old_sessions_once_and_find_falls_back_to_the_library() {
 
 #[test]
 fn the_recorded_payloads_give_a_line_for_each_session_of_a_person() {
-    let Some(recordings) = shared("recordings") else { return };
     for (file, agent, latest) in [
-        ("claude-2.1.358/hook", "claude", &["Commit everything.", "-", "-"][..]),
+        ("claude-2.1.358-excerpt/hook", "claude", &["Commit everything.", "-", "-"][..]),
         ("codex-0.177.3-direct/hook", "codex", &["One more thing: bump the version.", "-"]),
         ("codex-0.177.3-lifecycle/notify", "codex", &["-", "Only cache the token lookup.", "-"]),
         ("codex-0.63.0-shell_command/notify", "codex", &["What is still uncommitted?"]),
     ] {
+        let Some(payloads) = recording(&format!("{file}-payloads.jsonl")) else { continue };
         let world = World::new();
-        let payloads = fs::read_to_string(recordings.join(format!("{file}-payloads.jsonl")));
-        for payload in payloads.unwrap().lines() {
+        for payload in fs::read_to_string(payloads).unwrap().lines() {
             fire(&world, &format!("hook-log {agent}"), payload);
         }
         assert_eq!(field(&world.records("ledger"), "latest"), latest, "{file}");

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 const PIECE: usize = 4 << 20;
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
-/// What has a meaning to JSON, Markdown, HTML, a shell or a terminal.
-const AWKWARD: [&str; 40] = [
+/// Strings that are special to JSON, Markdown, HTML, a shell or a terminal.
+const SPECIAL: [&str; 40] = [
     "\n",
     "\n\n",
     "\r",
@@ -54,8 +54,8 @@ const AWKWARD: [&str; 40] = [
     "word",
 ];
 
-fn awkward(random: &mut Random) -> String {
-    (0..1 + random.below(10)).map(|_| random.pick(&AWKWARD)).collect()
+fn special_text(random: &mut Random) -> String {
+    (0..1 + random.below(10)).map(|_| random.pick(&SPECIAL)).collect()
 }
 
 fn any_bytes(random: &mut Random, length: usize) -> Vec<u8> {
@@ -125,7 +125,8 @@ fn bytes_come_back_across_the_size_of_a_piece() {
 #[test]
 fn a_compressed_transcript_comes_back_as_its_content_wherever_it_was_cut() {
     let world = World::new();
-    let transcript = (0..3).fold(Transcript::new(1), |it, turn| it.prompt(&format!("turn {turn}")));
+    let transcript =
+        (0..3).fold(Transcript::new(1), |session, turn| session.prompt(&format!("turn {turn}")));
     let frame = |row: &Value| zstd::encode_all(format!("{row}\n").as_bytes(), 1).unwrap();
     let frames: Vec<u8> = transcript.rows.iter().flat_map(frame).collect();
     for eighth in 3..=8 {
@@ -165,7 +166,7 @@ fn generated(number: u32, random: &mut Random, text: impl Fn(&mut Random) -> Str
 fn an_export_imports_and_exports_to_the_same_bytes() {
     let (world, mut random) = (World::new(), Random::new(2));
     for number in 1..=6 {
-        generated(number, &mut random, awkward).save(&world);
+        generated(number, &mut random, special_text).save(&world);
     }
     world.ok("store add");
     for (index, session) in world.records("store list").iter().enumerate() {
@@ -213,7 +214,7 @@ fn an_exact_search_finds_what_a_plain_scan_does() {
         let expected: Vec<&str> = truth
             .iter()
             .flat_map(|(id, texts)| {
-                texts.iter().filter(|it| it.contains(&lowered)).map(|_| id.as_str())
+                texts.iter().filter(|text| text.contains(&lowered)).map(|_| id.as_str())
             })
             .collect();
         let script = "IFS= read -rd '' phrase; search --exact --matches -- \"$phrase\" </dev/null";
@@ -250,8 +251,10 @@ fn active_marks(line: &str) -> String {
     while let Some(c) = chars.next() {
         if c == '`' {
             let run = 1 + std::iter::from_fn(|| chars.next_if_eq(&'`')).count();
-            span =
-                [(0, run), (run, 0)].iter().find(|(from, _)| *from == span).map_or(span, |it| it.1);
+            span = [(0, run), (run, 0)]
+                .iter()
+                .find(|(from, _)| *from == span)
+                .map_or(span, |pair| pair.1);
         } else if span == 0 && c == '\\' {
             chars.next();
         } else if span == 0 && "#*_[]<>|~".contains(c) {
@@ -265,7 +268,7 @@ fn active_marks(line: &str) -> String {
 /// The tags, with their attributes' names.
 fn html_skeleton(page: &str) -> String {
     let (tag, value) = (Regex::new("<[^>]*>?").unwrap(), Regex::new("\"[^\"]*\"").unwrap());
-    tag.find_iter(page).map(|it| value.replace_all(it.as_str(), "") + "\n").collect()
+    tag.find_iter(page).map(|found| value.replace_all(found.as_str(), "") + "\n").collect()
 }
 
 #[test]
@@ -289,7 +292,7 @@ fn no_text_escapes_its_fence_or_element() {
         let tame = skeleton(&document(if lines { "\n" } else { "" }, format));
         assert!(tame.lines().count() > 20, "{tame}");
         for _ in 0..12 {
-            let text = awkward(&mut random);
+            let text = special_text(&mut random);
             let text = if lines {
                 text + "\n"
             } else {
@@ -303,7 +306,8 @@ fn no_text_escapes_its_fence_or_element() {
 #[test]
 fn a_resume_command_is_the_words_that_it_was_made_of() {
     let (world, mut random) = (World::new(), Random::new(7));
-    let folders: Vec<String> = (0..27).map(|_| format!("/{}x", awkward(&mut random))).collect();
+    let folders: Vec<String> =
+        (0..27).map(|_| format!("/{}x", special_text(&mut random))).collect();
     for (number, folder) in (1..).zip(&folders) {
         Transcript::new(number).in_folder(folder).prompt("hi").save(&world);
     }

@@ -1,4 +1,4 @@
-//! A library that version 0.1.0 wrote must open whole for ever. Never change or remake the fixture.
+//! A library that version 0.1.0 wrote must always open with nothing lost. Never change or remake the fixture.
 //!
 //! It holds Claude Code sessions 1 (with a subagent, spilled output, a backup and a deleted summary),
 //! 2 (grown, and summarized), 3 (rewritten) and 4 (forgotten), an event stream of 5, and Codex's 6.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use daybook_tests::{Transcript, World, shared};
+use daybook_tests::{Transcript, World, recording};
 use serde_json::json;
 
 const AGENT: &str = "#!/bin/bash\necho \"${0##*/} $* in ${PWD#\"$HOME\"/}\"\n";
@@ -35,7 +35,7 @@ fn full_session(world: &World) -> Transcript {
 }
 
 fn rollout(world: &World, folder: &str, number: u32, base: Option<u32>) -> PathBuf {
-    let (id, base) = (format!("{THREAD}{number}"), base.map(|it| format!("{THREAD}{it}")));
+    let (id, base) = (format!("{THREAD}{number}"), base.map(|base| format!("{THREAD}{base}")));
     let about = json!({"id": id, "cwd": world.path("shop"), "forked_from_id": base, "history_base": {"thread_id": base}});
     let header = json!({"type": "session_meta", "payload": about});
     let said = json!({"type": "event_msg", "payload": {"type": "user_message", "message": "Go"}});
@@ -50,7 +50,7 @@ fn history_row(session: &Transcript, text: &str) -> String {
 }
 
 #[test]
-fn restore_puts_every_file_back_with_a_fresh_time_into_the_home_of_today() {
+fn restore_puts_every_file_back_with_a_fresh_time_into_the_current_home() {
     let world = world_with_agents();
     full_session(&world);
     world.ok("find .claude -exec touch -t 202001010000 {} +; store add; mv .claude old");
@@ -72,7 +72,7 @@ fn restore_overwrites_nothing() {
     world.ok("rm .claude/projects/*/*/tool-results/big.txt");
     let outcome = world.run("store restore 00000001").expect(1);
     let counts = ["written", "present", "conflicts"]
-        .map(|it| outcome.records()[0][it].as_array().unwrap().len());
+        .map(|field| outcome.records()[0][field].as_array().unwrap().len());
     assert_eq!(counts, [1, 2, 1]);
     assert!(outcome.stderr.contains("abc@v1: a different file is there"));
     assert_eq!(
@@ -227,7 +227,7 @@ fn the_history_stands_in_for_sessions_that_are_gone() {
         );
     }
 
-    // The library's own transcript counts as much as one on disk, and forgetting holds.
+    // A transcript in the library counts like one on disk, and a forgotten session stays out.
     world.ok("store forget 00000002; rm -r .claude/projects");
     world.write(".claude/history.jsonl", rows.concat() + &history_row(&gone, "Again"));
     let sessions = world.records("store add --quiet && store list --all-versions");
@@ -235,7 +235,7 @@ fn the_history_stands_in_for_sessions_that_are_gone() {
 }
 
 #[test]
-fn a_transcript_that_turns_up_replaces_its_stand_in() {
+fn a_transcript_that_appears_replaces_its_stand_in() {
     let world = World::new();
     let session = Transcript::new(1).prompt("Go");
     world.write(".claude/history.jsonl", history_row(&session, &"walrus ".repeat(500)));
@@ -251,18 +251,19 @@ fn a_transcript_that_turns_up_replaces_its_stand_in() {
 
 #[test]
 fn recorded_homes_come_back_byte_for_byte() {
-    let Some(recordings) = shared("recordings") else { return };
     for (name, home) in [
         ("claude-2.1.358", ".claude"),
         ("claude-2.0.76", ".claude"),
         ("claude-1.0.128", ".claude"),
+        ("claude-2.1.358-excerpt", ".claude"),
         ("codex-0.177.3-lifecycle", ".codex"),
         ("codex-0.20.0-legacy", ".codex"),
     ] {
+        let Some(folder) = recording(name) else { continue };
         let world = World::new();
-        let recorded = recordings.join(name).join("home").display().to_string();
+        let recorded = folder.join("home").display().to_string();
         let sessions = world.records(&format!("store add '{recorded}' | grep -v '\"import\"'"));
-        for session in sessions.iter().filter(|it| it["parent"].is_null()) {
+        for session in sessions.iter().filter(|session| session["parent"].is_null()) {
             world.ok(&format!("store restore {}", session["id"]));
         }
         // Not restored: the names of threads, and an empty transcript with its warm-up subagents.

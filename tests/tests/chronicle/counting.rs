@@ -9,7 +9,7 @@ use crate::{SHOP, TOKEN, assert_has, deciding, shop, summarize};
 fn stats(world: &World, flags: &str) -> Value {
     let rows = world.records(&format!("daybook stats --json {flags}"));
     rows.iter()
-        .map(|it| json!([it["group"], it["sessions"], it["prompts"], it["tokens"]]))
+        .map(|row| json!([row["group"], row["sessions"], row["prompts"], row["tokens"]]))
         .collect()
 }
 
@@ -55,7 +55,7 @@ fn what_a_fork_copied_counts_once_even_if_the_copy_is_zeroed() {
         assert_eq!(stats(&world, "")[1], json!([null, 2, 3, 45]));
         let figures = &world.records("chronicle figures shop")[0];
         let counts =
-            ["prompts", "toolCalls", "linesAdded", "commandsFailed"].map(|it| &figures[it]);
+            ["prompts", "toolCalls", "linesAdded", "commandsFailed"].map(|name| &figures[name]);
         assert_eq!(json!(counts), json!([3, 2, 1, 1]));
     }
 }

@@ -51,7 +51,11 @@ fn deciding(title: &str, decisions: &[&str]) -> Value {
 
 /// One field of each record of a type.
 fn column(records: &[Value], type_name: &str, field: &str) -> Value {
-    records.iter().filter(|it| it["type"] == type_name).map(|it| it[field].clone()).collect()
+    records
+        .iter()
+        .filter(|record| record["type"] == type_name)
+        .map(|record| record[field].clone())
+        .collect()
 }
 
 #[track_caller]

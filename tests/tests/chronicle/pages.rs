@@ -169,7 +169,7 @@ fn markdown_structure(page: &str) -> Vec<String> {
             None if ticks.len() >= 3 && !line[ticks.len()..].contains('`') => fence = Some(ticks),
             None => {
                 let line = without_code_spans(&line.replace("\\\\", "").replace("\\`", ""));
-                let opens = ["#", "---", "~~~", "|", ">"].iter().any(|it| line.starts_with(it));
+                let opens = ["#", "---", "~~~", "|", ">"].iter().any(|mark| line.starts_with(mark));
                 let active = |mark: &str| {
                     line.matches(mark).count() - line.matches(&format!("\\{mark}")).count()
                 };
@@ -188,7 +188,10 @@ fn markdown_structure(page: &str) -> Vec<String> {
 }
 
 fn without_code_spans(line: &str) -> String {
-    let Some(start) = line.find('`').filter(|_| !line.starts_with("<summary>")) else {
+    if line.starts_with("<summary>") {
+        return line.to_owned();
+    }
+    let Some(start) = line.find('`') else {
         return line.to_owned();
     };
     let inside = line[start..].trim_start_matches('`');

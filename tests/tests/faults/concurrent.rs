@@ -23,7 +23,7 @@ fn nothing_is_lost_doubled_or_half_read() {
     let start = |number| Transcript::new(number).prompt("start");
     let sessions = [1, 2].map(|number| {
         start(number).save(&world);
-        (0..TURNS).fold(start(number), |it, turn| it.reply(&format!("wombat {turn}")))
+        (0..TURNS).fold(start(number), |session, turn| session.reply(&format!("wombat {turn}")))
     });
     let stop = json!({"hook_event_name": "Stop", "session_id": sessions[0].id, "transcript_path": world.path(&sessions[0].path())});
     world.write("payload", stop.to_string());
@@ -60,7 +60,7 @@ fn nothing_is_lost_doubled_or_half_read() {
             for session in &sessions {
                 let line = format!("{}\n", session.rows[row]);
                 let file = OpenOptions::new().append(true).open(world.path(&session.path()));
-                // Each row comes in two halves, and somebody gets to work in between.
+                // Each row is written in two halves, and another program runs in between.
                 for half in <[&str; 2]>::from(line.split_at(random.below(line.len()))) {
                     file.as_ref().unwrap().write_all(half.as_bytes()).unwrap();
                     let seen = rounds.load(Ordering::Relaxed);
@@ -108,7 +108,7 @@ fn verify_misses_nothing_that_is_forgotten_meanwhile() {
     let world = World::new();
     Transcript::new(1).prompt("one").save(&world);
     world.ok("store add");
-    // Reading a FIFO holds verify up after it has listed the files, and before it reads the piece.
+    // Reading a FIFO blocks verify after it has listed the files, and before it reads the piece.
     let manifest = format!(".daybook/library/manifests/{0}.{0}.zst", "f".repeat(64));
     let outcome = world.run(&format!(
         "mkfifo {manifest}; store verify & exec 3>{manifest}

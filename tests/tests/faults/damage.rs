@@ -1,40 +1,42 @@
-//! Files that are damaged, missing or late, and histories that went apart.
+//! Files that are damaged, missing or late, and histories that diverged.
 
 use daybook_tests::{Random, Transcript, World};
 use serde_json::json;
 
 use crate::{holds, session_with_companions, state};
 
-fn shelf(world: &World, name: &str) -> Vec<String> {
+fn files_in(world: &World, name: &str) -> Vec<String> {
     world.ok(&format!("find .daybook/library/{name} -type f")).lines().map(str::to_owned).collect()
 }
 
-/// Imports a session turn by turn, and gives it with the manifest of each turn.
+/// Imports a session turn by turn, and returns it with the manifest of each turn.
 fn grown(world: &World, turns: &[&str]) -> (Transcript, Vec<String>) {
     let (mut transcript, mut manifests) = (Transcript::new(1), Vec::new());
     for turn in turns {
         transcript = transcript.prompt(turn);
         transcript.save(world);
         world.ok("store add");
-        manifests.extend(shelf(world, "manifests").into_iter().find(|it| !manifests.contains(it)));
+        manifests.extend(
+            files_in(world, "manifests").into_iter().find(|name| !manifests.contains(name)),
+        );
     }
     (transcript, manifests)
 }
 
 #[test]
-fn a_library_that_is_read_while_it_is_being_copied_comes_right() {
+fn a_library_that_is_read_while_it_is_being_copied_is_complete_afterwards() {
     let world = World::new();
     session_with_companions(&world, 1, "quokka");
     world.ok("store add && rm -r .claude");
     let whole = world.ok("store list --subagents && search --matches quokka");
-    for piece in shelf(&world, "pieces") {
+    for piece in files_in(&world, "pieces") {
         world.ok(&format!("rm -r .daybook/cache; mv {piece} late; store list; mv late {piece}"));
         assert_eq!(world.ok("store list --subagents && search --matches quokka"), whole);
     }
 }
 
 #[test]
-fn a_damaged_manifest_is_told_of_until_a_backup_is_copied_over_it() {
+fn a_damaged_manifest_is_reported_until_a_backup_is_copied_over_it() {
     let world = World::new();
     let (transcript, manifests) = grown(&world, &["one", "two"]);
     world.ok("rm -r .claude");
@@ -54,14 +56,14 @@ fn a_flipped_bit_anywhere_in_a_grown_session_is_repaired_from_its_source() {
     let (world, mut random) = (World::new(), Random::new(8));
     let (_, manifests) = grown(&world, &["one", "two", "three"]);
     let whole = state(&world, ".daybook");
-    for (index, file) in manifests.into_iter().chain(shelf(&world, "pieces")).enumerate() {
+    for (index, file) in manifests.into_iter().chain(files_in(&world, "pieces")).enumerate() {
         let sound = std::fs::read(world.path(&file)).unwrap();
         let flipped = std::iter::repeat_with(|| {
             let mut bytes = sound.clone();
             bytes[random.below(sound.len())] ^= 1 << random.below(8);
             bytes
         });
-        // Some bits of a frame mean nothing, and flipping one is no damage.
+        // Some bits of a zstd frame are unused, so flipping one does no damage.
         let content = |packed: &[u8]| zstd::bulk::decompress(packed, 1 << 20).ok();
         world.write(&file, { flipped }.find(|bytes| content(bytes) != content(&sound)).unwrap());
         if index % 2 == 1 {
@@ -77,7 +79,7 @@ fn a_flipped_bit_anywhere_in_a_grown_session_is_repaired_from_its_source() {
 }
 
 #[test]
-fn an_import_goes_on_past_a_manifest_that_cannot_be_mended() {
+fn an_import_continues_past_a_manifest_that_cannot_be_repaired() {
     let world = World::new();
     let (transcript, manifests) = grown(&world, &["one", "two", "three"]);
     world.write(&manifests[1], "");
@@ -93,17 +95,17 @@ fn a_damaged_tombstone_still_keeps_its_session_out_of_a_sync() {
     let world = World::new();
     Transcript::new(1).prompt("the capybara affair").save(&world);
     world.ok("store add && store sync other && store forget 00000001");
-    world.write(&shelf(&world, "tombstones")[0], "damaged");
+    world.write(&files_in(&world, "tombstones")[0], "damaged");
     world.run("store sync other").expect(1);
     assert!(!holds(&world, ".daybook", "capybara"));
 }
 
 #[test]
-fn forgetting_spares_what_a_damaged_manifest_may_share() {
+fn forgetting_keeps_what_a_damaged_manifest_may_share() {
     let world = World::new();
     session_with_companions(&world, 1, "same");
     world.ok("store add");
-    let manifest = &shelf(&world, "manifests")[0];
+    let manifest = &files_in(&world, "manifests")[0];
     session_with_companions(&world, 2, "same");
     world.ok(&format!("store add && rm -r .claude && cp {manifest} backup && echo >{manifest}"));
     assert!(world.run("store forget 00000002").expect(2).stderr.contains(manifest));
@@ -122,7 +124,7 @@ fn a_version_that_did_not_fit_leaves_no_bytes_that_forget_would_miss() {
     );
     Transcript::new(1).prompt("rewritten").save(&world);
     world.ok("store add && store forget 00000001");
-    assert_eq!(shelf(&world, "pieces"), [""; 0]);
+    assert_eq!(files_in(&world, "pieces"), [""; 0]);
 }
 
 #[test]

@@ -14,20 +14,23 @@ pub const OPENS: &str = "?open,openat";
 const KILLED: i32 = 128 + 9;
 const TIMED_KILLS: usize = 12;
 
-/// System calls to die at, and the longest step from one such point to the next.
+/// System calls to kill at, and the longest step from one such point to the next.
 pub type Points<'a> = &'a [(&'a str, usize)];
 
 pub fn has_strace() -> bool {
     static WORKS: OnceLock<bool> = OnceLock::new();
     *WORKS.get_or_init(|| {
         let status = World::new().run(&format!("{} echo; exit $?", before_call(WRITES, 1))).status;
+        if status != KILLED {
+            crate::skip("strace does not work here, so kills are timed instead");
+        }
         status == KILLED
     })
 }
 
-/// Words that run a command, and kill it as one of its threads makes this call for the `nth` time.
+/// A command prefix that kills the command when one of its threads makes this call the `nth` time.
 fn before_call(call: &str, nth: usize) -> String {
-    // What it starts in the background is let go.
+    // Processes that it starts in the background are not traced.
     let inject = format!("-e trace={call} -e inject={call}:signal=KILL:when={nth}");
     format!("strace -f -b execve -qq -o /dev/null {inject}")
 }
@@ -54,9 +57,9 @@ pub fn kill_repeatedly(
         true
     };
     if has_strace() {
-        // strace counts each call apart, so in a set the first to get there would hide the others.
+        // strace counts each call separately. In a set, the first to reach the count hides the rest.
         let each =
-            points.iter().flat_map(|&(calls, step)| calls.split(',').map(move |it| (it, step)));
+            points.iter().flat_map(|&(calls, step)| calls.split(',').map(move |call| (call, step)));
         for (call, step) in each {
             let mut nth = 1 + random.below(step);
             let script = |nth| {
@@ -71,7 +74,7 @@ pub fn kill_repeatedly(
         let start = Instant::now();
         world.ok(command);
         let whole = start.elapsed().as_secs_f64();
-        // Ever earlier, so that some land however fast the command is.
+        // Each kill comes earlier, so that some hit however fast the command is.
         for left in (0..TIMED_KILLS).rev() {
             let delay = whole * left as f64 / TIMED_KILLS as f64;
             let wait = if left > 0 { format!("sleep {delay:.4};") } else { String::new() };

@@ -25,7 +25,7 @@ fn converges(world: &World, folders: &[&str], command: &str, points: Points<'_>)
     kill_repeatedly(world, &format!("$KILLER {command}"), points, reset, |kill| {
         left.insert(files());
         world.ok(&format!(
-            "# after {kill}\nfor it in {names}; do store verify --library $it || exit; done; {command}"
+            "# after {kill}\nfor library in {names}; do store verify --library $library || exit; done; {command}"
         ));
         assert_eq!(states(), clean, "after {kill}");
     });
@@ -139,7 +139,8 @@ fn a_turn_whose_hook_was_killed_is_archived_by_the_next() {
     payload(&world, "Stop", &Transcript::new(1), "");
     let grow = || {
         turn.set(turn.get() + 1);
-        let session = (0..turn.get()).fold(Transcript::new(1), |it, _| it.prompt("again"));
+        let session =
+            (0..turn.get()).fold(Transcript::new(1), |session, _| session.prompt("again"));
         session.save(&world);
         text.replace(session.text());
     };
@@ -165,7 +166,7 @@ fn processing_is_finished_by_the_next_run_and_pays_again_for_one_call_at_most() 
             .save(&world);
     }
     let (fake, real) = (checkout().join("tests/fixtures/fake-claude"), programs().display());
-    // The whole pipeline dies with the stage that is named in the file `victim`.
+    // The whole pipeline is killed with the stage named in the file `victim`.
     world.program(
         "stage",
         &format!(

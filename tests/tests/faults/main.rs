@@ -6,9 +6,7 @@ mod killer;
 mod kills;
 mod unwritable;
 
-use std::io::Write;
-
-use daybook_tests::{Transcript, World};
+use daybook_tests::{Transcript, World, skip};
 use serde_json::json;
 
 const CODEX_PARENT: &str = "019cb92e-0000-7000-8000-00000000000a";
@@ -42,7 +40,7 @@ fn codex_family(world: &World, word: &str) {
     }
 }
 
-/// What a library shows of itself, and every file in it and in its cache.
+/// A library's summaries, its searchable text, and the names of its files and its cache's.
 fn state(world: &World, folder: &str) -> String {
     world.ok(&format!(
         "export DAYBOOK_HOME={folder}
@@ -55,9 +53,4 @@ fn state(world: &World, folder: &str) -> String {
 fn holds(world: &World, folder: &str, word: &str) -> bool {
     let unpack = format!("for file in $(find {folder} -type f); do zstd -dcf $file; done; true");
     world.ok(&unpack).contains(word)
-}
-
-fn skip(why: &str) {
-    // Written past the test runner's capture, so that it shows.
-    let _ = writeln!(std::io::stderr(), "skipped: {why}");
 }

@@ -1,4 +1,4 @@
-//! A full disk, a read-only library and a closed pipe: one clear line or a quiet end, and no harm.
+//! A full disk, a read-only library and a closed pipe: a one-line error or a quiet exit, and no damage.
 
 use daybook_tests::{Outcome, Random, Transcript, World};
 
@@ -68,7 +68,7 @@ fn a_limit_on_file_size_harms_nothing() {
 }
 
 #[test]
-fn a_cache_that_was_made_without_room_is_made_again() {
+fn a_cache_that_was_made_without_room_is_rebuilt() {
     let world = World::new();
     large(&world, 1);
     let whole = world.ok("store add --quiet && store list && rm -r .daybook/cache");

@@ -1,6 +1,6 @@
-//! What every agent's adapter does, and the ways of Gemini CLI, Copilot CLI and pi.
+//! What every agent's adapter does, and what is particular to Gemini CLI, Copilot CLI and pi.
 
-use daybook_tests::{World, shared};
+use daybook_tests::{World, recording};
 use serde_json::{Value, json};
 
 use crate::{AGENTS, PROMPT, REPLY, column, extract, fixture, import, lines, rows, said, story};
@@ -15,7 +15,7 @@ fn tokens(events: &[Value]) -> [u64; 3] {
 }
 
 #[test]
-fn every_agent_tells_the_same_story() {
+fn every_agent_gives_the_same_conversation() {
     for name in AGENTS {
         let events = extract(fixture(name));
         let header = &events[0]["data"];
@@ -45,7 +45,9 @@ fn every_agent_tells_the_same_story() {
         );
         assert_eq!(tokens(&events), [60, 15, 40], "{name}");
         let mut messages = events.iter().filter(|event| event["type"] == "message");
-        assert!(messages.all(|it| it["at"]["rowId"].is_string() && it["data"]["role"] != "system"));
+        assert!(messages.all(
+            |message| message["at"]["rowId"].is_string() && message["data"]["role"] != "system"
+        ));
     }
 }
 
@@ -151,7 +153,7 @@ fn copilot_falls_back_on_its_last_running_total() {
 }
 
 #[test]
-fn pi_keeps_abandoned_branches_and_marks_where_they_part() {
+fn pi_keeps_abandoned_branches_and_marks_where_they_split() {
     let mut rows = rows("pi.jsonl");
     let again = json!({"role": "user", "content": "Lower it instead"});
     rows.push(json!({"type": "message", "id": "b1", "parentId": "e1", "message": again}));
@@ -178,7 +180,7 @@ fn the_recordings_give_their_prompts_exit_codes_and_usage() {
         ("opencode-1.19.5/export.json", Some([37907, 304 + 14, 37903])),
     ];
     for (name, totals) in recordings {
-        let Some(path) = shared(&format!("recordings/{name}")) else { return };
+        let Some(path) = recording(name) else { continue };
         let events = World::new().records(&format!("extract '{}'", path.display()));
         assert_eq!(events[0]["data"]["cwd"], "/home/dev/api", "{name}");
         assert_eq!(

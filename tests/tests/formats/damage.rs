@@ -43,7 +43,7 @@ fn each_kind_of_damage_is_reported_and_hides_nothing() {
 }
 
 #[test]
-fn blank_lines_repeats_novelties_and_a_row_in_progress_are_no_damage() {
+fn blank_lines_repeats_unknown_rows_and_a_row_in_progress_are_no_damage() {
     for name in logs() {
         let text = fixture(name);
         // A plain message has no id, and people do repeat themselves.
@@ -126,7 +126,7 @@ fn mutate(bytes: &[u8], random: &mut Random) -> Vec<u8> {
             4 => drop(bytes.splice(at..at, piece)),
             // A field keeps its name and gets a value of another type, which leaves the JSON valid.
             _ => {
-                let Some(colon) = bytes[at..].windows(2).position(|it| it == b"\":") else {
+                let Some(colon) = bytes[at..].windows(2).position(|pair| pair == b"\":") else {
                     continue;
                 };
                 let value =

@@ -208,7 +208,7 @@ fn the_recorded_zip_and_folder_agree() {
     );
     let codes = column(&events, "tool.result", "exitCode");
     assert_eq!(
-        codes.as_array().unwrap().iter().filter_map(|it| it.as_i64()).collect::<Vec<_>>(),
+        codes.as_array().unwrap().iter().filter_map(|code| code.as_i64()).collect::<Vec<_>>(),
         [1, 1, 0, 0]
     );
 }

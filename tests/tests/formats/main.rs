@@ -1,6 +1,6 @@
 //! The adapters for the other agents and for saved conversations.
 //!
-//! The fixtures tell one story in each format, and each is named after its adapter.
+//! The fixtures hold the same conversation in each format, and each is named after its adapter.
 
 mod agents;
 mod damage;
@@ -28,7 +28,7 @@ fn lines(rows: &[Value]) -> String {
     rows.iter().map(|row| format!("{row}\n")).collect()
 }
 
-/// The events of a sound file, whose name says nothing of its format.
+/// The events of an undamaged file, under a name that does not reveal its format.
 #[track_caller]
 fn extract(bytes: impl AsRef<[u8]>) -> Vec<Value> {
     let world = World::new();
@@ -45,7 +45,8 @@ fn column(events: &[Value], kind: &str, field: &str) -> Value {
 }
 
 fn said<'a>(events: &'a [Value], origin: &str) -> Vec<&'a str> {
-    let messages = events.iter().map(|event| &event["data"]).filter(|it| it["origin"] == origin);
+    let messages =
+        events.iter().map(|event| &event["data"]).filter(|data| data["origin"] == origin);
     messages.filter_map(|message| message["content"].as_str()).collect()
 }
 
@@ -54,7 +55,7 @@ fn story(events: &[Value]) -> Vec<[&Value; 3]> {
     events.iter().map(|event| [&event["type"], &event["timestamp"], &event["data"]]).collect()
 }
 
-/// The counts that close an import.
+/// The counts that an import prints last.
 #[track_caller]
 fn import(world: &World, arguments: &str) -> Value {
     world.records(&format!("store add {arguments}")).pop().unwrap()

@@ -1,8 +1,6 @@
 //! The completion scripts, each through its own shell, and the suggestion of a verb.
 
-use std::io::Write;
-
-use daybook_tests::World;
+use daybook_tests::{World, skip};
 
 use crate::demo;
 
@@ -51,7 +49,7 @@ const CASES: [(&str, &str); 13] = [
 fn completes(shell: &str, script: &str) {
     let mut world = demo();
     if world.run(&format!("command -v {shell}")).status != 0 {
-        let _ = writeln!(std::io::stderr(), "skipped: {shell} is not installed");
+        skip(&format!("{shell} is not installed"));
         return;
     }
     world.ok("daybook import && daybook --library other import .codex");

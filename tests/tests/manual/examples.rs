@@ -32,7 +32,9 @@ fn examples(block: &[String]) -> Vec<Example> {
             (Some(command), _) => {
                 examples.push(Example { command: command.to_owned(), output: Vec::new() });
             }
-            (None, Some(last)) if goes_on(&last.command) => last.command += &format!("\n{line}"),
+            (None, Some(last)) if is_continued(&last.command) => {
+                last.command += &format!("\n{line}")
+            }
             (None, Some(last)) => last.output.push(line.clone()),
             (None, None) => panic!("an example must start with '$ ': {line}"),
         }
@@ -40,21 +42,21 @@ fn examples(block: &[String]) -> Vec<Example> {
     examples
 }
 
-fn goes_on(command: &str) -> bool {
+fn is_continued(command: &str) -> bool {
     command.ends_with(['|', '\\']) || command.matches('\'').count() % 2 == 1
 }
 
-fn fits(shown: &[&str], printed: &[&str]) -> bool {
+fn matches_output(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.is_empty(),
         Some((line, rest)) if ["…", "..."].contains(&line.trim()) => {
-            (0..=printed.len()).any(|omitted| fits(rest, &printed[omitted..]))
+            (0..=printed.len()).any(|omitted| matches_output(rest, &printed[omitted..]))
         }
-        Some((line, rest)) => printed.first() == Some(line) && fits(rest, &printed[1..]),
+        Some((line, rest)) => printed.first() == Some(line) && matches_output(rest, &printed[1..]),
     }
 }
 
-fn tidy(text: &str) -> Vec<&str> {
+fn trimmed_lines(text: &str) -> Vec<&str> {
     text.trim_end().lines().map(str::trim_end).collect()
 }
 
@@ -64,7 +66,9 @@ fn check(world: &World, examples: &[Example]) {
     for Example { command, output } in examples {
         let outcome = world.run(&format!("exec 2>&1\n{command}"));
         let printed = outcome.stdout.replace(world.path("").to_str().unwrap(), "~/");
-        if outcome.status != 0 || !fits(&tidy(&output.join("\n")), &tidy(&printed)) {
+        if outcome.status != 0
+            || !matches_output(&trimmed_lines(&output.join("\n")), &trimmed_lines(&printed))
+        {
             faults.push(format!("$ {command}\n{printed}(status {})\n", outcome.status));
         }
     }
@@ -83,13 +87,13 @@ fn the_readme_shows_real_output() {
 fn the_tour_shows_real_output() {
     let is_cron = |block: &Vec<String>| block[0].starts_with("PATH=");
     let all: Vec<Example> =
-        tour().iter().filter(|block| !is_cron(block)).flat_map(|it| examples(it)).collect();
+        tour().iter().filter(|block| !is_cron(block)).flat_map(|block| examples(block)).collect();
     assert!(all.len() > 15, "only {} examples were found", all.len());
     check(&demo(), &all);
 }
 
 #[test]
-fn the_cron_lines_do_their_jobs_in_silence() {
+fn the_cron_lines_do_their_jobs_and_print_nothing() {
     let world = demo();
     let crontab = tour().into_iter().find(|block| block[0].starts_with("PATH=")).unwrap();
     let schedule = Regex::new(r"^(?:[\d*/,-]+ +){5}([^%]+)$").unwrap();
@@ -111,9 +115,9 @@ fn the_cron_lines_do_their_jobs_in_silence() {
 }
 
 #[test]
-fn only_a_line_of_dots_excuses_a_difference() {
-    assert!(fits(&["a", "…", "d"], &["a", "b", "c", "d"]));
-    assert!(!fits(&["a", "…", "d"], &["a", "b", "c"]));
-    assert!(!fits(&["a"], &["a", "b"]));
-    assert!(!fits(&["a", "b"], &["a", "c"]));
+fn only_a_line_of_dots_allows_a_difference() {
+    assert!(matches_output(&["a", "…", "d"], &["a", "b", "c", "d"]));
+    assert!(!matches_output(&["a", "…", "d"], &["a", "b", "c"]));
+    assert!(!matches_output(&["a"], &["a", "b"]));
+    assert!(!matches_output(&["a", "b"], &["a", "c"]));
 }

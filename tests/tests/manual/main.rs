@@ -16,7 +16,7 @@ fn demo() -> World {
     world.program("systemctl", MANAGER);
     world.program("launchctl", MANAGER);
     world.program("claude", &read("tests/fixtures/fake-claude"));
-    world.ok(r#"for it in claude codex; do cp -R "$CHECKOUT/tests/fixtures/demo/$it" .$it; done"#);
+    world.ok(r#"for agent in claude codex; do cp -R "$CHECKOUT/tests/fixtures/demo/$agent" .$agent; done"#);
     world
 }
 
@@ -39,7 +39,7 @@ fn unescape(roff: &str) -> String {
     roff.replace("\\&", "").replace("\\-", "-").replace("\\(aq", "'").replace("\\e", "\\")
 }
 
-/// Fails with all the faults at once, since they are mended in one sitting.
+/// Reports all the faults in one failure, so that they can be fixed together.
 #[track_caller]
 fn none_of(faults: &[String]) {
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{AWAIT, calls, configure, fake, states, world};
 
 /// Twenty runs at once, each on a session of its own and with no lock around it.
-const CROWD: &str = "store add --quiet; store list > all
+const CONCURRENT_RUNS: &str = "store add --quiet; store list > all
     for n in $(seq 20); do sed -n ${n}p all | extract | redact | summarize --unattended & done; wait";
 
 fn spending(world: &World) -> Value {
@@ -18,7 +18,7 @@ fn twenty_runs_at_once_never_pass_a_daily_cap() {
     for config in [json!({"max_calls_per_day": 7}), json!({"max_cost_per_day": 0.075})] {
         let world = world(20);
         configure(&world, config);
-        world.ok(CROWD);
+        world.ok(CONCURRENT_RUNS);
         assert_eq!(calls(&world), 7);
     }
 }
@@ -111,7 +111,7 @@ fn a_model_that_fires_the_hooks_again_starts_no_loop() {
     world.ok("daybook scribe --pending");
     assert_eq!(calls(&world), 3);
 
-    // As a model_command that keeps transcripts would leave behind.
+    // A model_command that keeps transcripts would leave a file like this.
     let own = daybook_tests::Transcript::new(3).prompt(&crate::given(&world, 3, "prompt"));
     own.reply("{}").save(&world);
     world.ok("daybook process; daybook scribe --pending");

@@ -75,7 +75,7 @@ fn unattended_runs_back_off() {
 }
 
 #[test]
-fn a_signal_ends_even_a_stubborn_model_and_keeps_finished_work() {
+fn a_signal_ends_a_model_that_ignores_it_and_keeps_finished_work() {
     let world = world(3);
     let stubborn =
         "[ $n = 1 ] || { trap 'touch ~/warned' TERM; touch ~/ready; while :; do sleep 0.1; done; }";
@@ -94,7 +94,7 @@ fn a_signal_ends_even_a_stubborn_model_and_keeps_finished_work() {
 }
 
 #[test]
-fn killing_the_workflow_outright_ends_its_spending() {
+fn killing_the_workflow_stops_its_model_calls() {
     let world = world(3);
     fake(&world, "before", "trap 'touch ~/ended; exit 143' TERM; touch ~/ready; sleep 60 & wait");
     world.ok(&format!("{AWAIT}; daybook process --workers 1 & await '[ -e ready ]'; kill -9 $!; await '[ -e ended ]'"));

@@ -32,7 +32,7 @@ fn entries(world: &World) -> usize {
 }
 
 #[test]
-fn only_checked_claims_are_written_and_the_speaker_is_not_the_models_word() {
+fn only_checked_claims_are_written_and_the_speaker_comes_from_the_transcript() {
     let world = world(1);
     let record = |book: &str, claim: &str, turn: u64, quote: &str| json!({"book": book, "claim": claim, "turn": turn, "quote": quote, "speaker": "person"});
     let records = [

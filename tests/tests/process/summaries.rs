@@ -1,4 +1,4 @@
-//! What reaches the model, and what is made of its answer.
+//! What reaches the model, and how its answer is used.
 
 use daybook_tests::{Random, Transcript};
 use serde_json::json;
@@ -68,7 +68,7 @@ fn the_call_is_restricted_and_holds_no_secret() {
 }
 
 #[test]
-fn a_gateway_is_never_bypassed_in_silence() {
+fn a_gateway_is_never_bypassed_silently() {
     let mut world = world(1);
     world.env("ANTHROPIC_BASE_URL", "http://gateway.invalid");
     assert!(world.run("daybook process").expect(2).stderr.contains("keep_api_env"));

@@ -229,7 +229,7 @@ fn fill(template: &str, random: &mut Random) -> Leak {
     let mut secrets = Vec::new();
     let text = FIELD.replace_all(template, |field: &regex::Captures<'_>| {
         let part = random.string(&alphabet(&field[1]), field[2].parse().unwrap());
-        // A part of a secret is too much to leave, so each end must go.
+        // No part of a secret may remain, so both of its ends are checked.
         if part.len() >= 5 {
             let length = part.len().min(10);
             secrets.extend([part[..length].to_owned(), part[part.len() - length..].to_owned()]);

@@ -1,4 +1,4 @@
-//! `redact`: what goes, what stays, and what holds for any input.
+//! `redact`: what is removed, what is kept, and what holds for any input.
 
 mod corpus;
 mod files;
@@ -27,7 +27,7 @@ fn redact(records: &[Value]) -> Vec<Value> {
 }
 
 #[test]
-fn nearly_every_secret_goes() {
+fn nearly_every_secret_is_removed() {
     let mut random = Random::new(1);
     let leaks: Vec<_> = (0..10).flat_map(|_| corpus::leaks(&mut random)).collect();
     let clean = redact(&leaks.iter().map(|leak| said("s", 1, &leak.text)).collect::<Vec<_>>());
@@ -39,7 +39,7 @@ fn nearly_every_secret_goes() {
             missed.push(clean);
         }
     }
-    // A few random values read as words by chance. One shape that always leaks is more than this.
+    // A few random values look like words by chance. One shape that always leaks exceeds this limit.
     assert!(missed.len() < 10, "{} of {} stayed: {missed:#?}", missed.len(), leaks.len());
 }
 
@@ -171,7 +171,7 @@ fn the_list_counts_each_secret_and_masks_it() {
 }
 
 /// Pieces of secrets and look-alikes, cut anywhere and glued together.
-fn jumble(random: &mut Random, texts: &[String]) -> String {
+fn mixed_fragments(random: &mut Random, texts: &[String]) -> String {
     let glue = [
         "",
         " ",
@@ -209,12 +209,11 @@ fn any_input_stays_json_and_a_second_pass_changes_nothing() {
     let keys =
         ["content", "password", "command", "value", "name", "cookie", "Authorization", "path"];
     for _ in 0..5_000 {
-        let text = jumble(&mut random, &texts);
+        let text = mixed_fragments(&mut random, &texts);
         let once = redactor.text(&text);
         assert_eq!(redactor.text(&once), once, "{text:?}");
 
-        let data =
-            json!({random.pick(&keys): text, random.pick(&keys): jumble(&mut random, &texts)});
+        let data = json!({random.pick(&keys): text, random.pick(&keys): mixed_fragments(&mut random, &texts)});
         let line = event("s", 1, random.pick(&["message", "tool.call", "other"]), data).to_string();
         let once = StreamRedactor::new(&redactor).line(&line).unwrap();
         assert!(serde_json::from_str::<Value>(&once).is_ok(), "{once}");

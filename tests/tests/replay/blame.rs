@@ -31,7 +31,13 @@ fn each_line_gets_its_session_prompt_and_reply() {
         let records = world.records(&format!("cd shop && daybook blame --json {operand}"));
         records
             .iter()
-            .map(|it| json!([it["line"], it["prompt"].as_str().map(|it| &it[..5]), it["said"]]))
+            .map(|blame| {
+                json!([
+                    blame["line"],
+                    blame["prompt"].as_str().map(|text| &text[..5]),
+                    blame["said"]
+                ])
+            })
             .collect()
     };
     assert_eq!(

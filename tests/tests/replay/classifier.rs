@@ -1,9 +1,8 @@
 //! Running recorded commands: who approves them, and what confines them.
 
-use std::io::Write;
 use std::net::TcpListener;
 
-use daybook_tests::{Random, Transcript, World, checkout};
+use daybook_tests::{Random, Transcript, World, checkout, skip};
 use serde_json::{Value, json};
 
 use crate::{RECOVER, Report, Tools, recover, world_with};
@@ -27,7 +26,7 @@ fn can_confine() -> bool {
     let probe = "command -v sandbox-exec || bwrap --ro-bind / / --proc /proc --unshare-all true";
     let works = World::new().run(probe).status == 0;
     if !works {
-        let _ = writeln!(std::io::stderr(), "skipped: no sandbox starts here");
+        skip("no sandbox starts here");
     }
     works
 }
@@ -61,7 +60,7 @@ fn only_approved_literal_parts_run_and_only_inside_the_project() {
         (&report.summary()["executed"], &report.summary()["approved"]),
         (&json!(2), &json!(3))
     );
-    assert_eq!(report.all("unreplayed").map(|it| &it["index"]).collect::<Vec<_>>(), [6]);
+    assert_eq!(report.all("unreplayed").map(|step| &step["index"]).collect::<Vec<_>>(), [6]);
     let prompt = world.read("fake-claude/1/prompt");
     assert!(
         prompt.contains("DECIDE 2: echo 1 > n; ./deploy") && !prompt.contains(&token),
@@ -114,7 +113,7 @@ fn a_merge_is_run_on_the_recreated_history() {
 }
 
 #[test]
-fn a_failure_halts_with_the_index_to_go_on_from() {
+fn a_failure_halts_with_the_index_to_resume_from() {
     let world = world_with(
         &Transcript::new(1).write("a", "1").ran("sh -c 'echo why; exit 3'").write("b", "2"),
     );

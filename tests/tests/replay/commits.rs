@@ -96,7 +96,7 @@ fn merges_resets_and_stashes_are_named_and_cast_doubt() {
         let report = recover(&world_with(&session.ran(command)), "--commits");
         assert_eq!(report.brief(), expected);
         assert_eq!(
-            report.all("unreplayed").map(|it| text(&it["command"])).collect::<Vec<_>>(),
+            report.all("unreplayed").map(|step| text(&step["command"])).collect::<Vec<_>>(),
             [command]
         );
     }

@@ -3,16 +3,18 @@
 use std::fs;
 use std::path::Path;
 
-use daybook_tests::{World, shared};
+use daybook_tests::{World, recording, recordings};
 
 use crate::Report;
 
-/// Recovers a recording, checks that no status lies, and counts the files that came out right.
+/// Recovers a recording, checks that each status is true, and counts the files that match.
 fn equal_files(recording: &Path, flags: &str) -> usize {
     let (world, name) = (World::new(), recording.file_name().unwrap().to_str().unwrap());
     let root = if name.starts_with("claude") { "/home/dev/shop" } else { "/home/dev/api" };
-    let logs =
-        ["home", "export.json"].map(|it| recording.join(it)).into_iter().find(|it| it.exists());
+    let logs = ["home", "export.json"]
+        .map(|source| recording.join(source))
+        .into_iter()
+        .find(|path| path.exists());
     let script = format!(
         "daybook recover --json --target out --source-root {root} --logs-dir '{}' {flags}",
         logs.unwrap().display()
@@ -33,22 +35,23 @@ fn equal_files(recording: &Path, flags: &str) -> usize {
 
 #[test]
 fn no_exact_file_differs_on_any_recording() {
-    let Some(recordings) = shared("recordings") else { return };
-    for recording in fs::read_dir(recordings).unwrap().map(|entry| entry.unwrap().path()) {
+    for recording in recordings() {
         if !recording.join("tree-after").exists() {
             continue;
         }
         let equal = equal_files(&recording, "");
-        assert!(
-            equal >= if recording.ends_with("claude-2.1.358") { 23 } else { 1 },
-            "{recording:?}"
-        );
+        let at_least = match recording.file_name().unwrap().to_str().unwrap() {
+            "claude-2.1.358" => 23,
+            "claude-2.1.358-excerpt" => 13,
+            _ => 1,
+        };
+        assert!(equal >= at_least, "{recording:?}: {equal}");
         let base = recording.join("tree-before");
         if base.exists() {
             let equal = equal_files(&recording, &format!("--base '{}'", base.display()));
             let count = format!("find '{}/tree-after' -type f | wc -l", recording.display());
             let all: usize = World::new().ok(&count).trim().parse().unwrap();
-            // 1.0 does not log a notebook's new cell ids, and evens out mixed line endings.
+            // 1.0 does not log a notebook's new cell ids, and normalises mixed line endings.
             assert_eq!(
                 all - equal,
                 if recording.ends_with("claude-1.0.128") { 2 } else { 0 },
@@ -60,14 +63,17 @@ fn no_exact_file_differs_on_any_recording() {
 
 #[test]
 fn the_recorded_commits_come_back_with_their_files() {
-    let Some(recording) = shared("recordings/claude-2.1.358") else { return };
-    let world = World::new();
-    world.ok(&format!("{} --commits --logs-dir '{}/home'", crate::RECOVER, recording.display()));
-    assert_eq!(
-        world.ok("git -C out log --format=%s"),
-        "Finish shop\nAdd cart with tax\nImport existing files\n"
-    );
-    assert_eq!(world.ok("git -C out show --format= --name-only HEAD~"), "cart.py\ntest_cart.py\n");
-    assert_eq!(world.ok("git -C out show --format= --name-only HEAD | wc -l").trim(), "21");
-    assert_eq!(world.ok("git -C out status --short"), "");
+    for (name, files_in_last) in [("claude-2.1.358-excerpt", "16"), ("claude-2.1.358", "21")] {
+        let Some(folder) = recording(name) else { continue };
+        let world = World::new();
+        world.ok(&format!("{} --commits --logs-dir '{}/home'", crate::RECOVER, folder.display()));
+        assert_eq!(
+            world.ok("git -C out log --format=%s"),
+            "Finish shop\nAdd cart with tax\nImport existing files\n"
+        );
+        let changed = "git -C out show --format= --name-only";
+        assert_eq!(world.ok(&format!("{changed} HEAD~")), "cart.py\ntest_cart.py\n");
+        assert_eq!(world.ok(&format!("{changed} HEAD | wc -l")).trim(), files_in_last);
+        assert_eq!(world.ok("git -C out status --short"), "");
+    }
 }

@@ -76,7 +76,7 @@ fn what_is_not_understood_is_never_exact() {
 }
 
 #[test]
-fn what_a_failure_or_a_choice_leaves_open_is_not_vouched_for() {
+fn what_a_failure_or_a_choice_leaves_open_is_not_exact() {
     for commands in [
         &["cat nowhere > a.txt"][..],
         &["cat a.txt > a.txt"],
@@ -109,7 +109,7 @@ fn what_a_failure_or_a_choice_leaves_open_is_not_vouched_for() {
 }
 
 #[test]
-fn a_complaint_about_one_command_costs_no_other_its_file() {
+fn an_error_in_one_command_does_not_affect_other_files() {
     for after in ["cat nowhere; ls", "nosuchcommand", "./n.sh", "git -C / log -1"] {
         let report = against_bash(&[format!("cat > n.sh <<'E'\nhello\nE\n{after}")]);
         assert!(matches!(report.statuses()["n.sh"], "exact" | "likely"), "{after}");
@@ -130,7 +130,7 @@ fn a_session_in_another_folder_counts_if_its_commands_reach_in() {
 
 /// Set DAYBOOK_FUZZ_ROUNDS for a longer run.
 #[test]
-fn no_generated_script_makes_a_status_lie() {
+fn no_generated_script_gets_a_false_status() {
     let rounds = std::env::var("DAYBOOK_FUZZ_ROUNDS").map_or(40, |rounds| rounds.parse().unwrap());
     let forms = [
         "echo W > F",

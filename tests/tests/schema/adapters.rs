@@ -1,15 +1,15 @@
-//! Every adapter's events, straight from the source and by way of the library.
+//! Every adapter's events, straight from the source and through the library.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use daybook_tests::{World, checkout, shared};
+use daybook_tests::{World, checkout, recordings, shared};
 use serde_json::Value;
 
 use crate::{checked, type_of};
 
-/// Checks all that comes of the transcripts at `path`, and returns the adapters that read them.
+/// Checks every record made from the transcripts at `path`, and returns the adapters that read them.
 fn read(path: &Path) -> BTreeSet<String> {
     let mut world = World::new();
     world.env("SOURCE", path);
@@ -58,16 +58,20 @@ fn the_example_plugin_keeps_to_the_schema() {
 
 #[test]
 fn every_recording_keeps_to_the_schema() {
-    let Some(recordings) = shared("recordings") else { return };
     let is_source = |path: &std::path::PathBuf| {
         let name = path.file_name().unwrap().to_string_lossy();
         ["home", "export.json", "compressed"].contains(&&*name)
             || name.starts_with("migrated-")
             || name.ends_with(".zip")
     };
-    let sources = entries(&recordings).flat_map(|recording| entries(&recording)).filter(is_source);
+    let sources =
+        recordings().into_iter().flat_map(|recording| entries(&recording)).filter(is_source);
     let used: BTreeSet<String> = sources.flat_map(|path| read(&path)).collect();
-    for agent in ["claude", "codex", "copilot", "deepseek-harness", "gemini", "opencode", "pi"] {
+    let mut agents = vec!["claude", "codex", "pi"];
+    if shared("recordings").is_some() {
+        agents.extend(["copilot", "deepseek-harness", "gemini", "opencode"]);
+    }
+    for agent in agents {
         assert!(used.contains(agent), "no recording of {agent} was read");
     }
 }

@@ -1,4 +1,4 @@
-//! The JSON Schema and the section 5 pages, held against what the programs really do.
+//! The JSON Schema and the section 5 pages, compared with the programs' output.
 
 mod adapters;
 mod pages;
@@ -24,7 +24,7 @@ fn manual(name: &str) -> String {
         .unwrap_or_else(|why| panic!("man/{name}: {why}"))
 }
 
-/// Runs a script, and fails unless it prints records that are valid and wholly described.
+/// Runs a script, and fails unless it prints records that are valid and have no undescribed field.
 #[track_caller]
 fn checked(world: &World, script: &str) -> Vec<Value> {
     let outcome = world.run(script);
@@ -54,14 +54,14 @@ fn in_source(pattern: &str) -> BTreeSet<String> {
         match fs::read_dir(path) {
             Ok(entries) => entries.for_each(|entry| search(&entry.unwrap().path(), pattern, found)),
             Err(_) => {
-                // What is not text is no source.
+                // A file that is not UTF-8 is not source code.
                 let text = String::from_utf8(fs::read(path).unwrap()).unwrap_or_default();
                 found.extend(pattern.captures_iter(&text).map(|groups| groups[1].to_owned()));
             }
         }
     }
     let (pattern, mut found) = (Regex::new(pattern).unwrap(), BTreeSet::new());
-    for folder in ["lib/src", "bins", "scripts"] {
+    for folder in ["lib", "bins", "scripts"] {
         search(&checkout().join(folder), &pattern, &mut found);
     }
     assert!(!found.is_empty(), "nothing matches {pattern}");

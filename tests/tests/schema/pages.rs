@@ -18,7 +18,7 @@ fn every_config_key_is_in_its_page_with_its_default() {
     let page = manual("daybook-config.5");
     let items = page.lines().filter_map(|line| line.strip_prefix(".It Li ")?.split_once(" Pq "));
     let default = |text: &str| serde_json::from_str::<Value>(&text.replace("\\(dq", "\"")).unwrap();
-    // 5 and 5.0 are one default.
+    // 5 and 5.0 count as the same default.
     let plain = |value: Value| value.as_f64().map_or(value, Value::from);
     let documented: BTreeMap<String, Value> =
         items.map(|(key, text)| (key.to_owned(), plain(default(text)))).collect();
@@ -45,7 +45,7 @@ fn every_type_of_record_is_in_its_page() {
 #[test]
 fn every_field_of_events_sessions_and_hits_is_in_the_page() {
     let page = manual("daybook-records.5");
-    let events = SCHEMA.types().into_iter().filter(|it| records::event::is_event_type(it));
+    let events = SCHEMA.types().into_iter().filter(|name| records::event::is_event_type(name));
     for name in events.chain(["session", "hit"]) {
         let (_, rest) = page.split_once(&format!("\n.Ss {name}\n")).unwrap();
         let section = rest.split("\n.Ss ").next().unwrap().split("\n.Sh ").next().unwrap();

@@ -75,7 +75,7 @@ fn a_long_turn_is_not_quiet() {
     let _daemon = start(&world, COUNT);
     logged(&world, "following", 1);
     world.write("turn.jsonl", "more");
-    // A change of state in the log shows that the daemon has looked again.
+    // A change of state in the log shows that the daemon has polled again.
     for (round, quiet) in [(1, 1_000_000), (2, 1)] {
         configure(&world, json!({"concurrency": "many"}));
         logged(&world, "idle", round);
@@ -113,7 +113,7 @@ fn it_idles_in_foreground_mode_and_on_a_broken_config() {
 }
 
 #[test]
-fn there_is_one_daemon_and_it_leaves_when_its_pid_file_is_replaced() {
+fn there_is_one_daemon_and_it_exits_when_its_pid_file_is_replaced() {
     let world = machine();
     configure(&world, json!({}));
     let mut first = start(&world, COUNT);
@@ -127,7 +127,7 @@ fn there_is_one_daemon_and_it_leaves_when_its_pid_file_is_replaced() {
     world.run("daybook daemon stop").expect(2);
 }
 
-/// Plays a daemon that has the lock and shows no id, as one does while it starts and as it leaves.
+/// Simulates a daemon that holds the lock with no pid written, as when it starts or exits.
 fn hold_without_id(world: &World) -> File {
     let lock = File::open(world.write(PID_FILE, "")).unwrap();
     lock.lock().unwrap();
@@ -201,7 +201,7 @@ fn the_log_is_bounded_and_redacted_and_names_a_failure() {
 }
 
 #[test]
-fn a_session_revives_the_daemon_in_background_mode_only() {
+fn a_session_restarts_the_daemon_in_background_mode_only() {
     let world = machine();
     configure(&world, json!({"processing_mode": "foreground"}));
     fire(&world, "SessionStart");

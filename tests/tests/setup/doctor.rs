@@ -19,11 +19,14 @@ fn examine(world: &World, status: i32) -> Value {
 fn fix(report: &Value, words: &str) -> String {
     let checks = report["checks"].as_array().unwrap();
     let check = checks.iter().find(|check| check["message"].as_str().unwrap().contains(words));
-    check.and_then(|it| it["fix"].as_str()).unwrap_or_else(|| panic!("{words}: {report:#}")).into()
+    check
+        .and_then(|check| check["fix"].as_str())
+        .unwrap_or_else(|| panic!("{words}: {report:#}"))
+        .into()
 }
 
 #[test]
-fn a_new_machine_is_sound_and_is_left_as_it_was() {
+fn a_new_machine_is_healthy_and_is_left_as_it_was() {
     let world = machine();
     let report = examine(&world, 0);
     assert_eq!(report["modelVersion"], "2.1.358 (Claude Code)");
@@ -32,7 +35,7 @@ fn a_new_machine_is_sound_and_is_left_as_it_was() {
 }
 
 #[test]
-fn the_config_is_faulted_by_key_value_and_line() {
+fn a_config_error_names_its_key_value_and_line() {
     let world = machine();
     Transcript::new(1).prompt("hello").save(&world);
     world.ok("daybook import");
@@ -53,7 +56,7 @@ fn the_config_is_faulted_by_key_value_and_line() {
 }
 
 #[test]
-fn drift_is_a_problem_that_its_fix_mends() {
+fn drift_is_a_problem_that_its_fix_repairs() {
     let world = machine();
     world.write(CONFIG, r#"{"processing_mode": "background"}"#);
     world.ok(&fix(&examine(&world, 1), "no service and no daemon"));
@@ -79,7 +82,7 @@ fn a_missing_model_is_a_problem_only_in_background_mode() {
 }
 
 #[test]
-fn hooks_that_are_missing_doubled_or_dead_are_named_and_mended() {
+fn hooks_that_are_missing_doubled_or_dead_are_named_and_repaired() {
     let world = machine();
     world.ok("daybook install-hooks");
     let mut settings = json_file(&world, ".claude/settings.json");
@@ -88,7 +91,8 @@ fn hooks_that_are_missing_doubled_or_dead_are_named_and_mended() {
     settings["hooks"]["PreCompact"] = json!([]);
     world.write(".claude/settings.json", settings.to_string());
     let report = examine(&world, 1);
-    let fixes = ["PreCompact missing", "Stop doubled", "/gone/daybook"].map(|it| fix(&report, it));
+    let fixes =
+        ["PreCompact missing", "Stop doubled", "/gone/daybook"].map(|words| fix(&report, words));
     assert_eq!(fixes, ["daybook install-hooks"; 3]);
     world.ok(&fixes[0]);
     let payload =

@@ -47,7 +47,7 @@ fn a_tarball_installs_updates_and_uninstalls_without_its_checkout() {
     let world = newcomer();
     world.ok(&format!("{PACK} && rm -r source built bin/cargo"));
 
-    world.ok("cp -R dist bad; for it in bad/*.tar.gz; do echo >>$it; done");
+    world.ok("cp -R dist bad; for tarball in bad/*.tar.gz; do echo >>$tarball; done");
     assert!(world.run("sh dist/install.sh bad/*.tar.gz").expect(2).stderr.contains("checksum"));
     assert_eq!(world.ok("ls -A . .claude"), ".:\n.claude\nbad\nbin\ndist\n\n.claude:\nprojects\n");
 

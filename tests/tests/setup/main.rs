@@ -37,7 +37,7 @@ fn machine() -> World {
     world
 }
 
-/// Waits for a script to succeed. The limit only keeps a failure from hanging.
+/// Waits for a script to succeed. The time limit only stops a failing test from hanging.
 #[track_caller]
 fn eventually(world: &World, script: &str) {
     let began = Instant::now();

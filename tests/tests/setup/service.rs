@@ -1,8 +1,6 @@
 //! `install-daemon` and `uninstall-daemon`.
 
-use std::io::Write;
-
-use daybook_tests::{Transcript, World, programs};
+use daybook_tests::{Transcript, World, programs, skip};
 use serde_json::json;
 
 use crate::{eventually, json_file, machine};
@@ -17,7 +15,7 @@ fn mode(world: &World) -> serde_json::Value {
 fn has(world: &World, program: &str) -> bool {
     let found = world.run(&format!("command -v {program}")).status == 0;
     if !found {
-        let _ = writeln!(std::io::stderr(), "skipped: {program} is not installed");
+        skip(&format!("{program} is not installed"));
     }
     found
 }
@@ -105,13 +103,16 @@ fn a_manager_that_fails_or_is_absent_leaves_a_cron_line_that_works() {
     ] {
         let world = machine();
         Transcript::new(1).prompt("fix it").shell("make", "ok", 0).reply("Done.").save(&world);
-        world.ok("mkdir few; for it in bash env readlink cat mkdir head tail grep ls daybook; do ln -s $(command -v $it) few; done");
+        world.ok("mkdir few; for tool in bash env readlink cat mkdir head tail grep ls daybook; do ln -s $(command -v $tool) few; done");
         let outcome = world.run(&format!("{trouble} daybook install-daemon")).expect(1);
         assert!(outcome.stderr.contains("systemctl"), "{outcome:?}");
         assert!(!world.path(UNIT).exists());
         assert_eq!(mode(&world), "foreground");
-        let line = outcome.stdout.lines().find_map(|it| it.trim().strip_prefix("*/30 * * * * "));
-        assert_eq!(world.ok(line.filter(|it| it.len() < 1000).expect("a cron line")), "");
+        let line =
+            outcome.stdout.lines().find_map(|line| line.trim().strip_prefix("*/30 * * * * "));
+        let line = line.expect("a cron line");
+        assert!(line.len() < 1000, "too long for cron: {line}");
+        assert_eq!(world.ok(line), "");
         assert_eq!(world.read("fake-claude/calls"), "1\n");
     }
 }
