@@ -208,12 +208,34 @@ fn only_a_command_that_runs_daybook_is_its_own_call() {
         ("grep -E 'walrus|daybook' log", true),
         ("git commit -m \"walrus; daybook too\"", true),
         ("timeout 5 daybook search walrus", false),
+        ("cd app && daybook search walrus 2>&1 | head; echo \"exit $?\"", false),
+        ("id=$(cat id); echo \"$(daybook show $id walrus)\"", false),
+        ("echo 'a << b'\nfor w in walrus; do daybook search $w; done", false),
+        ("cat > notes <<EOF\ndaybook search walrus\nEOF", true),
         ("bash -lc 'daybook search walrus'", false),
         ("DAYBOOK_HOME='/a b' daybook search walrus", false),
     ] {
         let world = World::new();
         Transcript::new(1).prompt("Go").shell(command, "walrus", 0).save(&world);
         assert_eq!(titles(&world, "walrus").len(), usize::from(is_hit), "{command}");
+    }
+}
+
+#[test]
+fn another_programs_output_is_found_beside_a_call_of_daybook() {
+    for command in [
+        "daybook list; cargo test",
+        "cargo test && daybook import",
+        "daybook list | head\ncargo test | tail",
+        "(daybook doctor || true) && cargo test",
+        "bash -lc 'daybook list; cargo test'",
+        "cargo test $(daybook list --json | wc -l)",
+        "cargo test 2>&1 | daybook redact --text",
+        "cargo test # then; daybook list",
+    ] {
+        let world = World::new();
+        Transcript::new(1).prompt("Go").shell(command, "panicked at quokka", 101).save(&world);
+        assert_eq!(titles(&world, "quokka"), ["Go"], "{command}");
     }
 }
 

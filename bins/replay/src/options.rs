@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, ErrorExt, Result};
+use base::paths::{is_windows_path, resolve_links};
 use base::time::{self, DayEdge};
 use cli::Args;
 use jiff::Timestamp;
@@ -49,7 +50,7 @@ impl Options {
             |args: &mut Args| time::typed(&args.value::<String>()?, DayEdge::Start).map(Some);
         while let Some(flag) = args.next_flag()? {
             match flag.as_str() {
-                "--target" => options.target = target::resolved(&args.path()?)?,
+                "--target" => options.target = resolve_links(&args.path()?)?,
                 "--source-root" => roots.extend(spellings(&args.path()?)?),
                 "--logs-dir" => options.logs.push(args.path()?),
                 "--base" => options.base = Some(args.path()?),
@@ -113,7 +114,7 @@ impl Options {
             .chain(home.map(|home| (home.root().to_owned(), "the library")))
             .chain(self.base.clone().map(|base| (base, "the base")));
         for (folder, what) in guarded {
-            let real = target::resolved(&folder)?;
+            let real = resolve_links(&folder)?;
             if real.starts_with(&self.target) || self.target.starts_with(&real) {
                 let (target, folder) = (self.target.display(), folder.display());
                 return Err(Error::usage(format!(
@@ -136,10 +137,10 @@ impl Options {
 
 /// Logs may hold a folder's path as it was typed, or with its links resolved.
 pub fn spellings(folder: &Path) -> Result<Vec<String>> {
-    if paths::is_from_windows(&folder.to_string_lossy()) {
+    if is_windows_path(&folder.to_string_lossy()) {
         return Ok(vec![folder.to_string_lossy().into_owned()]);
     }
-    let both = [std::path::absolute(folder)?, target::resolved(folder)?];
+    let both = [std::path::absolute(folder)?, resolve_links(folder)?];
     Ok(both.iter().map(|path| path.to_string_lossy().into_owned()).collect())
 }
 

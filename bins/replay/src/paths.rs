@@ -1,6 +1,8 @@
 //! Recorded paths, and where they fall in the project. Nothing here looks at the disk.
 
-use regex::Regex;
+use base::paths::normalize;
+use globset::GlobBuilder;
+use regex::{Captures, Regex, RegexBuilder};
 
 /// The folders that the project was in. All of them stand for the target.
 #[derive(Debug, Clone, Default)]
@@ -55,24 +57,6 @@ impl Roots {
     }
 }
 
-/// A path with no `.`, `..` or doubled slash. One from Windows reads as `/C:/folder`.
-pub fn normalize(path: &str) -> String {
-    let is_windows = is_from_windows(path);
-    let mut parts = Vec::new();
-    for part in path.split(|c| c == '/' || (is_windows && c == '\\')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            name => parts.push(name),
-        }
-    }
-    format!("/{}", parts.join("/"))
-}
-
-pub fn is_from_windows(path: &str) -> bool {
-    matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
-}
-
 /// What follows `folder` in `path`. The empty folder holds every relative path.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if folder.is_empty() {
@@ -106,35 +90,48 @@ pub fn is_in_git(path: &str) -> bool {
     })
 }
 
-/// A shell pattern for whole paths. `**` crosses folders, and a backslash quotes.
+/// Compiles a shell pattern for whole paths. `**` crosses folders, and a backslash escapes.
 pub fn glob(pattern: &str) -> Option<Regex> {
-    let mut regex = String::from("(?s)^");
-    let mut chars = pattern.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '*' if chars.next_if_eq(&'*').is_some() => {
-                regex.push_str(if chars.next_if_eq(&'/').is_some() { "(?:.*/)?" } else { ".*" })
-            }
-            '*' => regex.push_str("[^/]*"),
-            '?' => regex.push_str("[^/]"),
-            '[' if chars.clone().any(|c| c == ']') => {
-                regex.push_str(if chars.next_if(|c| "!^".contains(*c)).is_some() {
-                    "[^"
-                } else {
-                    "["
-                });
-                for c in chars.by_ref().take_while(|&c| c != ']') {
-                    regex.push_str(&if c == '-' {
-                        c.into()
-                    } else {
-                        regex::escape(&c.to_string())
-                    });
-                }
-                regex.push(']');
-            }
-            '\\' => regex.push_str(&regex::escape(&chars.next()?.to_string())),
-            _ => regex.push_str(&regex::escape(&c.to_string())),
+    // globset reads braces as alternatives, and `**` inside a name as `*`.
+    let pattern = Regex::new(r"(?s)\\.|[{}]").ok()?.replace_all(pattern, |found: &Captures<'_>| {
+        if found[0].len() == 1 { format!("\\{}", &found[0]) } else { found[0].to_owned() }
+    });
+    let cross_folders =
+        |name: &str| if name == "**" { name.to_owned() } else { name.replace("**", "{*,*/**/*}") };
+    let pattern = pattern.split('/').map(cross_folders).collect::<Vec<_>>().join("/");
+    let mut builder = GlobBuilder::new(&pattern);
+    let glob = builder.literal_separator(true).allow_unclosed_class(true).build().ok()?;
+    // globset matches bytes, but a shell's `?` and `[…]` match characters. So its expression is
+    // compiled as Unicode, with the escaped bytes turned back into characters.
+    let escaped_bytes = Regex::new(r"\\\\|(?:\\x[0-9a-f]{2})+").ok()?;
+    let expression = escaped_bytes.replace_all(glob.regex(), |found: &Captures<'_>| {
+        let bytes = found[0].split("\\x").skip(1).map(|hex| u8::from_str_radix(hex, 16).ok());
+        let text =
+            bytes.collect::<Option<Vec<u8>>>().and_then(|bytes| String::from_utf8(bytes).ok());
+        text.filter(|text| !text.is_empty()).unwrap_or_else(|| found[0].to_owned())
+    });
+    RegexBuilder::new(expression.trim_start_matches("(?-u)"))
+        .dot_matches_new_line(true)
+        .build()
+        .ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pattern_matches_as_in_a_shell() {
+        for (pattern, matching, other) in [
+            ("src/*.rs", "src/a.rs", "src/a/b.rs"),
+            ("src/**/b.rs", "src/b.rs", "lib/b.rs"),
+            ("src/**.rs", "src/a/b/c.rs", "src/a.go"),
+            ("caf?", "café", "cafés"),
+            ("[à-é]日", "è日", "e日"),
+            ("[!a]", "é", "a"),
+            ("{{name}}/\\[id]", "{{name}}/[id]", "name/i"),
+            ("a[b", "a[b", "ab"),
+        ] {
+            let glob = super::glob(pattern).unwrap();
+            assert!(glob.is_match(matching) && !glob.is_match(other), "{pattern}");
         }
     }
-    Regex::new(&(regex + "$")).ok()
 }

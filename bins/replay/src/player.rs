@@ -10,7 +10,7 @@ use redact::Redactor;
 
 use crate::files::tree::{State, Tree, Version};
 use crate::files::{Flow, Stop, change};
-use crate::paths::{self, Roots};
+use crate::paths::Roots;
 use crate::shell::outcome::{Call, Ending};
 use crate::shell::{self, Findings, Host, Setting};
 use crate::spool::Spool;
@@ -134,7 +134,8 @@ impl<'a> Player<'a> {
         // The log's own folder follows a `cd`, except for a call that was made before that one ended.
         let carried =
             self.carried.get(&step.session).filter(|it| keeps_folder && it.recorded == call.cwd);
-        let moved = carried.filter(|it| it.folder != call.cwd.as_deref().map(paths::normalize));
+        let moved =
+            carried.filter(|it| it.folder != call.cwd.as_deref().map(base::paths::normalize));
         let is_folder_guessed =
             moved.is_some_and(|it| step.called.is_none_or(|called| called > it.time));
         let moved = moved.map(|it| Call { cwd: it.folder.clone(), ..call.clone() });

@@ -279,16 +279,3 @@ pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 pub fn is_empty(folder: &Path) -> Result<bool> {
     Ok(if_exists(fs::read_dir(folder))?.is_none_or(|mut entries| entries.next().is_none()))
 }
-
-/// An absolute path with its links resolved, as far as it exists.
-pub fn resolved(path: &Path) -> Result<PathBuf> {
-    let mut real = PathBuf::new();
-    for part in std::path::absolute(path)?.components() {
-        match part {
-            std::path::Component::ParentDir => drop(real.pop()),
-            name => real.push(name),
-        }
-        real = real.canonicalize().unwrap_or(real);
-    }
-    Ok(real)
-}

@@ -9,6 +9,7 @@ pub mod lines;
 pub mod parallel;
 pub mod paths;
 pub mod recent;
+pub mod shell;
 pub mod text;
 pub mod time;
 pub mod wait;

@@ -6,6 +6,8 @@ use base::recent::RecentMap;
 use records::event::{Data, Event, Origin, ToolCall, ToolKind};
 use redact::{is_secret_file, touches_secret_file};
 
+use crate::own_calls::only_runs_daybook;
+
 /// What sort of text a document is. The cache stores these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -126,7 +128,7 @@ impl Documents {
                 };
                 (kind, message.content.plain(), false)
             }
-            Data::ToolCall(call) if call.command.as_deref().is_some_and(runs_daybook) => {
+            Data::ToolCall(call) if call.command.as_deref().is_some_and(only_runs_daybook) => {
                 self.calls.insert(call.call_id.clone(), Caution::OwnCall, 0);
                 return None;
             }
@@ -190,34 +192,4 @@ fn call_text(call: &ToolCall) -> Cow<'_, str> {
         Some(command) => format!("{command}\n{arguments}").into(),
         None => arguments,
     }
-}
-
-fn runs_daybook(command: &str) -> bool {
-    if !command.contains("daybook") {
-        return false;
-    }
-    let mut quote = None;
-    let ends_command = |c: char| {
-        quote = match quote {
-            None if matches!(c, '"' | '\'') => Some(c),
-            open => open.filter(|&open| open != c),
-        };
-        quote.is_none() && matches!(c, '\n' | ';' | '&' | '|' | '(' | ')')
-    };
-    let is_prefix = |word: &String| {
-        let wrappers = ["env", "command", "exec", "time", "timeout", "nice", "then", "do"];
-        word.contains('=')
-            || word.starts_with(|c: char| c.is_ascii_digit())
-            || wrappers.contains(&&**word)
-    };
-    // A heredoc's lines are text, not commands.
-    let command = command.split("<<").next().unwrap_or(command);
-    command.split(ends_command).any(|simple| {
-        let mut words = shlex::Shlex::new(simple).skip_while(is_prefix);
-        let program = words.next().unwrap_or_default();
-        match program.rsplit('/').next() {
-            Some("sh" | "bash" | "zsh") => words.nth(1).is_some_and(|script| runs_daybook(&script)),
-            name => name == Some("daybook") || program.contains("/libexec/daybook/"),
-        }
-    })
 }

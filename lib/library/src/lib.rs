@@ -10,5 +10,6 @@ pub mod journal;
 pub mod ledger;
 pub mod logs;
 pub mod marks;
+mod own_calls;
 pub mod project;
 pub mod store;

@@ -8,7 +8,7 @@ use records::event::{ToolCall, ToolKind};
 use super::MARK;
 use super::bytes::*;
 use super::scan::Span;
-use super::shell::{command_touches, is_file_word, script_touches};
+use super::shell::{code_touches, command_touches, is_file_word};
 
 /// `.env.example` and its like are made to be committed, and `.env.go` is code.
 const OPEN_SUFFIXES: &str =
@@ -66,7 +66,7 @@ fn member_touches(key: &str, value: &str) -> bool {
     } else if has_key(&["command", "cmd"]) {
         command_touches(value) || patch_touches(value)
     } else if matches!(key, "" | "input" | "arguments" | "code" | "script") {
-        patch_touches(value) || is_file_word(value) || script_touches(value)
+        patch_touches(value) || is_file_word(value) || code_touches(value)
     } else {
         has_key(&["patch"]) && patch_touches(value)
     }

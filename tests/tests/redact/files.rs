@@ -35,6 +35,10 @@ fn a_command_keeps_all_but_the_text() {
         "echo \"@@\" >> .env && make",
         "echo @@ | tee -a .env",
         "sed -i '@@' .env",
+        "cat >.env <<END-1 && cat <<'A B'\n@@\nEND-1\n@@\nA B",
+        "{ echo '@@'; printf @@; } &> .env #@@",
+        "tee .env <<< \"@@\"",
+        "@@ >> .env",
         "apply_patch <<E\n*** Begin Patch\n*** Add File: .env\n@@\n*** Add File: a\n+b\n*** End Patch\nE",
     ];
     for command in commands {
@@ -42,6 +46,49 @@ fn a_command_keeps_all_but_the_text() {
         assert_eq!(clean[0]["data"], shell(&command.replace("@@", MARK)));
         assert_eq!(clean[1]["data"]["content"], MARK, "{command}");
         assert!(!clean[1].to_string().contains("mauve"));
+    }
+}
+
+#[test]
+fn no_shell_syntax_hides_a_reading() {
+    let commands = [
+        "grep -n \"cout << x\" main.cpp\ncat .env",
+        "echo 'a\n<< x'\ncat .env",
+        "ls # a << x\ncat .env",
+        "echo $((1 << n))\ncat .env",
+        "((n = 1 << n))\ncat .env",
+        "tr a b <<< word\ncat .env",
+        "cat <<END-1\nx\nEND-1\ncat .env",
+        "cat <<EOF\n$(cat .env)\nEOF",
+        "echo `cat .env`",
+        "echo \"${A:-$(cat .env)}\"",
+        "echo \"$(<.env)\"",
+        "cat $(ls .env)",
+        "ls .env | xargs cat",
+        "echo 'cat .env' | sh",
+        "bash <<'EOF'\ncat .env\nEOF",
+        "ssh box 'cd app; sed -n p .env'",
+        "sudo -u test cat --number .env",
+        "grep '' .env",
+        "grep --regexp=A .env",
+        "while read line; do echo $line; done < .env",
+        "if cat .env; then :; fi",
+        "type keys\\id_rsa",
+        // These cannot be parsed.
+        "case $1 in a) cat .env;; esac",
+        "echo 'open\ncat .env",
+        "ls <<NEVER\ncat .env",
+        &format!("{}ls .env", "$(".repeat(10_000)),
+    ];
+    for command in commands {
+        assert_eq!(exchange(shell(command))[1]["data"]["content"], MARK, "{command}");
+    }
+}
+
+#[test]
+fn a_write_that_cannot_be_parsed_is_removed_whole() {
+    for command in ["f() { echo @@ > .env; }; f", "cat > .env <<EOF\n@@"] {
+        assert_eq!(exchange(shell(&command.replace("@@", TEXT)))[0]["data"], shell(MARK));
     }
 }
 
@@ -70,6 +117,10 @@ fn a_mention_is_not_a_reading() {
         "grep -n .env .gitignore",
         "jq -r .key data.json",
         "git commit -m 'Ignore .env'",
+        "git commit -m \"$(cat <<'EOF'\nDon't cat .env\nEOF\n)\"",
+        "git commit -m 'One\n\ncat .env; is gone'",
+        "cat notes # not .env",
+        "ssh -i key.pem box cat log",
         "docker run --env-file .env image",
         "cat > README.md <<EOF\ncat .env\nEOF",
     ];

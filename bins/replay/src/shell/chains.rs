@@ -1,7 +1,8 @@
 //! Which commands of a script ran, as far as its one status and its output can tell.
 
+use base::shell::{Chain, Command, Join, Redirect, Script};
+
 use super::outcome::{Certainty, Ending, MOST_COMPLAINTS};
-use super::syntax::{Chain, Command, Join, Redirect, Script};
 use super::{Printed, Shell};
 use crate::files::Flow;
 

@@ -1,10 +1,11 @@
 //! The commands and redirections that decide what a file holds.
 
+use base::shell::Redirect;
+
 use super::effects::split_flags;
 use super::expand::{self, Arg};
 use super::outcome::Certainty;
 use super::sed::{Invocation, Program};
-use super::syntax::Redirect;
 use super::{Printed, Shell};
 use crate::files::Flow;
 use crate::files::pieces::Pieces;
@@ -22,7 +23,7 @@ impl Shell<'_, '_> {
     ) -> Flow<Option<Printed>> {
         let mut outputs = redirects
             .iter()
-            .filter(|it| matches!(it, Redirect::Output { .. } | Redirect::Diverted));
+            .filter(|it| matches!(it, Redirect::Output { .. } | Redirect::OutputToStream));
         let is_simple = outputs.nth(1).is_none();
         for redirect in redirects {
             let (word, appends, content) = match redirect {
@@ -30,7 +31,7 @@ impl Shell<'_, '_> {
                     (to, *appends, printed.take().filter(|_| is_simple))
                 }
                 Redirect::Errors(to) => (to, true, None),
-                Redirect::Diverted => {
+                Redirect::OutputToStream => {
                     printed = None;
                     continue;
                 }

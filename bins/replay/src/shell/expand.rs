@@ -1,7 +1,9 @@
 //! From words to arguments, and from arguments to paths in the tree.
 
+use base::paths::{is_windows_path, normalize};
+use base::shell::{Part, Redirect, Word};
+
 use super::outcome::{Certainty, Ending};
-use super::syntax::{Part, Redirect, Word};
 use super::{Printed, Shell};
 use crate::files::Flow;
 use crate::files::tree::Reason;
@@ -42,15 +44,6 @@ pub fn texts(args: &[Arg]) -> Vec<Option<&str>> {
     args.iter().map(|arg| arg.text.as_deref()).collect()
 }
 
-pub fn bare(word: &Word) -> Option<&str> {
-    if let [Part::Bare(text)] = &word[..] { Some(text) } else { None }
-}
-
-/// Whether expanding the word runs no command.
-pub fn is_constant(word: &Word) -> bool {
-    !word.iter().any(|part| matches!(part, Part::Output { .. }))
-}
-
 fn assigned_name(text: &str) -> Option<&str> {
     let (name, _) = text.split_once('=')?;
     (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
@@ -60,7 +53,7 @@ fn assigned_name(text: &str) -> Option<&str> {
 impl Shell<'_, '_> {
     /// A command's arguments. The assignments before them are made, or dropped.
     pub(super) fn arguments(&mut self, words: &[Word]) -> Flow<Vec<Arg>> {
-        let name_in = |word: &Word| match word.first()? {
+        let name_in = |word: &Word| match word.parts.first()? {
             Part::Bare(text) => assigned_name(text.replace("+=", "=").as_str()).map(str::to_owned),
             _ => None,
         };
@@ -85,7 +78,7 @@ impl Shell<'_, '_> {
     pub(super) fn argument(&mut self, word: &Word) -> Flow<Arg> {
         let (mut text, mut pattern) = (String::new(), String::new());
         let (mut is_known, mut has_wildcard, mut doubt) = (true, false, None);
-        for (at, part) in word.iter().enumerate() {
+        for (at, part) in word.parts.iter().enumerate() {
             let (value, is_quoted) = match part {
                 Part::Bare(bare) => {
                     let bare = if at == 0 { self.with_home(bare) } else { Some(bare.clone()) };
@@ -108,7 +101,7 @@ impl Shell<'_, '_> {
                 Part::Variable { name, is_quoted } => {
                     (self.variables.get(name).cloned(), *is_quoted)
                 }
-                Part::Output { script, is_quoted } => {
+                Part::Substitution { script, is_quoted } => {
                     let printed = self.isolated(
                         script,
                         Ending::Returned,
@@ -118,7 +111,12 @@ impl Shell<'_, '_> {
                     let output = printed.and_then(|it| String::from_utf8(it.bytes).ok());
                     (output.map(|it| it.trim_end_matches('\n').to_owned()), *is_quoted)
                 }
-                Part::Unknown => (None, true),
+                Part::Backticks(_) => {
+                    // Their quoting is only approximated, so they count as an unknown command.
+                    self.unknown(&[Arg::default()], false);
+                    (None, true)
+                }
+                Part::Unknown(_) => (None, true),
             };
             // Outside quotes, a value may be split, dropped or taken for a pattern.
             let is_one_word =
@@ -163,9 +161,9 @@ impl Shell<'_, '_> {
         };
         for redirect in redirects {
             input = match redirect {
-                Redirect::Line(word) => printed(self.argument(word)?, "\n"),
-                Redirect::Document(index) => match self.documents.get(*index) {
-                    Some(body) => printed(self.argument(body)?, ""),
+                Redirect::HereString(word) => printed(self.argument(word)?, "\n"),
+                Redirect::HereDocument(index) => match self.documents.get(*index) {
+                    Some(document) => printed(self.argument(&document.body)?, ""),
                     None => None,
                 },
                 Redirect::Input(word) => {
@@ -180,10 +178,10 @@ impl Shell<'_, '_> {
 
     pub(super) fn absolute(&self, arg: &Arg) -> Option<String> {
         let text = arg.text.as_deref().filter(|text| !text.is_empty())?;
-        if text.starts_with('/') || paths::is_from_windows(text) {
-            return Some(paths::normalize(text));
+        if text.starts_with('/') || is_windows_path(text) {
+            return Some(normalize(text));
         }
-        Some(paths::normalize(&format!("{}/{text}", self.found.cwd.as_deref()?)))
+        Some(normalize(&format!("{}/{text}", self.found.cwd.as_deref()?)))
     }
 
     /// An argument's name in the tree. What is in `.git` counts as outside the project.

@@ -9,10 +9,12 @@ pub mod outcome;
 mod printing;
 mod programs;
 mod sed;
-mod syntax;
 
 use std::collections::HashMap;
 use std::ops::Range;
+
+use base::paths::normalize;
+use base::shell::{Command, HereDocument, Join, Script, Word};
 
 use crate::files::tree::{Reason, Tree};
 use crate::files::{Flow, checkpoint};
@@ -21,7 +23,6 @@ use crate::repository::Operation;
 use expand::Arg;
 use outcome::{Call, Certainty, Complaint, Ending};
 use programs::Reach;
-use syntax::{Command, Join, Script, Word};
 
 /// What the interpreter cannot do by itself.
 pub trait Host {
@@ -59,7 +60,7 @@ pub struct Shell<'a, 't> {
     roots: &'a Roots,
     host: &'a mut dyn Host,
     call: &'a Call,
-    documents: &'a [Word],
+    documents: &'a [HereDocument],
     /// The part of the call that is to be run for real, and whether it has been.
     approved: Option<Range<usize>>,
     has_executed: Option<bool>,
@@ -92,13 +93,13 @@ pub fn interpret(
     call: &Call,
     setting: Setting,
 ) -> Flow<Findings> {
-    let parsed = syntax::parse(&call.command);
+    let parsed = base::shell::parse(&call.command);
     let mut shell = Shell {
         tree,
         roots,
         host,
         call,
-        documents: parsed.as_ref().map_or(&[], |parsed| &parsed.documents),
+        documents: &parsed.here_documents,
         approved: setting.approved,
         has_executed: None,
         variables: roots.home().map(|home| ("HOME".to_owned(), home)).into_iter().collect(),
@@ -117,16 +118,15 @@ pub fn interpret(
         current: 0..call.command.len(),
         certainty: Certainty::Maybe,
         is_dependable: false,
-        found: Findings { cwd: call.cwd.as_deref().map(paths::normalize), ..Findings::default() },
+        found: Findings { cwd: call.cwd.as_deref().map(normalize), ..Findings::default() },
     };
-    match &parsed {
-        _ if call.ending == Ending::Refused => {}
-        Some(parsed) => {
+    if call.ending != Ending::Refused {
+        if parsed.is_understood {
             shell.script(&parsed.script, call.ending, Certainty::Surely)?;
             shell.check_cat(&parsed.script)?;
+        } else if !shell.is_executed()? {
+            shell.unknown(&[], roots.is_named_in(&call.command));
         }
-        None if shell.is_executed()? => {}
-        None => shell.unknown(&[], roots.is_named_in(&call.command)),
     }
     if shell.approved.is_some() && shell.has_executed.is_none() {
         shell.host.execute(shell.tree, call.cwd.as_deref())?;
@@ -172,10 +172,10 @@ impl Shell<'_, '_> {
     /// The words after `if`, `do` and the like, and whether they are the head of a loop.
     fn past_keywords<'w>(&mut self, mut words: &'w [Word]) -> (&'w [Word], bool) {
         while let [first, rest @ ..] = words {
-            match expand::bare(first) {
+            match first.bare() {
                 Some("for" | "select") => {
                     self.nesting += 1;
-                    self.variables.remove(rest.first().and_then(expand::bare).unwrap_or(""));
+                    self.variables.remove(rest.first().and_then(Word::bare).unwrap_or(""));
                     return (rest, true);
                 }
                 Some("if" | "while" | "until" | "{") => self.nesting += 1,
@@ -338,7 +338,7 @@ impl Shell<'_, '_> {
         let ([chain], Ending::Succeeded) = (&script[..], self.call.ending) else { return Ok(()) };
         let is = |name: &str, link: &(Join, Vec<Command>)| match &link.1[..] {
             [Command { words, redirects, .. }] if link.0 == Join::And && redirects.is_empty() => {
-                words.len() == 2 && words.first().and_then(expand::bare) == Some(name)
+                words.len() == 2 && words.first().and_then(Word::bare) == Some(name)
             }
             _ => false,
         };
@@ -351,7 +351,7 @@ impl Shell<'_, '_> {
         }
         let words = last.1.iter().filter_map(|command| command.words.last());
         let file = words
-            .filter(|word| expand::is_constant(word))
+            .filter(|word| word.scripts().next().is_none())
             .map(|word| self.argument(word))
             .next()
             .transpose()?;

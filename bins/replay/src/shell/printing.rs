@@ -1,5 +1,7 @@
 //! What `echo` and `printf` print. `None` wherever shells differ or the form is rare.
 
+use base::shell::unescape;
+
 pub fn echo(args: &[String]) -> Option<String> {
     let is_flag = |arg: &&String| {
         arg.strip_prefix('-')
@@ -54,19 +56,4 @@ pub fn printf(args: &[String]) -> Option<String> {
             return Some(text);
         }
     }
-}
-
-pub fn unescape(text: &str) -> Option<String> {
-    let (mut plain, mut chars) = (String::new(), text.chars());
-    while let Some(c) = chars.next() {
-        plain.push(match if c == '\\' { chars.next()? } else { '\0' } {
-            _ if c != '\\' => c,
-            'n' => '\n',
-            't' => '\t',
-            'r' => '\r',
-            '\\' => '\\',
-            _ => return None,
-        });
-    }
-    Some(plain)
 }

@@ -3,6 +3,7 @@
 use base::content::{Content, ContentExt};
 use base::json::Field;
 use base::paths::resolve_path;
+use base::shell::{self, Join, Redirect};
 use base::text::shell_word;
 use records::build;
 use records::event::{FileChange, ToolCall, ToolKind};
@@ -172,19 +173,38 @@ fn runs_script(program: &str, flags: &[String]) -> bool {
 /// The folder and patch of a script that is only `[cd DIR &&] apply_patch <<EOF`. No shell runs it.
 fn intercepted(script: &str) -> Option<(Option<String>, &str)> {
     let (first_line, rest) = script.trim().split_once('\n')?;
-    let (command, delimiter) = first_line.split_once("<<")?;
-    let delimiter = delimiter.trim_start_matches('-').trim().trim_matches(['\'', '"']);
+    if !PATCH_PROGRAMS.iter().any(|program| first_line.contains(program)) {
+        return None;
+    }
+    // The patch is taken as it stands, and may be huge, so only the first line is parsed.
+    let parsed = shell::parse(first_line.trim_end());
+    let ([chain], [document]) = (&parsed.script[..], &parsed.here_documents[..]) else {
+        return None;
+    };
     let (text, last_line) = rest.rsplit_once('\n')?;
+    let delimiter = &document.delimiter;
     if last_line.trim() != delimiter || text.lines().any(|line| line == delimiter) {
         return None;
     }
-    let words = shlex::split(command)?;
-    let (folder, program) = match &words[..] {
-        [program] => (None, program),
-        [cd, folder, and, program] if cd == "cd" && and == "&&" => (Some(folder.clone()), program),
+    let written = |word: &shell::Word| match word.text() {
+        // Keep `$HOME` as it was typed.
+        text if text.contains('$') => first_line[word.span.clone()].replace(['"', '\''], ""),
+        text => text,
+    };
+    let (folder, pipeline) = match &chain.links[..] {
+        [(_, pipeline)] => (None, pipeline),
+        [(_, first), (Join::And, pipeline)] => match (&first[..], &first[0].words[..]) {
+            ([_], [cd, folder]) if cd.bare() == Some("cd") => (Some(written(folder)), pipeline),
+            _ => return None,
+        },
         _ => return None,
     };
-    PATCH_PROGRAMS.contains(&program.as_str()).then_some((folder, text))
+    let [command] = &pipeline[..] else { return None };
+    let ([program], [Redirect::HereDocument(_)]) = (&command.words[..], &command.redirects[..])
+    else {
+        return None;
+    };
+    PATCH_PROGRAMS.contains(&program.text().as_str()).then_some((folder, text))
 }
 
 /// A path, from a path or from a `file://` URI.
@@ -216,6 +236,8 @@ mod tests {
         assert_eq!(intercepted("apply_patch <<EOF\nbody\nEOF\nmake"), None);
         assert_eq!(intercepted("apply_patch <<EOF\na\nEOF\ncat <<EOF\nb\nEOF"), None);
         assert_eq!(intercepted("cat > apply_patch <<EOF\nbody\nEOF"), None);
+        let script = "cd 'a<<b'&&apply_patch <<\\P # go\nbody `\nP";
+        assert_eq!(intercepted(script), Some((Some("a<<b".to_owned()), "body `")));
     }
 
     #[test]

@@ -19,7 +19,7 @@ use super::staging::Packer;
 use super::summaries::SUMMARY_TEXT;
 
 /// Raising this makes every cache again.
-const CACHE_FORMAT: u32 = 1;
+const CACHE_FORMAT: u32 = 2;
 /// How long a reader waits for a writer before it makes do with an outdated catalog.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// In the place of the shelves' stamp, while some session cannot be read whole.

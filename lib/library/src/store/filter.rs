@@ -1,8 +1,8 @@
 //! Choosing sessions by project, folder, agent, title and time.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use base::time;
+use base::{paths, time};
 use jiff::Timestamp;
 use records::session::Session;
 
@@ -54,14 +54,8 @@ impl Filter {
     }
 
     pub fn is_under_root(&self, path: &str) -> bool {
-        let mut plain = PathBuf::new();
-        for part in Path::new(path).components() {
-            match part {
-                Component::ParentDir => drop(plain.pop()),
-                name => plain.push(name),
-            }
-        }
-        self.roots.iter().any(|root| plain.starts_with(root) || Path::new(path).starts_with(root))
+        let is_under = |path: &str| self.roots.iter().any(|root| Path::new(path).starts_with(root));
+        is_under(path) || (path.starts_with('/') && is_under(&paths::normalize(path)))
     }
 
     /// Whether a session passes. For `--root`, what its subagents touched counts as its own.

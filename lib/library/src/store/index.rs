@@ -10,7 +10,7 @@ use agents::{Detail, Part};
 use base::error::{Error, Result};
 use base::files::{Draft, Durability};
 use base::paths::resolve_path;
-use base::{id, text, time};
+use base::{id, shell, text, time};
 use records::build;
 use records::event::{Data, Event, Origin};
 use records::session::Session;
@@ -185,17 +185,8 @@ impl Tally {
             }
             Data::ToolCall(call) => {
                 self.activity += 1;
-                let command = call.command.as_deref().unwrap_or("");
-                let words = command.split([' ', '\n', '"', '\'', '>', ';', '(', ')']);
-                let (mut previous, mut is_in_text) = ("", false);
-                for word in words.filter(|word| (1..1024).contains(&word.len())) {
-                    is_in_text |= word.starts_with("<<");
-                    // A relative path may lead from the session's folder into another project.
-                    let is_path = word.contains('/') || PATH_TAKERS.contains(&previous);
-                    if word.starts_with('/') || (is_path && !is_in_text) {
-                        self.touch(&resolve_path(call.cwd.as_deref(), word));
-                    }
-                    previous = word;
+                if let Some(command) = &call.command {
+                    self.touch_paths_in(command, call.cwd.as_deref());
                 }
                 call.path.iter().chain(&call.cwd).for_each(|path| self.touch(path));
             }
@@ -207,6 +198,29 @@ impl Tally {
                 self.usage = self.usage.combine(usage.tokens, u64::saturating_add)
             }
             _ => {}
+        }
+    }
+
+    /// Notes each word of a command that looks like a path, even inside a quoted script.
+    fn touch_paths_in(&mut self, command: &str, cwd: Option<&str>) {
+        let here_documents =
+            if command.contains("<<") { shell::parse(command).here_documents } else { Vec::new() };
+        let mut bodies = here_documents.iter().map(|document| &document.body.span).peekable();
+        let (mut previous, mut end) = ("", 0);
+        for word in command.split([' ', '\n', '"', '\'', '>', ';', '(', ')']) {
+            let start = end;
+            end += word.len() + 1;
+            if !(1..1024).contains(&word.len()) {
+                continue;
+            }
+            while bodies.next_if(|body| body.end <= start).is_some() {}
+            let is_in_body = bodies.peek().is_some_and(|body| body.contains(&start));
+            // A relative path may lead from the session's folder into another project.
+            let is_path = word.contains('/') || PATH_TAKERS.contains(&previous);
+            if word.starts_with('/') || (is_path && !is_in_body) {
+                self.touch(&resolve_path(cwd, word));
+            }
+            previous = word;
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use base::shell;
+
 use super::EntryKind;
 use crate::event::{ToolKind, ToolResult};
 
@@ -26,72 +28,59 @@ pub(super) fn judge(
     }
 }
 
+/// A test runner behind more wrappers or `sh -c` commands than this is not recognised.
+const MAX_WRAPPERS: usize = 8;
+
 /// Whether any command of a command line is a test runner.
 pub(super) fn runs_tests(command_line: &str) -> bool {
-    simple_commands(command_line).any(|command| {
-        let words: Vec<String> = shlex::Shlex::new(command).take(32).collect();
-        is_test_runner(&words.iter().map(String::as_str).collect::<Vec<_>>())
-    })
+    script_runs_tests(command_line, 0)
 }
 
-/// Splits at the shell's operators, outside quotes and here-documents.
-fn simple_commands(command_line: &str) -> impl Iterator<Item = &str> {
-    let mut terminator = None;
-    let lines = command_line.lines().filter(move |line| {
-        if let Some(word) = terminator {
-            terminator = (line.trim() != word).then_some(word);
-            return false;
-        }
-        terminator = line.split_once("<<").filter(|(_, rest)| !rest.starts_with('<')).and_then(
-            |(_, rest)| rest.split([' ', '-', '\'', '"', '\\']).find(|word| !word.is_empty()),
-        );
-        true
-    });
-    lines.flat_map(|line| {
-        let mut quote = None;
-        line.split(move |c| {
-            match quote {
-                None if matches!(c, '\'' | '"') => quote = Some(c),
-                Some(open) if open == c => quote = None,
-                _ => {}
-            }
-            quote.is_none() && matches!(c, ';' | '&' | '|' | '(' | ')')
-        })
-    })
+fn script_runs_tests(script: &str, depth: usize) -> bool {
+    // The name of every runner, or of the verb that makes it one, has one of these.
+    if !["test", "jest", "mocha", "rspec"].iter().any(|word| script.contains(word)) {
+        return false;
+    }
+    let parsed = shell::parse(script);
+    parsed.pipelines().into_iter().flatten().any(|command| is_test_runner(&command.texts(), depth))
 }
 
-fn is_test_runner(words: &[&str]) -> bool {
-    let [program, rest @ ..] = words else { return false };
-    let is_test = |word: &&str| *word == "test" || word.starts_with("test:");
-    let mut operands = rest.iter().filter(|word| !word.starts_with(['-', '+']));
-    match program.rsplit('/').next().unwrap_or(program) {
-        _ if program.contains('=') => is_test_runner(rest),
+fn is_test_runner(words: &[String], depth: usize) -> bool {
+    if depth > MAX_WRAPPERS {
+        return false;
+    }
+    let invocation = shell::skip_to_program(words);
+    if let Some(script) = shell::inline_script(invocation) {
+        return script_runs_tests(script, depth + 1);
+    }
+    let [program, rest @ ..] = invocation else { return false };
+    let is_test = |word: &str| word == "test" || word.starts_with("test:");
+    let mut operands = rest.iter().map(String::as_str).filter(|word| !word.starts_with(['-', '+']));
+    match shell::program_name(program) {
         "pytest" | "py.test" | "unittest" | "vitest" | "jest" | "mocha" | "ctest" | "rspec" => true,
-        "cargo" => operands.next().is_some_and(|verb| matches!(*verb, "test" | "nextest")),
+        "cargo" => operands.next().is_some_and(|verb| matches!(verb, "test" | "nextest")),
         "go" | "dotnet" | "deno" | "swift" | "mix" => operands.next().is_some_and(is_test),
         "make" | "just" | "mise" | "mvn" | "mvnw" | "gradle" | "gradlew" => {
             operands.any(|word| is_test(word) || word.ends_with(":test"))
         }
-        "node" => rest.contains(&"--test"),
-        "npm" | "pnpm" | "yarn" | "bun" => match rest {
-            ["install" | "i" | "add" | "remove" | "uninstall" | "view" | "ls", ..] => false,
-            _ => operands.take(3).any(is_test) || is_wrapped_runner(rest),
+        "node" => rest.iter().any(|flag| flag == "--test"),
+        "npm" | "pnpm" | "yarn" | "bun" => match rest.first().map(String::as_str) {
+            Some("install" | "i" | "add" | "remove" | "uninstall" | "view" | "ls") => false,
+            _ => operands.take(3).any(is_test) || launches_runner(rest, depth),
         },
-        "sh" | "bash" | "zsh" => matches!(rest, [flag, script, ..]
-            if flag.starts_with('-') && flag.ends_with('c') && runs_tests(script)),
-        "env" | "time" | "timeout" | "nice" | "sudo" | "npx" | "bunx" | "uv" | "uvx" | "poetry"
-        | "bundle" | "do" | "then" | "if" | "{" => is_wrapped_runner(rest),
-        python if python.starts_with("python") => is_wrapped_runner(rest),
+        "npx" | "bunx" | "uv" | "uvx" | "poetry" | "bundle" => launches_runner(rest, depth),
+        python if python.starts_with("python") => launches_runner(rest, depth),
         _ => false,
     }
 }
 
-/// Looks past a wrapper's own flags, numbers and verbs.
-fn is_wrapped_runner(words: &[&str]) -> bool {
+/// Looks past a launcher's own flags, numbers and verbs.
+fn launches_runner(arguments: &[String], depth: usize) -> bool {
     let is_own = |word: &str| {
         word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || matches!(word, "run" | "exec")
     };
-    words.iter().position(|word| !is_own(word)).is_some_and(|at| is_test_runner(&words[at..]))
+    let program = arguments.iter().position(|word| !is_own(word));
+    program.is_some_and(|at| is_test_runner(&arguments[at..], depth + 1))
 }
 
 /// Whether a line is a test runner's own report of a failure. "0 failed" is not one.
@@ -199,6 +188,9 @@ mod tests {
             "./gradlew :app:test",
             "mvn -q clean test",
             "node --test",
+            "grep 'a << b' x.cpp\nmake test",
+            "cargo \\\n  test",
+            "out=$(go test ./...)",
             "mise run fmt && mise run test:ci",
             "cat > a <<'EOF'\nx\nEOF\nctest",
         ] {
@@ -212,6 +204,8 @@ mod tests {
             "test -f a",
             "grep -r pytest .",
             "echo 'a; npm test'",
+            "git commit -m 'Fix\nnpm test'",
+            "ls # then; npm test",
             "npm install jest",
             "cargo build --tests",
             "cat > run.sh <<EOF\ncargo test\nEOF",
