@@ -10,7 +10,7 @@ use agents::extract::{Notice, Streaming};
 use base::error::{Error, Result};
 use library::export::{Export, ExportFormat};
 use library::home::Home;
-use library::store::{self, Filter, Progress};
+use library::{Filter, Progress};
 use records::event::{Data, Event};
 use records::session::Session;
 use records::timeline::{Pace, Timeline, TimelineEntry};
@@ -19,7 +19,7 @@ use redact::StreamRedactor;
 /// A folder of sessions. Other processes may use it at the same time.
 ///
 /// Wherever a method takes an `id`, it may be 8 or more characters of daybook's id or of the agent's.
-pub struct Library(store::Library);
+pub struct Library(library::Library);
 
 /// What an import did.
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ pub struct Step {
 impl Library {
     /// Opens daybook's folder, such as `~/.daybook`. Nothing is created before the first import.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        store::Library::open(Home::at(folder.as_ref())).map(Self)
+        library::Library::open_with_adapters(Home::at(folder.as_ref())).map(Self)
     }
 
     /// Keeps what is new in a transcript, a folder of them, or an agent's home.
@@ -71,7 +71,7 @@ impl Library {
     pub fn list(&self) -> Result<Vec<Session>> {
         Ok(Filter::default()
             .select(&self.0, &self.0.catalog()?)
-            .map(store::CatalogEntry::record)
+            .map(library::CatalogEntry::record)
             .collect())
     }
 

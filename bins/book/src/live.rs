@@ -1,14 +1,9 @@
 //! The session and the turn, for an agent that calls `book` in the middle of one.
 
-use std::path::Path;
-
-use agents::Detail;
-use agents::discover::{Found, Survey};
-use agents::extract::Source;
 use base::error::Result;
+use library::Library;
 use library::home::Home;
-use library::store::Library;
-use records::event::{Data, Origin};
+use records::event::{Data, Event, Origin};
 use records::summary::Claim;
 use records::turn::Turns;
 
@@ -19,35 +14,34 @@ pub fn place(mut claim: Claim, home: &Home) -> Result<Claim> {
         let mut named = variables.flat_map(std::env::var);
         claim.session_id = named.find(|id| !id.is_empty()).unwrap_or_default();
     }
+    if claim.session_id.is_empty() {
+        return Ok(claim);
+    }
     let library = Library::open(home.clone())?;
-    let Some(source) = transcript(&library, &claim.session_id) else { return Ok(claim) };
+    let Ok(catalog) = cli::catalog(&library) else { return Ok(claim) };
+    let name = catalog
+        .find(&claim.session_id)
+        .map_or(&claim.session_id, |entry| &entry.session.id)
+        .clone();
     let (mut turns, mut latest, mut quoted) = (Turns::default(), None, None);
-    source.read(None, &library.redactor, Detail::Words, &mut |event| {
-        turns.advance(&event);
-        if turns.speaker() == claim.speaker && turns.number() > 0 {
-            latest = Some(turns.number());
-            if let (Data::Message(said), Some(quote)) = (&event.data, &claim.quote)
-                && said.origin != Origin::Injected
-                && said.content.plain().contains(quote)
-            {
-                quoted = latest;
+    library.run_store("live", &[name.as_ref()], |events| {
+        cli::each_record(events, |record| {
+            let event: Event = record.parse()?;
+            turns.advance(&event);
+            if turns.speaker() == claim.speaker && turns.number() > 0 {
+                latest = Some(turns.number());
+                if claim.quote.as_deref().is_some_and(|quote| says(&event, quote)) {
+                    quoted = latest;
+                }
             }
-        }
-        Ok(())
+            claim.session_id = event.session_id;
+            Ok(())
+        })
     })?;
-    Ok(Claim { session_id: source.id, turn: claim.turn.or(quoted).or(latest), ..claim })
+    Ok(Claim { turn: claim.turn.or(quoted).or(latest), ..claim })
 }
 
-/// The agent's own file, since the library's copy lacks the turn that is under way.
-fn transcript(library: &Library, id: &str) -> Option<Source> {
-    let identify = |found: &Found| Source::identify(found, None).ok().flatten();
-    let catalog = library.catalog().ok().filter(|_| !id.is_empty())?;
-    if let Ok(entry) = catalog.find(id) {
-        let files = Survey::default().path_with_subagents(Path::new(&entry.session.source));
-        let live = files.iter().filter_map(identify).find(|source| source.id == entry.session.id);
-        return live.or_else(|| library.source(entry).ok().filter(|_| entry.part.is_none()));
-    }
-    let files = Survey::default().homes();
-    let likely = files.iter().filter(|found| found.path().to_string_lossy().contains(id));
-    likely.filter_map(identify).find(|source| source.external_id.as_deref() == Some(id))
+fn says(event: &Event, quote: &str) -> bool {
+    matches!(&event.data, Data::Message(message)
+        if message.origin != Origin::Injected && message.content.plain().contains(quote))
 }

@@ -10,8 +10,8 @@ use base::files::is_held;
 use jiff::Timestamp;
 use library::config::Config;
 use library::home::Home;
-use library::journal::{Follower, JournalEntry};
-use library::marks;
+use library::journal::Follower;
+use records::hook::JournalEntry;
 use records::setup::ProcessingMode;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -113,7 +113,7 @@ impl Daemon<'_> {
         if self.job.is_some() || !self.schedule.is_due(self.now(), self.intervals) {
             return self.enter("following the journal".to_owned());
         }
-        if is_held(&marks::processing_lock(self.home)) {
+        if is_held(&self.home.processing_lock()) {
             return self.enter("waiting for another 'daybook process' to finish".to_owned());
         }
         self.log.say("all is quiet: running");

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use base::{text, time};
 use library::config::Config;
-use library::daemon;
 use library::home::Home;
 use library::logs::append_bounded;
 use redact::Redactor;
@@ -24,7 +23,7 @@ pub struct Log {
 impl Log {
     pub fn new(home: &Home, config: &Config) -> Self {
         let redactor = Arc::new(config.redactor().unwrap_or_default());
-        Self { path: daemon::log_file(home), redactor }
+        Self { path: home.daemon_log(), redactor }
     }
 
     pub fn say(&self, message: impl Display) {

@@ -14,7 +14,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
 use library::config::Config;
-use library::daemon::{daemon_pid, log_file, sibling};
+use library::daemon::{daemon_pid, sibling};
 use library::home::Home;
 use records::setup::{DaemonStatus, ProcessingMode};
 
@@ -66,7 +66,7 @@ fn start(home: &Home, command: &[OsString]) -> Result<u8> {
     let mut daemon = Command::new(sibling("debounce")?);
     daemon.arg("--").args(command);
     let pid = library::daemon::start(daemon, home)?;
-    cli::say(format_args!("started process {pid}; its log is {}", log_file(home).display()));
+    cli::say(format_args!("started process {pid}; its log is {}", home.daemon_log().display()));
     if config.processing_mode == ProcessingMode::Foreground {
         cli::say(daemon::IDLING);
     }
@@ -90,7 +90,7 @@ fn status(home: &Home) -> Result<u8> {
         running: pid.is_some(),
         pid,
         mode: mode(home),
-        log: log_file(home).to_string_lossy().into_owned(),
+        log: home.daemon_log().to_string_lossy().into_owned(),
     };
     let mut out = cli::stdout()?;
     write_record(&mut out, &status)?;

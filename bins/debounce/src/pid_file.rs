@@ -8,7 +8,6 @@ use std::time::Duration;
 use base::error::Result;
 use base::files::{Lock, is_at};
 use base::wait::wait_until;
-use library::daemon;
 use library::home::Home;
 
 /// Whoever asks whether a daemon runs holds the lock for an instant.
@@ -22,7 +21,7 @@ pub struct PidFile {
 impl PidFile {
     /// `None` if another daemon has it.
     pub fn take(home: &Home) -> Result<Option<Self>> {
-        let (path, mut attempt) = (daemon::pid_file(home), Ok(None));
+        let (path, mut attempt) = (home.daemon_pid_file(), Ok(None));
         wait_until(PATIENCE, || {
             clear_stale_id(&path);
             attempt = Lock::attempt(&path);

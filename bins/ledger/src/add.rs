@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use agents::Detail;
 use base::error::{Error, ErrorExt, Result};
 use base::id::is_plain_id;
 use base::lines::write_line;
 use base::time;
 use cli::{Args, each_record};
-use library::ledger::{self, Ledger, LedgerEntry};
-use library::store::{Catalog, Library, resume_command};
-use records::event::{Data, Origin};
+use library::document::{Class, Kind};
+use library::ledger::{self, Ledger};
+use library::{Catalog, CatalogEntry, Library, TextReader, resume_command};
+use records::hook::LedgerEntry;
 use records::session::Session;
 
 pub fn run(mut args: Args) -> Result<u8> {
@@ -66,34 +66,48 @@ fn entry(
     if session.resume.is_none() || folder.is_some_and(|folder| library.config.skips(folder)) {
         return None;
     }
-    let (mut first, mut latest) = (None, None);
-    let mut note_prompt = |event: records::event::Event| {
-        if let Data::Message(said) = event.data
-            && said.origin == Origin::Human
-        {
-            let slot = if first.is_none() { &mut first } else { &mut latest };
-            *slot = Some(ledger::excerpt(&library.redactor, &said.content.plain()));
+    let prompts = match stored.map(|entry| prompts(library, entry)) {
+        Some(Ok(prompts)) => prompts,
+        Some(Err(why)) => {
+            cli::fail(why);
+            Prompts::default()
         }
-        Ok(())
+        None => Prompts::default(),
     };
-    let read = stored.map(|entry| {
-        library.source(entry)?.read(None, &library.redactor, Detail::Words, &mut note_prompt)
-    });
-    if let Some(Err(why)) = read {
-        cli::fail(why);
-    }
     let title = || Some(ledger::excerpt(&library.redactor, session.title.as_deref()?));
     let entry = LedgerEntry {
         time,
         agent: session.agent.clone(),
         cwd: folder.unwrap_or_default().to_owned(),
         branch: session.branch.as_deref().map(|name| library.redactor.text(name).into_owned()),
-        prompt: first.or_else(title)?,
-        latest,
+        prompt: prompts.first.or_else(title)?,
+        latest: prompts.latest,
         // A record may come from anywhere, so its own command is not trusted.
         resume: resume_command(&session.agent, external_id, folder)?,
         ..LedgerEntry::default()
     };
     // The ids are whatever a reader will find in the line.
-    LedgerEntry::parse(&entry.to_string())
+    ledger::parse_line(&ledger::format_line(&entry))
+}
+
+/// A session's first prompt, and its latest if there are several, as the ledger holds them.
+#[derive(Default)]
+struct Prompts {
+    first: Option<String>,
+    latest: Option<String>,
+}
+
+/// Reads the cached text, which needs no adapter.
+fn prompts(library: &Library, entry: &CatalogEntry) -> Result<Prompts> {
+    library.scan_text(entry, &mut TextReader::default(), |prompts: &mut Prompts, block| {
+        if block.class != Class::Talk {
+            return;
+        }
+        for prompt in block.documents().filter(|document| document.kind == Kind::Prompt) {
+            let slot =
+                if prompts.first.is_none() { &mut prompts.first } else { &mut prompts.latest };
+            *slot =
+                Some(ledger::excerpt(&library.redactor, &String::from_utf8_lossy(&prompt.text)));
+        }
+    })
 }

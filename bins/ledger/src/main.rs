@@ -9,7 +9,8 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
 use library::config::Config;
-use library::ledger::{self, LedgerEntry};
+use library::ledger;
+use records::hook::LedgerEntry;
 
 const USAGE: &str = "\
 usage: ledger
@@ -40,7 +41,7 @@ fn main() -> ExitCode {
 fn entries(args: &Args) -> Result<Vec<LedgerEntry>> {
     let redactor = Config::load(&args.home()?)?.redactor()?;
     let entries = ledger::read(&ledger::path()?)?;
-    Ok(entries.into_iter().map(|entry| entry.redacted(&redactor)).collect())
+    Ok(entries.into_iter().map(|entry| ledger::redacted(entry, &redactor)).collect())
 }
 
 fn find(mut args: Args) -> Result<u8> {

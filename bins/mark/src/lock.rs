@@ -32,7 +32,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         return Ok(cli::FAILURE);
     }
     let name = if is_scribe { "scribe" } else { "process" };
-    let path = marks::processing_lock(&args.home()?).with_file_name(format!("{name}.lock"));
+    let path = args.home()?.processing_lock().with_file_name(format!("{name}.lock"));
     let lock = if is_scribe {
         // The scribe may be a hook, to which status 2 is an order.
         let Some(lock) = cli::keep_going(Lock::within(&path, scribe::lock_wait()?))? else {

@@ -7,9 +7,10 @@ use base::lines::{write_line, write_record};
 use base::{id, time};
 use cli::{Args, each_record};
 use jiff::Timestamp;
+use library::Library;
 use library::config::Config;
-use library::marks::{self, Mark, Spending, State};
-use library::store::Library;
+use library::marks::{self, Spending};
+use records::mark::{Mark, State};
 use records::session::Session;
 
 pub fn pending(mut args: Args) -> Result<u8> {
@@ -29,7 +30,7 @@ pub fn pending(mut args: Args) -> Result<u8> {
     sessions.retain(|(session, mark)| {
         let is_wanted = match mark.state {
             State::Unprocessed => true,
-            State::Retriable => !(unattended && mark.is_backing_off()),
+            State::Retriable => !(unattended && marks::is_backing_off(mark)),
             State::Done => force,
             State::Terminal => retry,
         };
@@ -91,7 +92,7 @@ fn read(args: &Args, library: &Library, out: &mut impl Write) -> Result<Vec<(Ses
     let catalog = cli::catalog(library)?;
     let with_mark = |session: Session| {
         let summary = catalog.get(&session.id).and_then(|entry| entry.summary.as_ref());
-        let mark = Mark::of(&library.home, &session, summary.map(|note| note.activity));
+        let mark = marks::of(&library.home, &session, summary.map(|note| note.activity));
         (session, mark)
     };
     Ok(sessions.into_iter().map(with_mark).collect())

@@ -9,8 +9,9 @@ use base::{id, text};
 use cli::{Args, each_record};
 use library::config::Config;
 use library::home::Home;
-use library::marks::scribe::{Extraction, Notes, Status};
-use library::marks::{self, Mark, State};
+use library::marks;
+use library::marks::scribe::Notes;
+use records::mark::{Extraction, Mark, State, Status};
 use records::summary::{Delivery, Failure, FailureKind, Receipt, Summary};
 
 pub fn run(mut args: Args) -> Result<u8> {
@@ -52,7 +53,7 @@ fn checked(session_id: &str) -> Result<&str> {
 
 /// Nothing is written: it is the summary in the library that makes a session done.
 fn succeed(home: &Home, summary: Summary) -> Result<Mark> {
-    Mark::clear(home, checked(&summary.session_id)?)?;
+    marks::clear(home, checked(&summary.session_id)?)?;
     let (session_id, activity) = (summary.session_id, summary.covered.activity);
     Ok(Mark { session_id, state: State::Done, activity, ..Mark::default() })
 }
@@ -62,7 +63,7 @@ fn fail(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> 
     if failure.kind == FailureKind::Infra || !matches!(failure.task.as_str(), "summary" | "") {
         return Ok(None);
     }
-    let earlier = Mark::load(home, checked(&failure.session_id)?);
+    let earlier = marks::load_failure(home, checked(&failure.session_id)?);
     // A session that was given up on is here by `--retry-failed`, and starts afresh.
     let earlier = earlier.filter(|mark| mark.state != State::Terminal);
     let attempts = earlier.map_or(0, |mark| mark.attempts).saturating_add(1);
@@ -76,7 +77,7 @@ fn fail(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> 
         failed: Some(marks::timestamp()),
         activity: failure.covered.activity,
     };
-    mark.save(home)?;
+    marks::save_failure(home, &mark)?;
     Ok(Some(mark))
 }
 

@@ -5,14 +5,12 @@ use std::num::NonZeroU64;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use agents::discover::Survey;
-use agents::extract::Source;
 use agents::payload::Payload;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
 use library::marks::scribe::{self, Notes, Request};
-use library::store::{Catalog, CatalogEntry, Filter, Library};
+use library::{Catalog, CatalogEntry, Filter, Library};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 const TARGETS_PER_RUN: usize = 3;
@@ -51,7 +49,7 @@ pub fn queue(mut args: Args) -> Result<u8> {
     }
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    for entry in named(&args, &catalog)?.ok_or_else(no_target)? {
+    for entry in named(&args, &library, &catalog)?.ok_or_else(no_target)? {
         let notes = Notes::of(&library.home, &entry.session.id);
         let from_line = from_line.map(u64::from).or_else(|| notes.request()?.from_line);
         notes.save_request(&Request { activity: entry.session.activity, from_line })?;
@@ -70,7 +68,7 @@ pub fn due(mut args: Args) -> Result<u8> {
     }
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    let named = named(&args, &catalog)?;
+    let named = named(&args, &library, &catalog)?;
     let others = match &named {
         _ if pending => waiting(&library, &catalog, named.is_none())?,
         Some(_) => Vec::new(),
@@ -108,7 +106,7 @@ fn waiting<'a>(
             Some(_) => 0,
             None if progress.is_resting(interval) => continue,
             None if is_queued => 1,
-            None if scans && session.activity > progress.settled => 2,
+            None if scans && session.activity > progress.read_up_to => 2,
             None => continue,
         };
         due.extend(catalog.get(&session.id).map(|entry| ((rank, progress.attempted), entry)));
@@ -118,7 +116,11 @@ fn waiting<'a>(
 }
 
 /// The sessions that the operand stands for: none for a transcript that the library does not keep.
-fn named<'a>(args: &Args, catalog: &'a Catalog) -> Result<Option<Vec<&'a CatalogEntry>>> {
+fn named<'a>(
+    args: &Args,
+    library: &Library,
+    catalog: &'a Catalog,
+) -> Result<Option<Vec<&'a CatalogEntry>>> {
     let path = match &args.operands[..] {
         [] => return Ok(None),
         [operand] => Path::new(operand),
@@ -131,11 +133,13 @@ fn named<'a>(args: &Args, catalog: &'a Catalog) -> Result<Option<Vec<&'a Catalog
         }
         return Ok(Some(vec![catalog.top(catalog.find(&name)?)]));
     }
+    let ids =
+        library.run_store("identify", &[path.as_os_str()], |ids| Ok(io::read_to_string(ids)?))?;
     let mut entries = Vec::<&CatalogEntry>::new();
-    for found in Survey::default().path_with_subagents(path) {
-        let kept = Source::identify(&found, None)?.and_then(|source| catalog.get(&source.id));
-        let top = kept.map(|entry| catalog.top(entry));
-        entries.extend(top.filter(|top| !entries.iter().any(|entry| std::ptr::eq(*entry, *top))));
+    for top in ids.lines().filter_map(|id| catalog.get(id)).map(|entry| catalog.top(entry)) {
+        if entries.iter().all(|entry| entry.session.id != top.session.id) {
+            entries.push(top);
+        }
     }
     Ok(Some(entries))
 }

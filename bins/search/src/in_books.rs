@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use agents::extract;
 use base::text;
+use library::Library;
 use library::books::books_folder;
 use library::document::{Class, Document, Kind};
-use library::store::Library;
 use records::session::Hit;
 
 use crate::rank::{Ranker, SessionCounts, rounded_score};

@@ -7,7 +7,7 @@ use base::error::Result;
 use base::parallel;
 use base::recent::RecentSet;
 use library::document::{Class, Kind};
-use library::store::{Block, Catalog, CatalogEntry, Library, TextReader};
+use library::{Block, Catalog, CatalogEntry, Library, TextReader};
 use records::session::Hit;
 
 use crate::counts::Counts;
@@ -135,7 +135,7 @@ fn every_match(
     if hits.remaining() > 0 {
         library.scan_text(target.entry, &mut TextReader::default(), |(): &mut (), block| {
             if !search.classes.contains(&block.class)
-                || search.query.possible_terms(block.sieve()) == 0
+                || search.query.possible_terms(block.bloom_filter()) == 0
             {
                 return;
             }

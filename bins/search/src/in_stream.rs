@@ -10,7 +10,7 @@ use base::error::Result;
 use base::lines::write_line;
 use cli::each_record;
 use library::document::Documents;
-use library::store::{Library, resume_command};
+use library::{Library, resume_command};
 use records::event::{Data, Event, Header};
 use records::session::{Hit, Session};
 

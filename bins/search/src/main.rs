@@ -16,7 +16,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
 use library::document::Class;
-use library::store::{Filter, Library};
+use library::{Filter, Library};
 use records::session::Hit;
 
 use query::{Query, Syntax};
@@ -75,7 +75,7 @@ fn main() -> ExitCode {
     cli::run("search", || {
         let mut args = Args::new(USAGE);
         let search = parse(&mut args)?;
-        let library = Library::open(args.home()?)?;
+        let library = Library::open_with_adapters(args.home()?)?;
         let limit = search.filter.limit.unwrap_or(if search.every_match {
             usize::MAX
         } else {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use base::error::{Error, ErrorExt, Result};
-use library::store::Sieve;
+use library::BloomFilter;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -76,7 +76,7 @@ impl Query {
     }
 
     /// A bit for each term that may be in a block.
-    pub fn possible_terms(&self, sieve: Sieve<'_>) -> u64 {
+    pub fn possible_terms(&self, sieve: BloomFilter<'_>) -> u64 {
         let may_occur = |term: &Term| match term {
             Term::Literal { stem, .. } => sieve.may_hold(stem.needle()),
             Term::Pattern(_) => true,

@@ -8,8 +8,8 @@
 //! twenty times as long, is read for that word only where it could change which sessions come
 //! first.
 
+use library::Block;
 use library::document::{Class, Document, Kind};
-use library::store::Block;
 
 use crate::counts::{self, Counts};
 use crate::query::Query;

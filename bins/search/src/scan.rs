@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use base::error::Error;
 use base::parallel;
-use library::store::{CatalogEntry, Library, TextReader};
+use library::{CatalogEntry, Library, TextReader};
 
 use crate::Search;
 use crate::rank::{Ranker, SessionCounts, is_talk};
@@ -100,7 +100,7 @@ impl<'a> Scan<'a> {
                 if !classes.contains(&block.class) {
                     return;
                 }
-                let terms = query.possible_terms(block.sieve());
+                let terms = query.possible_terms(block.bloom_filter());
                 if terms == 0 || (depth == Depth::Talk && !is_talk(block.class)) {
                     return counts.skip_block(block, terms);
                 }

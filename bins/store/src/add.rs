@@ -13,7 +13,7 @@ use base::id::fingerprint;
 use base::lines::write_record;
 use cli::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use library::store::{Library, Progress};
+use library::{Library, Progress};
 
 /// Less than this is read before a bar could be seen.
 const WORTH_A_BAR: u64 = 8 << 20;
@@ -38,11 +38,13 @@ pub fn run(mut args: Args) -> Result<u8> {
         }
     }
     if voice != Voice::Refresh {
-        return add(&args, &Library::open(args.home()?)?, forced, voice);
+        return add(&args, &Library::open_with_adapters(args.home()?)?, forced, voice);
     }
     if !args.names_library() {
         // A library that does not open is the next stage's to report.
-        let Ok(library) = args.home().and_then(Library::open) else { return Ok(cli::SUCCESS) };
+        let Ok(library) = args.home().and_then(Library::open_with_adapters) else {
+            return Ok(cli::SUCCESS);
+        };
         if let Err(error) = add(&args, &library, forced, voice) {
             cli::warn(format_args!("the latest sessions were not picked up: {error}"));
         }

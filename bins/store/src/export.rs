@@ -4,8 +4,8 @@ use std::io::Write;
 
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
+use library::Library;
 use library::export::{Export, ExportFormat};
-use library::store::Library;
 
 pub fn run(mut args: Args) -> Result<u8> {
     let mut export = Export { format: ExportFormat::Jsonl, redact: false, notify: &cli::report };
@@ -25,7 +25,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         }
     }
     let [name] = &args.words()[..] else { return Err(Error::usage("name one session by its id")) };
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;
     let mut out = cli::stdout()?;
     let has_secrets = export.write(&library, &catalog, catalog.find(name)?, &mut out)?;

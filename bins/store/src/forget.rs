@@ -5,9 +5,8 @@ use std::io::Write;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
-use library::journal;
 use library::ledger::{self, Ledger};
-use library::store::Library;
+use library::{Library, journal};
 
 pub fn run(mut args: Args) -> Result<u8> {
     let mut force = false;
@@ -20,7 +19,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     if args.operands.is_empty() {
         return Err(Error::usage("name the session to forget"));
     }
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;
     // Every id is resolved before anything is removed, since there is no undoing it.
     let plans = args

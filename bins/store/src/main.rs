@@ -3,6 +3,7 @@
 mod add;
 mod choose;
 mod export;
+mod for_readers;
 mod forget;
 mod read;
 mod restore;
@@ -18,7 +19,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::files::{Durability, replace_file};
 use base::lines::write_record;
 use cli::Args;
-use library::store::Library;
+use library::Library;
 use records::store::AdapterRecord;
 
 const USAGE: &str = "\
@@ -32,6 +33,7 @@ usage: store add [--adapter NAME] [--max-bytes N] [--quiet] [--refresh] [PATH...
        store export [--format json|jsonl] [--redact] ID
        store sync OTHER
        store summaries [FILTER...] [ID...]
+       store cache [ID] | identify PATH | live ID
        store put | drop | init | adapters
 
 Keeps transcripts in the library. All but 'cat' and 'resume' print JSON lines.
@@ -62,6 +64,9 @@ An ID is 8 or more characters of either id; ID@N is version N.
   summaries as list, with each session's summary after it
   put       keep the summaries on stdin, and pass all records on
   drop      delete the summaries and marks of the sessions on stdin
+  cache     rebuild the cache if it is stale, and print the catalog or ID's text
+  identify  print the ids of the sessions in a transcript
+  live      print a session's events from its agent's own file, not redacted
   init      create an empty library
   adapters  print the formats that can be read
 
@@ -84,6 +89,9 @@ fn main() -> ExitCode {
             Some("summaries") => read::summaries(args),
             Some("put") => summaries::put(args),
             Some("drop") => summaries::drop(args),
+            Some("cache") => args.no_flags().and_then(|()| for_readers::cache(&args)),
+            Some("identify") => args.no_flags().and_then(|()| for_readers::identify(&args)),
+            Some("live") => args.no_flags().and_then(|()| for_readers::live(&args)),
             Some("init") => init(args),
             Some("adapters") => adapters(args),
             Some(other) => Err(Error::usage(format!("'{other}' is not a command of store"))),
@@ -95,7 +103,7 @@ fn main() -> ExitCode {
 fn init(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     library.init()?;
     if !library.home.config().exists() {
         replace_file(

@@ -6,7 +6,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use base::text;
 use cli::Args;
-use library::store::{CatalogEntry, Filter, Library};
+use library::{CatalogEntry, Filter, Library};
 
 pub fn list(args: Args) -> Result<u8> {
     list_with(args, false)
@@ -29,7 +29,7 @@ fn list_with(mut args: Args, with_summaries: bool) -> Result<u8> {
     if needs_id && args.operands.is_empty() {
         return Err(Error::usage("name a session by its id, which 'daybook list' shows"));
     }
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;
     let mut out = cli::stdout()?;
     let mut print = |entry: &CatalogEntry| {
@@ -70,7 +70,7 @@ pub fn cat(mut args: Args) -> Result<u8> {
         }
     }
     let [name] = &args.words()[..] else { return Err(Error::usage("cat takes one session id")) };
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;
     let entry = catalog.find(name)?;
     let mut out = cli::stdout()?;

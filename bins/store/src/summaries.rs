@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use base::error::Result;
 use base::lines::write_line;
 use cli::{Args, each_record};
-use library::store::Library;
+use library::Library;
 use records::session::Session;
 use records::summary::Summary;
 
@@ -14,7 +14,7 @@ use records::summary::Summary;
 pub fn put(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
-    let (library, mut out) = (Library::open(args.home()?)?, cli::stdout()?);
+    let (library, mut out) = (Library::open_with_adapters(args.home()?)?, cli::stdout()?);
     let read = each_record(io::stdin().lock(), |record| {
         if record.type_name == "summary" {
             library.put_summary(&record.parse()?)?;
@@ -31,12 +31,12 @@ pub fn put(mut args: Args) -> Result<u8> {
 pub fn drop(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     let (mut ids, mut lines) = (HashSet::new(), Vec::new());
     each_record(io::stdin().lock(), |record| {
         match &*record.type_name {
-            "session" => ids.insert(record.parse::<Session>()?.id),
-            "summary" => ids.insert(record.parse::<Summary>()?.session_id),
+            "session" => ids.insert(record.parse::<Session>()?.id.parse()?),
+            "summary" => ids.insert(record.parse::<Summary>()?.session_id.parse()?),
             _ => false,
         };
         write_line(&mut lines, record.line)

@@ -6,16 +6,16 @@ use std::path::Path;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
+use library::Library;
 use library::home::Home;
-use library::store::Library;
 
 pub fn run(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     let [other] = &args.operands[..] else {
         return Err(Error::usage("name the folder of the other library"));
     };
-    let library = Library::open(args.home()?)?;
-    let report = library.sync(&Library::open(other_home(Path::new(other))?)?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
+    let report = library.sync(&Library::open_with_adapters(other_home(Path::new(other))?)?)?;
     report.damaged.iter().for_each(|path| {
         cli::fail(format_args!(
             "{path}: damaged or missing, and not copied; run 'daybook verify --repair' there"

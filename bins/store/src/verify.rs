@@ -6,7 +6,7 @@ use agents::discover::Survey;
 use base::error::Result;
 use base::lines::write_record;
 use cli::Args;
-use library::store::{Fault, Library};
+use library::{Fault, Library};
 use records::store::VerifyReport;
 
 pub fn run(mut args: Args) -> Result<u8> {
@@ -18,7 +18,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         }
     }
     args.no_operands()?;
-    let library = Library::open(args.home()?)?;
+    let library = Library::open_with_adapters(args.home()?)?;
     let mut verdict = library.verify()?;
     let paths = |faults: &[Fault]| {
         faults.iter().map(|fault| fault.path.to_string_lossy().into_owned()).collect::<Vec<_>>()

@@ -1,8 +1,97 @@
 //! Digests, and the session ids made from them.
 
+use std::borrow::Borrow;
+use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::str::FromStr;
 
-use sha2::{Digest, Sha256};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use crate::error::{Error, Result};
+use crate::text;
+
+/// A SHA-256 digest in lower-case hex. Every value has that shape, so it is safe in a file name.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Digest(String);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(digest(bytes))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        if !is_digest(&text) {
+            return Err(Error::new(format!("'{}' is not a digest", text::one_line(&text, 70))));
+        }
+        Ok(Self(text))
+    }
+}
+
+impl FromStr for Digest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+/// daybook's id for a session. It is a digest, so it is safe in a file name. Records hold it as a
+/// plain string.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SessionId(Digest);
+
+impl SessionId {
+    pub fn as_digest(&self) -> &Digest {
+        &self.0
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+
+    /// The prefix that lists and messages show.
+    pub fn short(&self) -> &str {
+        short(self.as_str())
+    }
+}
+
+impl FromStr for SessionId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let invalid = |_| Error::new(format!("'{}' is no session's id", text::one_line(text, 70)));
+        text.parse().map(Self).map_err(invalid)
+    }
+}
+
+/// Lets the id in a record look up a map that has these as keys.
+impl Borrow<str> for SessionId {
+    fn borrow(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
 
 /// SHA-256 in lower-case hex.
 pub fn digest(bytes: &[u8]) -> String {

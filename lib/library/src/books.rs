@@ -3,26 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::home::{Home, configured_path};
+use crate::home::Home;
 
-const DEEPEST_FOLDER: usize = 8;
+const MAX_FOLDER_DEPTH: usize = 8;
 
 /// The folder of Books.
 pub fn books_folder(home: &Home, config: &Config) -> PathBuf {
-    config.books.as_deref().map_or_else(|| home.books(), |path| configured_path(home, path))
+    config.books.as_deref().map_or_else(|| home.books(), |path| home.configured_path(path))
 }
 
 /// A Markdown file that has a `---` line and, below it, a `## Timeline`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Book<'a> {
-    /// What stands above the line.
+    /// The text above the `---` line.
     pub claims: &'a str,
     /// The Timeline's heading and entries, as a range of bytes, without the blank lines after them.
     pub timeline: std::ops::Range<usize>,
 }
 
 impl<'a> Book<'a> {
-    /// `None` if it is no Book, or if an entry would land inside a block of code.
+    /// `None` if the text is not a Book, or if a new entry would land inside a code block.
     pub fn parse(text: &'a str) -> Option<Self> {
         let (mut rule, mut timeline, mut fence) = (None, None::<std::ops::Range<usize>>, None);
         let (mut end, mut has_sections) = (front_matter(text), false);
@@ -33,7 +33,9 @@ impl<'a> Book<'a> {
             let marks = fence_of(words);
             match (fence, words) {
                 (Some(open), _) => {
-                    fence = fence.filter(|_| !(marks == words.trim() && marks.starts_with(open)))
+                    if marks == words.trim() && marks.starts_with(open) {
+                        fence = None;
+                    }
                 }
                 _ if marks.len() >= 3 => fence = Some(marks),
                 _ if timeline.is_some() && ends_section(words, lines.peek().unwrap_or(&"")) => {
@@ -46,15 +48,20 @@ impl<'a> Book<'a> {
                 }
                 _ => {}
             }
-            if let Some(timeline) = timeline.as_mut().filter(|_| !words.is_empty()) {
+            if let Some(timeline) = &mut timeline
+                && !words.is_empty()
+            {
                 timeline.end = end;
             }
         }
-        Some(Self { claims: &text[..rule?], timeline: timeline.filter(|_| fence.is_none())? })
+        if fence.is_some() {
+            return None;
+        }
+        Some(Self { claims: &text[..rule?], timeline: timeline? })
     }
 }
 
-/// Whether a line is a rule or a heading, which `next` may underline.
+/// Whether a line is a rule or a heading. A heading may be underlined by `next`.
 fn ends_section(line: &str, next: &str) -> bool {
     let is_rule = |line: &str| {
         ['-', '='].iter().any(|&mark| line.len() > 1 && line.chars().all(|c| c == mark))
@@ -68,8 +75,10 @@ fn front_matter(text: &str) -> usize {
     let lines: Vec<&str> = text.split_inclusive('\n').take(200).collect();
     let is_rule = |line: &&str| line.trim_end() == "---";
     let [first, field, ..] = &lines[..] else { return 0 };
-    let last =
-        lines[1..].iter().position(is_rule).filter(|_| is_rule(first) && field.contains(':'));
+    if !is_rule(first) || !field.contains(':') {
+        return 0;
+    }
+    let last = lines[1..].iter().position(is_rule);
     last.map_or(0, |last| lines[..last + 2].iter().map(|line| line.len()).sum())
 }
 
@@ -91,9 +100,11 @@ pub fn list_books(folder: &Path) -> Vec<(String, String)> {
             if name.starts_with('.') {
                 continue;
             }
-            if kind.is_dir() && prefix.matches('/').count() < DEEPEST_FOLDER {
+            if kind.is_dir() && prefix.matches('/').count() < MAX_FOLDER_DEPTH {
                 waiting.push(format!("{prefix}{name}/"));
-            } else if let Some(stem) = name.strip_suffix(".md").filter(|_| kind.is_file()) {
+            } else if let Some(stem) = name.strip_suffix(".md")
+                && kind.is_file()
+            {
                 let text = fs_err::read_to_string(item.path()).unwrap_or_default();
                 let claims = Book::parse(&text).map(|book| book.claims.to_owned());
                 books.extend(claims.map(|claims| (format!("{prefix}{stem}"), claims)));

@@ -83,10 +83,14 @@ impl Default for Config {
 }
 
 impl Config {
-    /// `quiet_minutes`, or its default if that is negative.
+    /// `quiet_minutes` in seconds. A negative value is replaced by the default.
     pub fn quiet_seconds(&self) -> f64 {
-        let minutes = Some(self.quiet_minutes).filter(|&minutes| minutes >= 0.0);
-        minutes.unwrap_or_else(|| Self::default().quiet_minutes) * 60.0
+        let minutes = if self.quiet_minutes >= 0.0 {
+            self.quiet_minutes
+        } else {
+            Self::default().quiet_minutes
+        };
+        minutes * 60.0
     }
 
     pub fn load(home: &Home) -> Result<Self> {
@@ -101,7 +105,7 @@ impl Config {
         if json.trim().is_empty() {
             return Ok(Self::default());
         }
-        // Serde would also fill a struct from an array.
+        // Serde would also accept an array for a struct, so this first checks for an object.
         serde_json::from_str::<serde_json::Map<_, _>>(json)?;
         serde_json::from_str(json)
     }

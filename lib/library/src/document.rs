@@ -98,14 +98,15 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Turns one session's events into documents. It remembers calls, which decide about their results.
+/// Turns one session's events into documents. It remembers each call, because the call decides how
+/// its result is handled.
 #[derive(Default)]
 pub struct Documents {
-    calls: RecentMap<Caution>,
+    calls: RecentMap<ResultHandling>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Caution {
+enum ResultHandling {
     Secret,
     /// daybook's own output quotes other sessions, and would be found in their place.
     OwnCall,
@@ -120,7 +121,7 @@ impl Documents {
                     Origin::Human => Kind::Prompt,
                     Origin::Agent => Kind::Reply,
                     Origin::Reasoning => Kind::Reasoning,
-                    // Saved conversations have these roles. What a harness injects is nobody's words.
+                    // Saved conversations have these roles. Other injected text is not searched.
                     Origin::Injected if matches!(message.role.as_str(), "tool" | "system") => {
                         Kind::Output
                     }
@@ -129,27 +130,27 @@ impl Documents {
                 (kind, message.content.plain(), false)
             }
             Data::ToolCall(call) if call.command.as_deref().is_some_and(only_runs_daybook) => {
-                self.calls.insert(call.call_id.clone(), Caution::OwnCall, 0);
+                self.calls.insert(call.call_id.clone(), ResultHandling::OwnCall, 0);
                 return None;
             }
             Data::ToolCall(call) => {
                 let is_secret = touches_secret_file(call);
                 if is_secret {
-                    self.calls.insert(call.call_id.clone(), Caution::Secret, 0);
+                    self.calls.insert(call.call_id.clone(), ResultHandling::Secret, 0);
                 } else if call.kind == ToolKind::Read {
-                    self.calls.insert(call.call_id.clone(), Caution::Read, 0);
+                    self.calls.insert(call.call_id.clone(), ResultHandling::Read, 0);
                 }
                 (Kind::Call, call_text(call), is_secret)
             }
             Data::ToolResult(result) => match self.calls.remove(&result.call_id) {
-                Some(Caution::OwnCall) => return None,
-                Some(Caution::Read) => {
+                Some(ResultHandling::OwnCall) => return None,
+                Some(ResultHandling::Read) => {
                     (Kind::Output, without_line_numbers(result.content.plain()), false)
                 }
-                caution => (
+                handling => (
                     Kind::Output,
                     result.content.plain(),
-                    caution.is_some() || result.path.as_deref().is_some_and(is_secret_file),
+                    handling.is_some() || result.path.as_deref().is_some_and(is_secret_file),
                 ),
             },
             _ => return None,
@@ -163,15 +164,18 @@ impl Documents {
     }
 }
 
-/// A file as a reading tool shows it, without the margin. Numbers there are false hits, and they keep
-/// one reading of a file from compressing against the next.
+/// Removes the line numbers that a reading tool adds. They would be false hits, and would stop two
+/// readings of a file from compressing together.
 fn without_line_numbers(text: Cow<'_, str>) -> Cow<'_, str> {
     let margin = |line: &[u8]| {
         let spaces = line.iter().take_while(|&&byte| byte == b' ').count();
         let number =
             spaces + line[spaces..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         let mark = ["\t", "→"].into_iter().find(|mark| line[number..].starts_with(mark.as_bytes()));
-        mark.filter(|_| number > spaces).map_or(0, |mark| number + mark.len())
+        match mark {
+            Some(mark) if number > spaces => number + mark.len(),
+            _ => 0,
+        }
     };
     if margin(text.as_bytes()) == 0 {
         return text;

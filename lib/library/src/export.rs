@@ -8,7 +8,9 @@ use records::event::{Data, Event, Header, SCHEMA_VERSION};
 use redact::StreamRedactor;
 use serde::Serialize;
 
-use crate::store::{Catalog, CatalogEntry, Library};
+use crate::Library;
+use crate::cache::catalog::Catalog;
+use crate::cache::entry::CatalogEntry;
 
 /// The form of a lossless export. Either can be imported again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,7 +39,7 @@ pub struct Export<'a> {
 }
 
 impl Export<'_> {
-    /// Writes the export, and says whether the session holds secrets.
+    /// Writes the export, and returns whether the session holds secrets.
     pub fn write(
         &self,
         library: &Library,
@@ -49,7 +51,7 @@ impl Export<'_> {
         let (mut has_secrets, mut is_first) = (false, true);
         let how = Streaming { redactor: &library.redactor, raw: true, notify: self.notify };
         library.stream(catalog, entry, &how, &mut |mut event| {
-            // Redaction always changes a header, by marking it.
+            // Redaction always marks a header, so a changed header is no sign of secrets.
             let is_header = matches!(event.data, Data::Imported(_));
             if is_header && self.redact {
                 event = redactor.event(event)?;

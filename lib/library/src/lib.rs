@@ -1,15 +1,87 @@
-//! Everything that daybook keeps on disk: the archive, the cache, the state and the config.
+//! Everything that daybook keeps on disk. `home` names every path.
+//!
+//! - `archive` is `library/`: the sources' bytes, which cannot be derived again.
+//! - `cache` is `cache/`: what is derived from the archive, and may be deleted.
+//! - `state` is `state/`: locks, logs, and notes about work on this machine.
+//! - `import` reads sources, and writes them to the archive and the cache.
+//!
+//! Nothing here parses a flag or prints. Warnings are returned to the caller.
 
+mod archive;
 pub mod books;
+mod cache;
 pub mod config;
-pub mod daemon;
 pub mod document;
 pub mod export;
+mod filter;
 pub mod home;
-pub mod journal;
+mod import;
 pub mod ledger;
-pub mod logs;
-pub mod marks;
 mod own_calls;
 pub mod project;
-pub mod store;
+mod state;
+
+use base::error::Result;
+use redact::Redactor;
+
+use cache::rebuild::{InProcess, Rebuilder};
+use cache::via_store::ViaStore;
+use config::Config;
+use home::Home;
+
+pub use archive::verify::{Fault, Verification};
+pub use cache::bloom::BloomFilter;
+pub use cache::catalog::Catalog;
+pub use cache::entry::{CatalogEntry, SummaryNote, resume_command};
+pub use cache::recent::{Recent, recent};
+pub use cache::text_file::{Block, TextReader};
+pub use filter::Filter;
+pub use import::Progress;
+pub use state::{daemon, journal, logs, marks};
+
+/// The earlier name of what is now at the crate's root.
+pub mod store {
+    pub use records::store::{Forgotten, SyncReport};
+
+    pub use crate::{
+        Block, BloomFilter as Sieve, Catalog, CatalogEntry, Fault, Filter, Library, Progress,
+        Recent, TextReader, recent, resume_command,
+    };
+}
+
+/// An open library: its folder, its config, and the redactor that the config describes.
+pub struct Library {
+    pub home: Home,
+    pub config: Config,
+    pub redactor: Redactor,
+    rebuilder: &'static dyn Rebuilder,
+}
+
+impl Library {
+    /// Opens a library without writing to it. One that does not exist yet is empty.
+    ///
+    /// If the cache is missing or stale, `store` is run to rebuild it. So a program that only reads
+    /// the cache links no adapter.
+    pub fn open(home: Home) -> Result<Self> {
+        Self::open_with(home, &ViaStore)
+    }
+
+    /// Like `open`, but rebuilds the cache in this process, which links every adapter.
+    pub fn open_with_adapters(home: Home) -> Result<Self> {
+        Self::open_with(home, &InProcess)
+    }
+
+    /// Like `open`, with a config from elsewhere, and with no check of the archive's format. It lets
+    /// `doctor` check a library whose config does not load.
+    pub fn with_config(home: Home, config: Config) -> Self {
+        let redactor = config.redactor().unwrap_or_default();
+        Self { home, config, redactor, rebuilder: &ViaStore }
+    }
+
+    fn open_with(home: Home, rebuilder: &'static dyn Rebuilder) -> Result<Self> {
+        let config = Config::load(&home)?;
+        let redactor = config.redactor()?;
+        archive::check_format(&home)?;
+        Ok(Self { home, config, redactor, rebuilder })
+    }
+}

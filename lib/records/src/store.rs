@@ -50,3 +50,49 @@ pub struct Restored {
     pub conflicts: Vec<String>,
     pub resume: Option<String>,
 }
+
+/// A tombstone for a whole session, and the record that `store forget` prints.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "forgotten", rename_all = "camelCase")]
+pub struct Forgotten {
+    pub schema_version: u64,
+    pub session_id: String,
+    pub agent: String,
+    pub external_id: Option<String>,
+    pub parent: Option<String>,
+}
+
+/// The tombstone of one summary. Its file is named after the summary's digest.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "type", rename = "deleted", rename_all = "camelCase")]
+pub struct Deleted {
+    pub schema_version: u64,
+    pub session_id: String,
+    /// The summary's digest.
+    pub summary: String,
+}
+
+/// What `store sync` did.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "sync", default, rename_all = "camelCase")]
+pub struct SyncReport {
+    pub other: String,
+    pub received: Transfer,
+    pub sent: Transfer,
+    /// Files of which neither library has a whole copy. Nothing that needs them was copied.
+    pub damaged: Vec<String>,
+    /// Damaged or missing files that the other library's copy replaced.
+    pub repaired: Vec<String>,
+    /// Forgotten sessions whose bytes one of the libraries still has, hidden. A sync deletes nothing.
+    pub still_stored: Vec<String>,
+}
+
+/// What a sync copied in one direction.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transfer {
+    /// The sessions that gained bytes.
+    pub sessions: u64,
+    pub summaries: u64,
+    pub files: u64,
+}

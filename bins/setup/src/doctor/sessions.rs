@@ -31,10 +31,7 @@ pub fn check(doctor: &mut Doctor, config: &Config) {
         Config::load(&home).and_then(|config| config.redactor()),
     ) {
         (Ok(library), _) => library,
-        (Err(_), Err(_)) => {
-            let redactor = config.redactor().unwrap_or_default();
-            Library { home, config: config.clone(), redactor }
-        }
+        (Err(_), Err(_)) => Library::with_config(home, config.clone()),
         (Err(why), Ok(_)) => {
             let fix = edit_command(&home.library().join("format.json"));
             let why = why.to_string();

@@ -34,7 +34,7 @@ impl Limits {
             return Some(format!("{calls_name} ({calls}) is reached"));
         }
         let could_exceed =
-            |&usd: &f64| tally.usd >= usd || tally.usd + tally.dearest > usd + USD_TOLERANCE;
+            |&usd: &f64| tally.usd >= usd || tally.usd + tally.max_cost > usd + USD_TOLERANCE;
         self.usd
             .filter(could_exceed)
             .map(|usd| format!("another call could pass {usd_name} (${usd})"))
@@ -88,7 +88,7 @@ impl Budget {
     pub fn call_lock(&self) -> Option<PathBuf> {
         let limits_cost =
             self.day_limits.iter().chain([&self.run_limits]).any(|limits| limits.usd.is_some());
-        limits_cost.then(|| self.home.state().join("paying.lock"))
+        limits_cost.then(|| self.home.paying_lock())
     }
 
     pub fn reserve(
@@ -99,7 +99,7 @@ impl Budget {
         let estimate = estimate_tokens(question.prompt().len()) as f64 * RESERVED_USD_PER_TOKEN;
         let reserved = Spending::update(&self.home, |spending| {
             self.reason_to_stop(&run.tally, spending, question).map_or(Ok(()), Err)?;
-            let usd = estimate.max(spending.total.dearest);
+            let usd = estimate.max(spending.total.max_cost);
             spending.scribe_calls += u64::from(question.scribe_cap.is_some());
             for tally in self.tallies(spending) {
                 tally.calls = tally.calls.saturating_add(1);
@@ -139,7 +139,7 @@ impl Budget {
         let mut run = self.run();
         let add_cost = |tally: &mut Tally, reserved: f64| {
             tally.usd = (tally.usd - reserved).max(0.0) + cost.usd;
-            tally.dearest = tally.dearest.max(cost.usd);
+            tally.max_cost = tally.max_cost.max(cost.usd);
         };
         add_cost(&mut run.tally, 0.0);
         run.cost += cost;

@@ -10,7 +10,6 @@ use base::files::{Durability, replace_file};
 use base::id;
 use library::config::Config;
 use library::home::Home;
-use library::marks;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -51,7 +50,7 @@ impl Cache {
         unused.sort_by_cached_key(|path| {
             Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok())
         });
-        let kept = if folder == marks::shared_answers(&self.home) { MAX_SHARED_ANSWERS } else { 0 };
+        let kept = if folder == self.home.shared_answers() { MAX_SHARED_ANSWERS } else { 0 };
         for path in unused.iter().skip(kept) {
             // An answer that cannot be removed does no harm.
             let _ = fs_err::remove_file(path);
@@ -60,8 +59,8 @@ impl Cache {
 
     fn folder(&self, session_id: Option<&str>) -> PathBuf {
         match session_id.filter(|session_id| id::is_digest(session_id)) {
-            Some(session_id) => self.home.session_state(session_id).join("answers"),
-            None => marks::shared_answers(&self.home),
+            Some(session_id) => self.home.session_answers(session_id),
+            None => self.home.shared_answers(),
         }
     }
 }

@@ -11,12 +11,13 @@ use base::error::{Error, ErrorExt, Result};
 use base::files::{Draft, Durability, create_private_dir, if_exists, is_at, private_file};
 use base::wait;
 use memchr::memmem::Finder;
+use records::hook::LedgerEntry;
 
-use super::LedgerEntry;
+use super::line::{format_line, parse_line, rewrite};
 
-/// A write that stays within one such block is done whole or not at all, even if the writer is killed.
-const PAGE: u64 = 4096;
-const BLOCK: u64 = 32 << 10;
+/// A write within one page is done whole or not at all, even if the writer is killed.
+const PAGE_BYTES: u64 = 4096;
+const SEARCH_BLOCK_BYTES: u64 = 32 << 10;
 
 /// The ledger, locked. The lock is on the file itself, where other loggers take it too.
 pub struct Ledger {
@@ -28,10 +29,10 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// Creates the file if need be. `None` if somebody else holds it for longer than `patience`.
-    pub fn lock(path: &Path, patience: Duration) -> Result<Option<Self>> {
+    /// Creates the file if need be. `None` if somebody else holds it for longer than `timeout`.
+    pub fn lock(path: &Path, timeout: Duration) -> Result<Option<Self>> {
         let open = || private_file().read(true).open(path).map(fs_err::File::into_file);
-        wait::poll(patience, || {
+        wait::poll(timeout, || {
             let file = open().or_else(|_| {
                 path.parent().map_or(Ok(()), create_private_dir)?;
                 Ok::<_, Error>(open()?)
@@ -53,18 +54,19 @@ impl Ledger {
         })
     }
 
-    /// As `lock`, for a command that a person runs.
+    /// Like `lock`, with a long timeout, for a command that a person runs.
     pub fn wait(path: &Path) -> Result<Self> {
         Self::lock(path, Duration::from_secs(30))?.ok_or_else(|| {
             Error::new(format!("{}: another program keeps it locked; try again", path.display()))
         })
     }
 
-    /// Adds the session's line, or makes the entry's last prompt the `latest:` of the line it has.
+    /// Adds the session's line. If it has one, this sets its `latest:` to the entry's last prompt.
     pub fn note(self, entry: &LedgerEntry) -> Result<()> {
         let latest = entry.latest.as_ref().unwrap_or(&entry.prompt);
         let id = format!("{}`", entry.external_id);
-        let Some((offset, old, new)) = self.search(&id, |line| entry.rewrite(line, latest))? else {
+        let Some((offset, old, new)) = self.search(&id, |line| rewrite(entry, line, latest))?
+        else {
             return self.append(std::slice::from_ref(entry));
         };
         let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
@@ -78,7 +80,7 @@ impl Ledger {
         }
         let last = self.read(self.length.saturating_sub(1)..self.length)?;
         let mut lines = if matches!(last[..], [] | [b'\n']) { "" } else { "\n" }.to_owned();
-        lines.extend(entries.iter().map(|entry| format!("{entry}\n")));
+        lines.extend(entries.iter().map(|entry| format_line(entry) + "\n"));
         self.splice(self.length..self.length, lines.as_bytes())
     }
 
@@ -86,7 +88,7 @@ impl Ledger {
     pub fn remove(self, session_ids: &[String]) -> Result<()> {
         let old = self.read(0..self.length)?;
         let is_kept = |line: &&[u8]| {
-            let entry = LedgerEntry::parse(&String::from_utf8_lossy(line));
+            let entry = parse_line(&String::from_utf8_lossy(line));
             entry.is_none_or(|entry| !session_ids.contains(&entry.session_id))
         };
         let new = old.split_inclusive(|&byte| byte == b'\n').filter(is_kept).collect::<Vec<_>>();
@@ -95,8 +97,9 @@ impl Ledger {
         if new == old { Ok(()) } else { self.splice(0..self.length, &new) }
     }
 
-    /// The last line that holds `needle` and that `rewrite` takes: its offset, text and new text.
-    /// Sessions in use are near the end, so a long ledger costs them nothing.
+    /// Finds the last line that holds `needle` and that `rewrite` accepts, and returns its offset,
+    /// text and new text. It searches from the end, where the sessions in use are, so a long ledger
+    /// is no slower.
     fn search(
         &self,
         needle: &str,
@@ -104,7 +107,7 @@ impl Ledger {
     ) -> Result<Option<(u64, String, String)>> {
         let Some(file) = &self.file else { return Ok(None) };
         let (finder, mut block) = (Finder::new(needle), Vec::new());
-        let (mut end, mut size) = (self.length, BLOCK);
+        let (mut end, mut size) = (self.length, SEARCH_BLOCK_BYTES);
         while end > 0 {
             let start = end.saturating_sub(size);
             block.resize((end - start) as usize, 0);
@@ -138,12 +141,13 @@ impl Ledger {
         Ok(bytes)
     }
 
-    /// Puts `new` in the place of a range: in place if that takes one page, and otherwise in a copy.
+    /// Replaces a range with `new`. It writes in place if the change fits one page, and otherwise
+    /// replaces the file with a copy.
     fn splice(&self, range: Range<u64>, new: &[u8]) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
         let length = self.length - (range.end - range.start) + new.len() as u64;
         let changed_end = if length == self.length { range.end } else { length.max(self.length) };
-        let done = if range.start / PAGE == changed_end.saturating_sub(1) / PAGE {
+        let done = if range.start / PAGE_BYTES == changed_end.saturating_sub(1) / PAGE_BYTES {
             let old = self.read(range.start..changed_end.min(self.length))?;
             let mut page = [new, &old[(range.end - range.start) as usize..]].concat();
             // Until the file is cut to its new length, what is left over reads as blank lines.

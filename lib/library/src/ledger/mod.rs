@@ -1,29 +1,24 @@
-//! The ledger: a Markdown file with one line for each session, among any lines of its owner's.
+//! The ledger: a Markdown file with one line for each session. Its owner's other lines are left
+//! alone.
 
 mod file;
 mod line;
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use base::error::{Error, Result};
+use base::error::Result;
 use base::files::if_exists;
-use base::paths::{env_path, user_home};
 
+pub use crate::home::ledger_path as path;
 pub use file::Ledger;
-pub use line::{LedgerEntry, excerpt, minute};
-
-/// `$DAYBOOK_LEDGER`, else `~/agent-sessions.md`.
-pub fn path() -> Result<PathBuf> {
-    let path = env_path("DAYBOOK_LEDGER").or_else(|| Some(user_home()?.join("agent-sessions.md")));
-    let path = path.ok_or_else(|| Error::new("HOME is not set; name a file in DAYBOOK_LEDGER"))?;
-    Ok(std::path::absolute(path)?)
-}
+pub use line::{excerpt, format_line, minute, parse_line, redacted};
+pub use records::hook::LedgerEntry;
 
 /// The entries, in the file's order.
 pub fn read(path: &Path) -> Result<Vec<LedgerEntry>> {
     let bytes = if_exists(fs_err::read(path))?.unwrap_or_default();
-    Ok(String::from_utf8_lossy(&bytes).lines().filter_map(LedgerEntry::parse).collect())
+    Ok(String::from_utf8_lossy(&bytes).lines().filter_map(parse_line).collect())
 }
 
 /// The entries that hold every word, in any case, newest first.

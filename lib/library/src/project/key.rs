@@ -5,11 +5,12 @@ use redact::Redactor;
 
 /// No plain key holds this, since a path has no empty part.
 const SEPARATOR: &str = "--";
-const LONGEST_SLUG: usize = 100;
-const DIGITS: usize = 6;
+const MAX_SLUG_BYTES: usize = 100;
+const DIGEST_CHARS: usize = 6;
 const NO_FOLDER: &str = "unknown--folder";
 
-/// A folder's key. It depends on that folder alone, so it is the same on every machine and for ever.
+/// A folder's key. It depends only on the folder, so it is the same on every machine and never
+/// changes.
 ///
 /// A path that could be read back from its slug has the slug as its key. Any other gets a digest too.
 pub fn key(folder: Option<&str>) -> String {
@@ -23,9 +24,9 @@ pub fn key(folder: Option<&str>) -> String {
     if is_plain(&shown) {
         return slug;
     }
-    let end = slug[slug.len().saturating_sub(LONGEST_SLUG)..].trim_start_matches('-');
+    let end = slug[slug.len().saturating_sub(MAX_SLUG_BYTES)..].trim_start_matches('-');
     let end = if end.is_empty() { "folder" } else { end };
-    format!("{end}{SEPARATOR}{}", &id::digest(folder.as_bytes())[..DIGITS])
+    format!("{end}{SEPARATOR}{}", &id::digest(folder.as_bytes())[..DIGEST_CHARS])
 }
 
 /// Some file systems ignore case, so of `/Users` and `/users`, and of `a` and `A`, only one is plain.
@@ -34,12 +35,13 @@ fn is_plain(folder: &str) -> bool {
         !part.is_empty() && part.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))
     };
     let parts = folder.strip_prefix("/Users/").or_else(|| folder.strip_prefix('/'));
-    folder.len() <= LONGEST_SLUG
+    folder.len() <= MAX_SLUG_BYTES
         && !folder.starts_with("/users/")
         && parts.is_some_and(|parts| parts.split('/').all(is_word))
 }
 
-/// Whether `name` is part of a folder's path or of its key, even as a list cut it or cleaned it.
+/// Whether `name` is part of a folder's path or key. It may be copied from a list, which shortens
+/// and cleans names.
 pub fn names_folder(name: &str, folder: Option<&str>) -> bool {
     let name = name.trim_matches('…');
     let in_path = |folder: &str| {

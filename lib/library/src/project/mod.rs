@@ -12,10 +12,11 @@ use base::error::{Error, Result};
 use base::paths::{env_path, user_home};
 use base::{text, time};
 
+use crate::cache::catalog::Catalog;
+use crate::cache::entry::CatalogEntry;
 use crate::home::Home;
-use crate::store::{Catalog, CatalogEntry};
 
-const CANDIDATES_LISTED: usize = 10;
+const MAX_CANDIDATES_LISTED: usize = 10;
 
 /// The sessions that began in one folder.
 #[derive(Debug, Clone)]
@@ -39,7 +40,8 @@ impl<'a> Project<'a> {
             }
         }
         let project = |(folder, mut sessions): (_, Vec<&'a CatalogEntry>)| {
-            // A fork starts when its original did. Only the id does not change as either grows.
+            // A fork has its original's start time. The id breaks the tie, because it does not
+            // change as either grows.
             sessions.sort_by_cached_key(|entry| {
                 (entry.session.started.as_deref().and_then(time::recorded), &entry.session.id)
             });
@@ -59,35 +61,36 @@ impl<'a> Project<'a> {
         let is_path = name.starts_with(['/', '~']) || name.split('/').any(is_dots);
         // A narrow list shows only the end of a key.
         let cut = name.strip_prefix('…');
-        let that = |test: &dyn Fn(&Self) -> bool| {
-            Some(projects.iter().filter(|project| test(project)).collect::<Vec<_>>())
-                .filter(|found| !found.is_empty())
+        let matching = |test: &dyn Fn(&Self) -> bool| {
+            let found: Vec<_> = projects.iter().filter(|project| test(project)).collect();
+            if found.is_empty() { None } else { Some(found) }
         };
-        let by_path = || around(&projects, name).map(|project| vec![project]);
+        let by_path = || nearest_project(&projects, name).map(|project| vec![project]);
         let is_alike = |project: &Self| {
             text::project_matches(project.name(), name)
                 && text::project_matches(name, project.name())
         };
-        let found = (is_path.then(by_path).flatten())
-            .or_else(|| that(&|project| project.key == name))
-            .or_else(|| that(&|project| project.name() == name))
-            .or_else(|| that(&|project| cut.is_some_and(|end| project.key.ends_with(end))))
-            .or_else(|| that(&|project| !is_path && is_alike(project)))
-            .or_else(|| that(&|project| !is_path && names_folder(name, project.folder)))
-            .or_else(|| name.contains('/').then(by_path).flatten());
+        let as_path = if is_path { by_path() } else { None };
+        let found = as_path
+            .or_else(|| matching(&|project| project.key == name))
+            .or_else(|| matching(&|project| project.name() == name))
+            .or_else(|| matching(&|project| cut.is_some_and(|end| project.key.ends_with(end))))
+            .or_else(|| matching(&|project| !is_path && is_alike(project)))
+            .or_else(|| matching(&|project| !is_path && names_folder(name, project.folder)))
+            .or_else(|| if name.contains('/') { by_path() } else { None });
         match found.as_deref() {
             Some([project]) => Ok((*project).clone()),
             Some(several) => Err(Error::new(format!(
                 "'{name}' is ambiguous: {} projects match; give one of these keys:{}",
                 several.len(),
-                listed(several.iter().copied())
+                list_keys(several.iter().copied())
             ))),
             None if projects.is_empty() => {
                 Err(Error::new("the library has no sessions; run 'daybook import'"))
             }
             None if name == "." => Err(Error::new(format!(
                 "no session began in this folder; name a project, such as:{}",
-                listed(projects.iter())
+                list_keys(projects.iter())
             ))),
             None => Err(Error::new(format!(
                 "no project matches '{name}'; see 'daybook query projects'"
@@ -95,7 +98,7 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// What its owner calls it.
+    /// The last part of its folder, or its key if it has no folder.
     pub fn name(&self) -> &str {
         self.folder.map_or(&self.key, text::project_name)
     }
@@ -117,22 +120,24 @@ impl<'a> Project<'a> {
 
 fn folder_of(entry: &CatalogEntry) -> Option<&str> {
     let cwd = entry.session.cwd.as_deref().filter(|cwd| !cwd.is_empty())?;
-    Some(Some(cwd.trim_end_matches('/')).filter(|folder| !folder.is_empty()).unwrap_or("/"))
+    let folder = cwd.trim_end_matches('/');
+    Some(if folder.is_empty() { "/" } else { folder })
 }
 
 fn is_dots(part: &str) -> bool {
     matches!(part, "." | "..")
 }
 
-/// The project in a folder, or the nearest above it. A home folder does not stand for all it holds.
-fn around<'p, 'a>(projects: &'p [Project<'a>], typed: &str) -> Option<&'p Project<'a>> {
+/// The project in a folder, or the nearest one above it. A project in the home folder or in `/`
+/// matches only that folder itself.
+fn nearest_project<'p, 'a>(projects: &'p [Project<'a>], typed: &str) -> Option<&'p Project<'a>> {
     let home = user_home();
     let path = match Path::new(typed).strip_prefix("~").ok().zip(home.as_ref()) {
         Some((rest, home)) => home.join(rest),
         None => typed.into(),
     };
     // Logs mostly hold resolved paths, but the folder may be gone, or have been reached by a link.
-    let through_links = env_path("PWD").filter(|_| typed == ".");
+    let through_links = if typed == "." { env_path("PWD") } else { None };
     let spellings = [path.canonicalize().ok(), std::path::absolute(&path).ok(), through_links];
     spellings.iter().flatten().find_map(|path| {
         let is_too_wide =
@@ -144,6 +149,6 @@ fn around<'p, 'a>(projects: &'p [Project<'a>], typed: &str) -> Option<&'p Projec
     })
 }
 
-fn listed<'p, 'a: 'p>(projects: impl Iterator<Item = &'p Project<'a>>) -> String {
-    projects.take(CANDIDATES_LISTED).map(|project| format!("\n  {}", project.key)).collect()
+fn list_keys<'p, 'a: 'p>(projects: impl Iterator<Item = &'p Project<'a>>) -> String {
+    projects.take(MAX_CANDIDATES_LISTED).map(|project| format!("\n  {}", project.key)).collect()
 }

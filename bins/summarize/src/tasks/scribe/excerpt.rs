@@ -1,8 +1,8 @@
 //! The next unread part of a session's conversation, from the cursor on.
 
 use base::{id, text, time};
-use library::marks::scribe::Cursor;
 use records::event::{Data, Event, Origin};
+use records::mark::Cursor;
 use records::turn::{Speaker, Turns, is_activity};
 
 use crate::engine::{PROMPT_PREFIX, quote};

@@ -10,9 +10,10 @@ use base::error::{Error, Result};
 use base::id;
 use base::lines::{write_line, write_record};
 use cli::each_record;
-use library::marks::scribe::{self, Extraction, Notes, Progress, Request, Status};
-use library::marks::{self};
+use library::marks;
+use library::marks::scribe::{self, Notes, Progress, Request};
 use records::event::{Data, Event};
+use records::mark::{Extraction, Status};
 use records::summary::Failure;
 
 use super::Out;
@@ -200,7 +201,7 @@ impl Job {
         if let Some(request) = self.notes.request().filter(|request| request.from_line.is_some()) {
             self.notes.save_request(&Request { activity: 0, ..request })?;
         }
-        self.notes.save_progress(&Progress { settled: self.excerpt.activity, ..progress })
+        self.notes.save_progress(&Progress { read_up_to: self.excerpt.activity, ..progress })
     }
 
     fn clear_from_line(&self) -> Result<()> {

@@ -3,7 +3,6 @@
 use base::error::{Error, Result};
 use base::{id, text};
 use library::books::{books_folder, list_books};
-use library::home::configured_path;
 use records::summary::Claim;
 use serde::Deserialize;
 use serde_json::{Value, json};

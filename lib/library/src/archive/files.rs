@@ -1,0 +1,271 @@
+//! The archive's four folders of immutable files. Each file is compressed with zstd and named by
+//! the digest of its content.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use base::error::{Error, ErrorExt, Result};
+use base::files::if_exists;
+use base::id::{self, Digest, SessionId};
+use serde::de::DeserializeOwned;
+
+use crate::Library;
+
+/// No file of the archive decompresses to more than this.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Folder {
+    Pieces,
+    Manifests,
+    Summaries,
+    Tombstones,
+}
+
+impl Folder {
+    /// In the order of publication: a file is published before any file that points to it.
+    pub const ALL: [Self; 4] = [Self::Pieces, Self::Manifests, Self::Summaries, Self::Tombstones];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pieces => "pieces",
+            Self::Manifests => "manifests",
+            Self::Summaries => "summaries",
+            Self::Tombstones => "tombstones",
+        }
+    }
+}
+
+/// One file of the archive. Each variant ends with the digest of the file's content.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ArchiveItem {
+    /// `<digest>.zst`. Sessions may share a piece.
+    Piece(Digest),
+    /// `<session>.<digest>.zst`
+    Manifest(SessionId, Digest),
+    /// `<session>.<digest>.zst`
+    Summary(SessionId, Digest),
+    /// `<target>.<digest>.zst`
+    Tombstone(TombstoneTarget, Digest),
+}
+
+/// What a tombstone hides: a session by its id, or a summary by its digest. A file's name does not
+/// say which, and need not, because the two never collide.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TombstoneTarget(Digest);
+
+impl TombstoneTarget {
+    pub fn session(id: &SessionId) -> Self {
+        Self(id.as_digest().clone())
+    }
+
+    pub fn summary(digest: &Digest) -> Self {
+        Self(digest.clone())
+    }
+}
+
+impl ArchiveItem {
+    pub fn folder(&self) -> Folder {
+        match self {
+            Self::Piece(_) => Folder::Pieces,
+            Self::Manifest(..) => Folder::Manifests,
+            Self::Summary(..) => Folder::Summaries,
+            Self::Tombstone(..) => Folder::Tombstones,
+        }
+    }
+
+    pub fn digest(&self) -> &Digest {
+        let (Self::Piece(digest)
+        | Self::Manifest(_, digest)
+        | Self::Summary(_, digest)
+        | Self::Tombstone(_, digest)) = self;
+        digest
+    }
+
+    /// The session that a manifest or a summary belongs to.
+    pub fn session(&self) -> Option<&SessionId> {
+        match self {
+            Self::Manifest(session, _) | Self::Summary(session, _) => Some(session),
+            Self::Piece(_) | Self::Tombstone(..) => None,
+        }
+    }
+
+    pub fn file_name(&self) -> String {
+        match self {
+            Self::Piece(digest) => format!("{digest}.zst"),
+            Self::Manifest(session, digest) | Self::Summary(session, digest) => {
+                format!("{session}.{digest}.zst")
+            }
+            Self::Tombstone(TombstoneTarget(target), digest) => format!("{target}.{digest}.zst"),
+        }
+    }
+
+    /// `None` for a file that daybook did not name, such as a copying tool's temporary file.
+    pub fn parse(folder: Folder, name: &str) -> Option<Self> {
+        let stem = name.strip_suffix(".zst")?;
+        let Some((first, digest)) = stem.split_once('.') else {
+            return if folder == Folder::Pieces {
+                stem.parse().ok().map(Self::Piece)
+            } else {
+                None
+            };
+        };
+        let digest = digest.parse().ok()?;
+        match folder {
+            Folder::Pieces => None,
+            Folder::Manifests => Some(Self::Manifest(first.parse().ok()?, digest)),
+            Folder::Summaries => Some(Self::Summary(first.parse().ok()?, digest)),
+            Folder::Tombstones => {
+                Some(Self::Tombstone(TombstoneTarget(first.parse().ok()?), digest))
+            }
+        }
+    }
+}
+
+/// The forgotten sessions and deleted summaries. A tombstone works by its file's name alone, so a
+/// damaged one still works.
+#[derive(Debug, Default)]
+pub struct Tombstones(HashSet<String>);
+
+impl Tombstones {
+    pub fn among<'a>(items: impl IntoIterator<Item = &'a ArchiveItem>) -> Self {
+        let targets = items.into_iter().filter_map(|item| match item {
+            ArchiveItem::Tombstone(TombstoneTarget(target), _) => Some(target.to_string()),
+            _ => None,
+        });
+        Self(targets.collect())
+    }
+
+    pub fn hides_session(&self, id: &str) -> bool {
+        self.0.contains(id)
+    }
+
+    pub fn hides_summary(&self, digest: &Digest) -> bool {
+        self.0.contains(digest.as_str())
+    }
+
+    pub fn hides(&self, item: &ArchiveItem) -> bool {
+        item.session().is_some_and(|id| self.hides_session(id.as_str()))
+            || matches!(item, ArchiveItem::Summary(_, digest) if self.hides_summary(digest))
+    }
+}
+
+/// What the archive held when it was listed, without what tombstones hide.
+#[derive(Debug, Default)]
+pub struct Inventory {
+    /// The value of `Library::stamp` before the listing.
+    pub stamp: u64,
+    /// The digests of each session's manifests, sorted.
+    pub manifests: BTreeMap<SessionId, Vec<Digest>>,
+    /// The digests of each session's summaries, sorted.
+    pub summaries: BTreeMap<SessionId, Vec<Digest>>,
+    pub tombstones: Tombstones,
+}
+
+impl Library {
+    pub(crate) fn path_of(&self, item: &ArchiveItem) -> PathBuf {
+        self.home.archive_folder(item.folder()).join(item.file_name())
+    }
+
+    pub(crate) fn list(&self, folder: Folder) -> Result<Vec<ArchiveItem>> {
+        let mut items = Vec::new();
+        for entry in
+            if_exists(fs_err::read_dir(self.home.archive_folder(folder)))?.into_iter().flatten()
+        {
+            items.extend(
+                entry?.file_name().to_str().and_then(|name| ArchiveItem::parse(folder, name)),
+            );
+        }
+        items.sort_unstable();
+        Ok(items)
+    }
+
+    pub(crate) fn read(&self, item: &ArchiveItem) -> Result<Vec<u8>> {
+        read_checked(&self.path_of(item), item.digest())
+    }
+
+    pub(crate) fn read_json<T: DeserializeOwned>(&self, item: &ArchiveItem) -> Result<T> {
+        serde_json::from_slice(&self.read(item)?)
+            .map_err(|why| Error::from(why).about(self.path_of(item).display()))
+    }
+
+    /// A number that changes whenever a manifest, summary or tombstone is added or removed, by
+    /// daybook or by a copying tool.
+    pub(crate) fn stamp(&self) -> u64 {
+        let folders = [Folder::Manifests, Folder::Summaries, Folder::Tombstones].map(|folder| {
+            let folder = std::fs::metadata(self.home.archive_folder(folder)).ok()?;
+            Some((
+                folder.ino(),
+                folder.mtime(),
+                folder.mtime_nsec(),
+                folder.ctime(),
+                folder.ctime_nsec(),
+            ))
+        });
+        // Some file systems keep times to the second, so daybook's own changes are counted as well.
+        id::fingerprint((folders, self.publication_count()))
+    }
+
+    /// How many times a writer has published. The count is kept in the lock file.
+    pub(crate) fn publication_count(&self) -> u64 {
+        let bytes = std::fs::read(self.home.store_lock()).unwrap_or_default();
+        bytes.first_chunk().copied().map_or(0, u64::from_le_bytes)
+    }
+
+    pub(crate) fn tombstones(&self) -> Result<Tombstones> {
+        Ok(Tombstones::among(&self.list(Folder::Tombstones)?))
+    }
+
+    pub(crate) fn inventory(&self) -> Result<Inventory> {
+        // The stamp is taken first, so that a file that arrives meanwhile is noticed next time.
+        let stamp = self.stamp();
+        let tombstones = self.tombstones()?;
+        let by_session = |folder: Folder| -> Result<_> {
+            let mut digests: BTreeMap<SessionId, Vec<Digest>> = BTreeMap::new();
+            for item in self.list(folder)?.into_iter().filter(|item| !tombstones.hides(item)) {
+                if let ArchiveItem::Manifest(session, digest)
+                | ArchiveItem::Summary(session, digest) = item
+                {
+                    digests.entry(session).or_default().push(digest);
+                }
+            }
+            Ok(digests)
+        };
+        let (manifests, summaries) =
+            (by_session(Folder::Manifests)?, by_session(Folder::Summaries)?);
+        Ok(Inventory { stamp, manifests, summaries, tombstones })
+    }
+}
+
+/// Reads and decompresses a file. It fails unless the content matches the digest.
+pub fn read_checked(path: &Path, digest: &Digest) -> Result<Vec<u8>> {
+    let damaged = |what: &str| {
+        Error::new(format!("{}: {what}; run 'daybook verify --repair'", path.display()))
+    };
+    let compressed = if_exists(fs_err::read(path))?.ok_or_else(|| damaged("missing"))?;
+    let bytes =
+        decompress(&compressed).ok_or_else(|| damaged("damaged: it does not decompress"))?;
+    if Digest::of(&bytes) == *digest {
+        Ok(bytes)
+    } else {
+        Err(damaged("damaged: it does not match its digest"))
+    }
+}
+
+pub fn decompress(compressed: &[u8]) -> Option<Vec<u8>> {
+    match zstd::zstd_safe::get_frame_content_size(compressed).ok()? {
+        Some(size) => zstd::bulk::decompress(compressed, size.min(MAX_FILE_BYTES) as usize).ok(),
+        // The file was compressed again by a tool that does not record the size.
+        None => {
+            let mut bytes = Vec::new();
+            zstd::Decoder::with_buffer(compressed)
+                .ok()?
+                .take(MAX_FILE_BYTES)
+                .read_to_end(&mut bytes)
+                .ok()?;
+            Some(bytes)
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The archive, `library/`: every byte of every session, in immutable files named by their digest.
+//!
+//! At every instant, each published manifest has all of its pieces. Writers hold one lock and
+//! publish by renaming. Readers take no lock, because what they read is immutable or replaced whole.
+
+pub(crate) mod append;
+pub(crate) mod files;
+mod forget;
+mod leftovers;
+pub(crate) mod manifest;
+mod pieces;
+mod read;
+mod repair;
+pub(crate) mod staging;
+mod summaries;
+mod sync;
+pub(crate) mod verify;
+
+use base::error::{Error, Result};
+use base::files::{Durability, Lock, create_private_dir, if_exists, replace_file};
+use serde::{Deserialize, Serialize};
+
+use crate::Library;
+use crate::archive::files::Folder;
+use crate::home::Home;
+
+/// The newest layout of `library/` that this version can read.
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct FormatFile {
+    format: u32,
+}
+
+/// Fails if the archive has a format that this version cannot read.
+pub(crate) fn check_format(home: &Home) -> Result<()> {
+    let path = home.format_file();
+    let Some(bytes) = if_exists(fs_err::read(&path))? else { return Ok(()) };
+    let problem = match serde_json::from_slice(&bytes) {
+        Ok(FormatFile { format: FORMAT }) => return Ok(()),
+        Ok(FormatFile { format }) => format!(
+            "the library has format {format}, and this daybook reads {FORMAT}; update daybook"
+        ),
+        Err(why) => format!(
+            "{why}; if no newer daybook wrote this library, the file should hold {{\"format\":{FORMAT}}}"
+        ),
+    };
+    Err(Error::new(format!("{}: {problem}", path.display())))
+}
+
+impl Library {
+    pub fn exists(&self) -> bool {
+        self.home.library().is_dir()
+    }
+
+    /// Creates the archive's folders and format file, if they are missing.
+    pub fn init(&self) -> Result<()> {
+        self.lock_for_writing().map(drop)
+    }
+
+    /// Waits for the writer's lock, then creates whatever `init` promises.
+    fn lock_for_writing(&self) -> Result<Lock> {
+        let lock = Lock::wait(&self.home.store_lock())?;
+        for folder in Folder::ALL {
+            create_private_dir(&self.home.archive_folder(folder))?;
+        }
+        if !self.home.format_file().exists() {
+            let format = serde_json::to_string(&FormatFile { format: FORMAT })? + "\n";
+            replace_file(&self.home.format_file(), format.as_bytes(), Durability::Synced)?;
+        }
+        Ok(lock)
+    }
+}

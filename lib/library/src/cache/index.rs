@@ -1,0 +1,260 @@
+//! Deriving the cache from a stored version: its catalog entries and its text files.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
+
+use agents::extract::{Reading, Source};
+use agents::source::Files;
+use agents::{Detail, Part};
+use base::error::{Error, Result};
+use base::files::{Draft, Durability};
+use base::paths::resolve_path;
+use base::{id, shell, text, time};
+use records::build;
+use records::event::{Data, Event, Origin};
+use records::session::Session;
+
+use crate::Library;
+use crate::archive::manifest::{self, Version};
+use crate::archive::staging::{Compressor, start_writing_back};
+use crate::cache::entry::CatalogEntry;
+use crate::cache::text_file::TextWriter;
+use crate::document::{Document, Documents, Kind};
+
+/// The words of a command that a bare folder name tends to follow.
+const WORDS_BEFORE_A_PATH: [&str; 7] = ["cd", "-C", "mv", "-r", "-R", "-rf", "-fr"];
+const MAX_PATHS: usize = 20_000;
+
+/// A version's sessions, with the warnings and errors from reading them.
+#[derive(Default)]
+pub struct Indexed {
+    pub entries: Vec<CatalogEntry>,
+    pub warnings: Vec<String>,
+    pub failures: Vec<Error>,
+}
+
+impl Library {
+    /// Indexes a version. One that cannot be read still gets an entry, so that `store cat` can
+    /// print it.
+    pub(crate) fn index(
+        &self,
+        version: &Version,
+        files: Files,
+        compressor: &mut Compressor,
+    ) -> Indexed {
+        let mut indexed = Indexed::default();
+        let mut parts = vec![None];
+        let source = manifest::source(version, files);
+        while let Some(part) = parts.pop() {
+            let mut entry = blank_entry(version, part.as_ref());
+            let write = |source: &Source| {
+                self.write_text(source, part.as_ref(), compressor).map(|(_, read)| read)
+            };
+            match source.as_ref().map_err(Error::clone).and_then(write) {
+                Ok((mut reading, counts)) => {
+                    parts.extend(reading.outline.parts.drain(..).rev().map(Some));
+                    indexed.warnings.append(&mut reading.warnings);
+                    if reading.is_unreadable && part.is_none() {
+                        let unknown =
+                            agents::extract::unknown_format(Path::new(version.transcript_path()));
+                        indexed.failures.push(Error::new(format!("{unknown}. Its bytes are kept")));
+                    }
+                    fill_entry(&mut entry, reading, &counts);
+                }
+                Err(failure) => {
+                    entry.is_unreadable = true;
+                    indexed.failures.push(failure);
+                }
+            }
+            indexed.entries.push(entry);
+        }
+        indexed
+    }
+
+    pub(super) fn write_text(
+        &self,
+        source: &Source,
+        part: Option<&Part>,
+        compressor: &mut Compressor,
+    ) -> Result<(File, (Reading, Counts))> {
+        let id = part.map_or_else(|| source.id.clone(), |part| source.part_id(part));
+        self.write_text_file(&id, source.version, compressor, |writer| {
+            let (mut documents, mut counts) = (Documents::default(), Counts::default());
+            let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
+                counts.count(&event);
+                documents.of(&event).map_or(Ok(()), |document| writer.add(document))
+            })?;
+            for path in counts.paths.iter().chain(&reading.outline.folders) {
+                writer.add(Document::whole(Kind::Path, path))?;
+            }
+            reading
+                .outline
+                .title
+                .iter()
+                .try_for_each(|title| writer.add(Document::whole(Kind::Title, title)))?;
+            Ok((reading, counts))
+        })
+    }
+
+    /// Writes a text file, and returns it open. Without a writable cache it is a nameless one.
+    pub(super) fn write_text_file<T>(
+        &self,
+        session_id: &str,
+        version: u32,
+        compressor: &mut Compressor,
+        fill: impl FnOnce(&mut TextWriter<'_>) -> Result<T>,
+    ) -> Result<(File, T)> {
+        // In a library that cannot be written, the text goes to a file with no name.
+        let draft = Draft::new(&self.home.text_file(session_id, version)).ok();
+        let file =
+            draft.as_ref().map_or_else(tempfile::tempfile, |draft| draft.file().try_clone())?;
+        let mut writer = TextWriter::new(&file, compressor);
+        let filled = fill(&mut writer)?;
+        writer.finish()?;
+        // The file need not be durable, but a sync of the file system would wait for it too.
+        start_writing_back(&file);
+        if let Some(draft) = draft {
+            draft.commit(Durability::Rebuildable)?;
+        }
+        Ok((file, filled))
+    }
+}
+
+/// What is counted while a session's events are read.
+#[derive(Default)]
+pub(super) struct Counts {
+    prompts: u64,
+    activity: u64,
+    usage: records::event::Tokens,
+    paths: BTreeSet<String>,
+}
+
+impl Counts {
+    fn count(&mut self, event: &Event) {
+        match &event.data {
+            Data::Message(message)
+                if message.origin != Origin::Injected || message.role != "user" =>
+            {
+                self.activity += 1;
+                self.prompts += u64::from(message.origin == Origin::Human);
+            }
+            Data::ToolCall(call) => {
+                self.activity += 1;
+                if let Some(command) = &call.command {
+                    self.touch_paths_in(command, call.cwd.as_deref());
+                }
+                call.path.iter().chain(&call.cwd).for_each(|path| self.touch(path));
+            }
+            Data::ToolResult(_) => self.activity += 1,
+            Data::FileChange(change) => {
+                change.to.iter().chain([&change.path]).for_each(|path| self.touch(path))
+            }
+            Data::Usage(usage) => {
+                self.usage = self.usage.combine(usage.tokens, u64::saturating_add)
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes each word of a command that looks like a path, even inside a quoted script.
+    fn touch_paths_in(&mut self, command: &str, cwd: Option<&str>) {
+        let here_documents =
+            if command.contains("<<") { shell::parse(command).here_documents } else { Vec::new() };
+        let mut bodies = here_documents.iter().map(|document| &document.body.span).peekable();
+        let (mut previous, mut end) = ("", 0);
+        for word in command.split([' ', '\n', '"', '\'', '>', ';', '(', ')']) {
+            let start = end;
+            end += word.len() + 1;
+            if !(1..1024).contains(&word.len()) {
+                continue;
+            }
+            while bodies.next_if(|body| body.end <= start).is_some() {}
+            let is_in_body = bodies.peek().is_some_and(|body| body.contains(&start));
+            // A relative path may lead from the session's folder into another project.
+            let is_path = word.contains('/') || WORDS_BEFORE_A_PATH.contains(&previous);
+            if word.starts_with('/') || (is_path && !is_in_body) {
+                self.touch(&resolve_path(cwd, word));
+            }
+            previous = word;
+        }
+    }
+
+    fn touch(&mut self, path: &str) {
+        if self.paths.len() < MAX_PATHS && !self.paths.contains(path) {
+            self.paths.insert(path.to_owned());
+        }
+    }
+}
+
+fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
+    let manifest = &version.latest;
+    let mut session = build!(Session {
+        id: manifest.session_id.to_string(),
+        agent: manifest.agent.clone(),
+        external_id: manifest.external_id.clone(),
+        parent: manifest.parent.clone(),
+        version: version.number,
+        source: version.transcript_path().to_owned(),
+    });
+    if let Some(part) = part {
+        session.id = id::session_id(
+            &manifest.agent,
+            &id::subagent_key(manifest.session_id.as_str(), &part.external_id),
+        );
+        session.external_id = Some(part.external_id.clone());
+        session.parent = Some(manifest.session_id.to_string());
+        session.source =
+            version.files.get(&part.name).map_or(session.source, |file| file.path.clone());
+    }
+    let (head, base) = (version.head.clone(), manifest.base.clone());
+    let is_stream = manifest.agent == agents::events::ID;
+    CatalogEntry {
+        is_stream,
+        session,
+        head,
+        part: part.cloned(),
+        base,
+        sizes: version.sizes(),
+        is_fullest: false,
+        is_unreadable: false,
+        is_not_resumable: false,
+        summary: None,
+        own_title: None,
+        updated_at: None,
+        own_activity: 0,
+        folders: Vec::new(),
+        lent_titles: Vec::new(),
+        last_rows: Vec::new(),
+    }
+}
+
+/// Completes a blank entry with what reading the session found.
+fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: &Counts) {
+    let Reading { header, outline, events, .. } = reading;
+    entry.updated_at =
+        header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
+    entry.is_not_resumable = outline.is_not_resumable;
+    entry.own_activity = counts.activity;
+    entry.folders =
+        if outline.folders.iter().eq(&header.cwd) { Vec::new() } else { outline.folders };
+    entry.lent_titles =
+        outline.lent_titles.into_iter().map(|(row, title)| (id::fingerprint(row), title)).collect();
+    if outline.title.is_none() && header.parent.is_none() {
+        entry.last_rows = outline.last_rows.iter().map(id::fingerprint).collect();
+    }
+    entry.session = build!(Session {
+        agent: header.adapter.id,
+        title: header.title,
+        project: header.cwd.as_deref().map(|cwd| text::project_name(cwd).to_owned()),
+        cwd: header.cwd,
+        branch: header.branch,
+        started: header.started,
+        updated: header.updated,
+        events: events + 2,
+        prompts: counts.prompts,
+        tokens: counts.usage.total(),
+        usage: counts.usage,
+        ..std::mem::take(&mut entry.session)
+    });
+}

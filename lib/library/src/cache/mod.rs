@@ -1,0 +1,16 @@
+//! The cache, `cache/`: the catalog, and the text that search scans. All of it is derived from the
+//! archive, so it may be deleted at any time.
+//!
+//! Reading the cache needs no adapter. Only `rebuild` and `index` read transcripts.
+
+pub(crate) mod bloom;
+pub(crate) mod catalog;
+mod catalog_file;
+pub(crate) mod entry;
+pub(crate) mod index;
+pub(crate) mod rebuild;
+pub(crate) mod recent;
+mod scan;
+pub(crate) mod sources;
+pub(crate) mod text_file;
+pub(crate) mod via_store;

@@ -1,0 +1,210 @@
+//! Bringing the cache up to date with the archive. This reads transcripts, so it needs the adapters.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::time::Duration;
+
+use agents::extract;
+use base::error::{Error, ErrorExt, Result};
+use base::files::Lock;
+use base::id::{self, Digest, SessionId, fingerprint};
+use base::parallel;
+use records::event::SCHEMA_VERSION;
+use records::summary::Summary;
+
+use crate::Library;
+use crate::archive::files::{ArchiveItem, Inventory};
+use crate::archive::staging::Compressor;
+use crate::cache::catalog::Catalog;
+use crate::cache::entry::{CatalogEntry, SummaryNote};
+use crate::cache::scan::SUMMARY_TEXT;
+
+/// How long a reader waits for a writer before it uses an outdated catalog.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+/// The catalog's stamp while some session cannot be read whole. It matches no archive.
+const INCOMPLETE: u64 = 0;
+
+/// Rebuilds what is missing from the cache. A program lookup only the implementation that it names.
+pub(crate) trait Rebuilder: Sync + std::panic::RefUnwindSafe {
+    /// The current catalog. `stale` is the saved one, if it could be loaded.
+    fn catalog(&self, library: &Library, stale: Option<Catalog>) -> Result<Catalog>;
+
+    /// The text file of one version of a session, open.
+    fn text(&self, library: &Library, entry: &CatalogEntry) -> Result<File>;
+}
+
+pub(crate) struct InProcess;
+
+impl Rebuilder for InProcess {
+    fn catalog(&self, library: &Library, stale: Option<Catalog>) -> Result<Catalog> {
+        // A library that cannot be written cannot be locked. Its catalog is rebuilt in memory.
+        let lock = match (library.try_lock_briefly(), stale) {
+            (Ok(None), Some(mut stale)) => {
+                let warning = "the library is being written to; its latest changes are not shown";
+                stale.warnings.push(warning.to_owned());
+                return Ok(stale);
+            }
+            (Ok(None), None) => Lock::wait(&library.home.store_lock()).ok(),
+            (attempt, _) => attempt.ok().flatten(),
+        };
+        let mut catalog = match library.load_catalog() {
+            Some(saved) if saved.stamp == library.stamp() => return Ok(saved),
+            saved => saved.unwrap_or_default(),
+        };
+        let faults = library.reconcile(&mut catalog, &library.inventory()?);
+        if lock.is_some() {
+            library.remove_cache_drafts();
+            // If this fails, the next run only has to rebuild it again.
+            let _ = library.save_catalog(&catalog);
+        }
+        catalog.warnings = faults.iter().map(ToString::to_string).collect();
+        Ok(catalog)
+    }
+
+    fn text(&self, library: &Library, entry: &CatalogEntry) -> Result<File> {
+        let source = library.source(entry)?;
+        Ok(library.write_text(&source, entry.part.as_ref(), &mut Compressor::default())?.0)
+    }
+}
+
+impl Library {
+    /// `None` if another process keeps the lock. It is worth a wait, because the holder may only be
+    /// a reader that is rebuilding the same catalog.
+    fn try_lock_briefly(&self) -> Result<Option<Lock>> {
+        Lock::within(&self.home.store_lock(), LOCK_TIMEOUT)
+    }
+
+    /// Indexes the sessions whose manifests have changed, and drops those that are gone.
+    ///
+    /// It returns an error for each session that it could not read whole. Those are read again next
+    /// time, because a copying tool may still deliver the file without changing a folder's time.
+    pub(crate) fn reconcile(&self, catalog: &mut Catalog, inventory: &Inventory) -> Vec<Error> {
+        let is_stale = |(id, digests): &(&SessionId, &Vec<Digest>)| {
+            catalog.indexed_manifests.get(&fingerprint(id)) != Some(&fingerprint(digests))
+        };
+        let stale: Vec<_> = inventory.manifests.iter().filter(is_stale).collect();
+        let stale_ids: HashSet<&str> = stale.iter().map(|(id, _)| id.as_str()).collect();
+        let is_outdated = |entry: &mut CatalogEntry| {
+            stale_ids.contains(entry.owner()) || !inventory.manifests.contains_key(entry.owner())
+        };
+        let outdated: Vec<CatalogEntry> = catalog.entries.extract_if(.., is_outdated).collect();
+        let read = parallel::map(&stale, |compressor: &mut Compressor, (id, digests)| {
+            self.entries_of(id, digests, compressor)
+        });
+        // A text file that was just replaced is not removed. A concurrent search would miss it and
+        // write the old text again.
+        let replaced: HashSet<(&str, u32)> = read
+            .iter()
+            .flat_map(|(entries, _)| entries)
+            .filter(|entry| !entry.is_unreadable)
+            .map(|entry| (entry.session.id.as_str(), entry.session.version))
+            .collect();
+        for CatalogEntry { session, .. } in &outdated {
+            for version in [session.version, SUMMARY_TEXT] {
+                if !replaced.contains(&(session.id.as_str(), version)) {
+                    let _ = std::fs::remove_file(self.home.text_file(&session.id, version));
+                }
+            }
+        }
+        catalog.indexed_manifests = inventory
+            .manifests
+            .iter()
+            .map(|(id, digests)| (fingerprint(id), fingerprint(digests)))
+            .collect();
+        let mut faults = Vec::new();
+        for ((id, _), (entries, fault)) in stale.iter().zip(read) {
+            catalog.entries.extend(entries);
+            if let Some(fault) = fault {
+                catalog.indexed_manifests.remove(&fingerprint(id));
+                faults.push(fault.about(format_args!("session {} is incomplete", id.short())));
+            }
+        }
+        catalog.stamp = if faults.is_empty() { inventory.stamp } else { INCOMPLETE };
+        self.note_summaries(catalog, inventory);
+        catalog.update_derived_fields(&self.redactor);
+        if drop_replaced_stand_ins(&mut catalog.entries) {
+            catalog.update_derived_fields(&self.redactor);
+        }
+        faults
+    }
+
+    /// One session's entries, and the first error that lies with the archive's files rather than
+    /// with the transcript's content.
+    fn entries_of(
+        &self,
+        id: &SessionId,
+        digests: &[Digest],
+        compressor: &mut Compressor,
+    ) -> (Vec<CatalogEntry>, Option<Error>) {
+        let ((versions, mut faults), mut entries) = (self.versions(id, digests), Vec::new());
+        for version in &versions {
+            let indexed = self.index(version, self.files(version, &[]), compressor);
+            if !indexed.failures.is_empty() || !indexed.warnings.is_empty() {
+                let mut pieces = version.files.values().flat_map(|file| &file.pieces);
+                faults.extend(
+                    pieces.find_map(|piece| {
+                        self.read(&ArchiveItem::Piece(piece.digest.clone())).err()
+                    }),
+                );
+                faults.extend(indexed.failures.into_iter().filter(Error::is_fatal));
+            }
+            entries.extend(indexed.entries);
+        }
+        (entries, faults.into_iter().next())
+    }
+
+    /// Updates each entry's `summary` to match the archive.
+    pub(crate) fn note_summaries(&self, catalog: &mut Catalog, inventory: &Inventory) {
+        let digests = |entry: &CatalogEntry| inventory.summaries.get(entry.session.id.as_str());
+        let is_stale = |entry: &CatalogEntry| {
+            entry.summary.as_ref().map(|note| note.chosen_among)
+                != digests(entry).map(id::fingerprint)
+        };
+        let stale: Vec<usize> =
+            (0..catalog.entries.len()).filter(|&index| is_stale(&catalog.entries[index])).collect();
+        let notes = parallel::map(&stale, |(): &mut (), &index| {
+            let entry = &catalog.entries[index];
+            // The next search rebuilds this file from the summary that is chosen here.
+            let _ = std::fs::remove_file(self.home.text_file(&entry.session.id, SUMMARY_TEXT));
+            self.choose_summary(&entry.session.id.parse().ok()?, digests(entry)?)
+        });
+        for (index, note) in stale.into_iter().zip(notes) {
+            catalog.entries[index].summary = note;
+        }
+    }
+
+    /// Of the summaries that cover the most, the latest.
+    fn choose_summary(&self, session_id: &SessionId, digests: &[Digest]) -> Option<SummaryNote> {
+        let readable = digests.iter().filter_map(|digest| {
+            let item = ArchiveItem::Summary(session_id.clone(), digest.clone());
+            let summary: Summary = self.read_json(&item).ok()?;
+            (summary.schema_version.0 == SCHEMA_VERSION).then_some((summary, digest))
+        });
+        let (summary, digest) = readable.max_by_key(|(summary, _)| {
+            (summary.covered.activity, base::time::recorded(&summary.created))
+        })?;
+        Some(SummaryNote {
+            digest: digest.to_owned(),
+            activity: summary.covered.activity,
+            is_empty: summary.empty,
+            decisions: summary.answer.decisions.len() as u64,
+            title: summary.title().and_then(|title| extract::title(&self.redactor, title)),
+            chosen_among: id::fingerprint(digests),
+        })
+    }
+}
+
+/// Removes the stand-ins of sessions whose transcript has since been imported. It returns whether
+/// there were any.
+fn drop_replaced_stand_ins(entries: &mut Vec<CatalogEntry>) -> bool {
+    let is_whole = |entry: &&CatalogEntry| {
+        entry.session.versions > 1 && !agents::is_stand_in_session(&entry.session)
+    };
+    let whole: HashSet<String> =
+        entries.iter().filter(is_whole).map(|entry| entry.session.id.clone()).collect();
+    let count = entries.len();
+    entries.retain(|entry| {
+        !(whole.contains(&entry.session.id) && agents::is_stand_in_session(&entry.session))
+    });
+    entries.len() < count
+}

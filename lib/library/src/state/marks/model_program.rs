@@ -1,0 +1,99 @@
+//! Finding the program that calls a model.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use base::error::{Error, Result};
+use base::paths::{env_path, user_home};
+use base::text;
+
+use crate::config::{CommandLine, Config};
+
+/// Set for the model's program, so that nothing which it starts asks a model in turn.
+pub const INSIDE_MODEL: &str = "DAYBOOK_INSIDE_MODEL";
+/// The model's program runs in an empty folder whose name starts with this.
+pub const SCRATCH_PREFIX: &str = "daybook-model-call.";
+
+/// Where installers put `claude`, for cron's short PATH.
+const USUAL_UNDER_HOME: [&str; 6] =
+    [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin", "bin"];
+const USUAL_ELSEWHERE: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ModelProgram {
+    Claude(PathBuf),
+    /// `model_command`, and its arguments.
+    Command(PathBuf, Vec<String>),
+}
+
+impl ModelProgram {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Claude(path) | Self::Command(path, _) => path,
+        }
+    }
+}
+
+pub fn is_inside_model() -> bool {
+    env_path(INSIDE_MODEL).is_some()
+}
+
+/// Whether a session in this folder is one of daybook's own calls, logged by `model_command`.
+pub fn is_own_call(folder: &str) -> bool {
+    text::project_name(folder).starts_with(SCRATCH_PREFIX)
+}
+
+/// Chooses `model_command`, else `claude`. If `$DAYBOOK_CLAUDE` is set, only that program can be
+/// chosen. Nothing is started.
+pub fn model_program(config: &Config) -> Result<ModelProgram> {
+    let command = config.model_command.as_ref().map(model_command);
+    let Some(named) = env_path("DAYBOOK_CLAUDE") else { return command.unwrap_or_else(claude) };
+    let path = locate(&named).ok_or_else(|| {
+        let named = named.display();
+        Error::new(format!("DAYBOOK_CLAUDE names {named}, which is not a program; correct it"))
+    })?;
+    let command = command.and_then(Result::ok).filter(|command| command.path() == path);
+    Ok(command.unwrap_or(ModelProgram::Claude(path)))
+}
+
+fn claude() -> Result<ModelProgram> {
+    locate(Path::new("claude")).map(ModelProgram::Claude).ok_or_else(|| {
+        Error::new(
+            "claude was not found on PATH or in its usual folders; install Claude Code, or set \
+             model_command in config.json",
+        )
+    })
+}
+
+fn model_command(line: &CommandLine) -> Result<ModelProgram> {
+    let words = match line {
+        CommandLine::Words(words) => words.clone(),
+        CommandLine::Line(line) => shlex::split(line).unwrap_or_default(),
+    };
+    let bad = |why: &str| Error::new(format!("model_command in config.json: {why}; correct it"));
+    let (name, arguments) =
+        words.split_first().ok_or_else(|| bad("it is empty or has an open quote"))?;
+    let path = locate(Path::new(name)).ok_or_else(|| bad(&format!("{name} is not a program")))?;
+    Ok(ModelProgram::Command(path, arguments.to_vec()))
+}
+
+/// The path is absolute, since the program runs in another folder.
+fn locate(name: &Path) -> Option<PathBuf> {
+    let home = user_home();
+    let candidates: Vec<PathBuf> = if let Ok(rest) = name.strip_prefix("~") {
+        vec![home?.join(rest)]
+    } else if name.components().count() > 1 {
+        vec![name.to_owned()]
+    } else {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&search_path)
+            .chain(home.iter().flat_map(|home| USUAL_UNDER_HOME.map(|folder| home.join(folder))))
+            .chain(USUAL_ELSEWHERE.map(PathBuf::from))
+            .map(|folder| folder.join(name))
+            .collect()
+    };
+    let is_program = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    std::path::absolute(candidates.into_iter().find(is_program)?).ok()
+}

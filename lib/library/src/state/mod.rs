@@ -1,0 +1,6 @@
+//! The state, `state/`: locks, logs, and notes about work on this machine. It is never synced.
+
+pub mod daemon;
+pub mod journal;
+pub mod logs;
+pub mod marks;
