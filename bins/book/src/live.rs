@@ -7,8 +7,8 @@ use records::event::{Data, Event, Origin};
 use records::summary::Claim;
 use records::turn::Turns;
 
-/// Fills in what was left out, as far as the transcript can be found.
-pub fn place(mut claim: Claim, home: &Home) -> Result<Claim> {
+/// Fills in the claim's session and turn, if they are missing and the transcript can be found.
+pub fn fill_session_and_turn(mut claim: Claim, home: &Home) -> Result<Claim> {
     if claim.session_id.is_empty() {
         let variables = agents::wiring::all().into_iter().map(|wiring| wiring.session_id_variable);
         let mut named = variables.flat_map(std::env::var);

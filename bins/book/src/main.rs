@@ -1,8 +1,8 @@
 //! book: appends to a Book, or refuses.
 
+mod folder;
 mod live;
 mod request;
-mod shelf;
 mod timeline;
 
 use std::io::{self, IsTerminal, Write};
@@ -17,7 +17,7 @@ use library::config::Config;
 use records::summary::{Claim, Delivery, Receipt};
 use redact::Redactor;
 
-use shelf::Shelf;
+use folder::BookFolder;
 
 const USAGE: &str = "\
 usage: daybook book add [FLAGS] NAME CLAIM
@@ -57,15 +57,15 @@ fn run() -> Result<u8> {
     let (home, words, mut out) = (args.home()?, args.words(), cli::stdout()?);
     let config = Config::load(&home)?;
     let writer =
-        Writer { shelf: Shelf(books_folder(&home, &config)), redactor: config.redactor()? };
+        Writer { folder: BookFolder(books_folder(&home, &config)), redactor: config.redactor()? };
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["add", name, words] => {
             let claim = Claim { book: name.to_owned(), claim: words.to_owned(), ..claim };
-            writer.deliver(live::place(claim, &home)?, None, &mut out)?;
+            writer.deliver(live::fill_session_and_turn(claim, &home)?, None, &mut out)?;
         }
         _ if claim != Claim::default() => return Err(Error::usage("those flags go with 'add'")),
-        ["new", name] => writeln!(out, "{}", writer.shelf.create(name)?.display())?,
-        ["list"] => writer.shelf.names().try_for_each(|name| writeln!(out, "{name}"))?,
+        ["new", name] => writeln!(out, "{}", writer.folder.create(name)?.display())?,
+        ["list"] => writer.folder.names().try_for_each(|name| writeln!(out, "{name}"))?,
         [] if !io::stdin().is_terminal() => writer.filter(&mut out)?,
         _ => {
             return Err(Error::usage(
@@ -78,7 +78,7 @@ fn run() -> Result<u8> {
 }
 
 struct Writer {
-    shelf: Shelf,
+    folder: BookFolder,
     redactor: Redactor,
 }
 
@@ -103,7 +103,7 @@ impl Writer {
         let outcome = match objection.or_else(|| claim.objection()) {
             Some(objection) => Err(Error::new(objection)),
             None => {
-                timeline::entry(&claim).and_then(|entry| self.shelf.append(&claim.book, &entry))
+                timeline::entry(&claim).and_then(|entry| self.folder.append(&claim.book, &entry))
             }
         };
         let (book, reason) =

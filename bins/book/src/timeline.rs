@@ -7,12 +7,12 @@ use library::books::Book;
 use records::summary::Claim;
 use records::turn::Speaker;
 
-const LONGEST_QUOTE: usize = 300;
+const MAX_QUOTE_CHARS: usize = 300;
 
 pub struct BookEntry {
     line: String,
     /// A comment that ends the line. It is the same whenever that session makes that claim.
-    stamp: String,
+    marker: String,
 }
 
 /// The claim and the quote must be on one line each.
@@ -34,17 +34,18 @@ pub fn entry(claim: &Claim) -> Result<BookEntry> {
     };
     let turn = claim.turn.map_or("unknown".to_owned(), |turn| turn.to_string());
     let name = if id::is_digest(session) { id::short(session) } else { session };
-    // Whose word it is comes first, where the claim's own text cannot get before it.
-    let mut line = format!("- {date}, session {name}, turn {turn}, {who}: {}", inert(&claim.claim));
+    // The speaker comes before the claim, so that the claim's text cannot pose as another speaker.
+    let mut line =
+        format!("- {date}, session {name}, turn {turn}, {who}: {}", escape_markdown(&claim.claim));
     if let Some(quote) = claim.quote.as_deref().filter(|quote| !quote.is_empty()) {
-        line += &format!(" (\"{}\")", inert(&text::one_line(quote, LONGEST_QUOTE)));
+        line += &format!(" (\"{}\")", escape_markdown(&text::one_line(quote, MAX_QUOTE_CHARS)));
     }
     let digest = id::digest(format!("{session} {}", claim.claim).as_bytes());
-    Ok(BookEntry { line, stamp: format!("<!-- daybook {} -->", &digest[..16]) })
+    Ok(BookEntry { line, marker: format!("<!-- daybook {} -->", &digest[..16]) })
 }
 
-/// Text that can be no link, image, tag or comment.
-fn inert(line: &str) -> String {
+/// Escapes text so that it cannot become a link, an image, a tag or a comment.
+fn escape_markdown(line: &str) -> String {
     line.replace('\\', "\\\\").replace('[', "\\[").replace('`', "\\`").replace('<', "&lt;")
 }
 
@@ -56,12 +57,12 @@ pub fn with_entry(text: &str, entry: &BookEntry) -> Result<Option<String>> {
              open block of code",
         )
     })?;
-    if text.contains(&entry.stamp) {
+    if text.contains(&entry.marker) {
         return Ok(None);
     }
     let (before, after) = text.split_at(timeline.end);
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let follows_entry = before.lines().next_back().is_some_and(|line| line.starts_with("- "));
     let gap = newline.repeat(usize::from(!before.ends_with('\n')) + usize::from(!follows_entry));
-    Ok(Some(format!("{before}{gap}{} {}{newline}{after}", entry.line, entry.stamp)))
+    Ok(Some(format!("{before}{gap}{} {}{newline}{after}", entry.line, entry.marker)))
 }

@@ -1,4 +1,4 @@
-//! The loop.
+//! The daemon's main loop.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -11,22 +11,21 @@ use jiff::Timestamp;
 use library::config::Config;
 use library::home::Home;
 use library::journal::Follower;
-use records::hook::JournalEntry;
 use records::setup::ProcessingMode;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::job::{Job, Recipe};
+use crate::job::{Job, JobCommand};
 use crate::log::Log;
 use crate::pid_file::PidFile;
 use crate::schedule::{Intervals, Schedule};
 
-pub const IDLING: &str =
+pub const IDLE_MESSAGE: &str =
     "idle, since processing_mode is foreground; 'daybook install-daemon' changes that";
 
 struct Daemon<'a> {
     home: &'a Home,
-    recipe: Recipe,
+    job_command: JobCommand,
     log: Log,
     journal: Follower,
     /// The transcripts that hooks have named since the last run, and their sizes when last seen.
@@ -48,7 +47,7 @@ pub fn run(home: &Home, command: &[OsString]) -> Result<u8> {
     let config = Config::load(home).unwrap_or_default();
     let mut daemon = Daemon {
         home,
-        recipe: Recipe::new(command)?,
+        job_command: JobCommand::new(command)?,
         log: Log::new(home, &config),
         journal: Follower::new(home),
         transcripts: HashMap::new(),
@@ -59,7 +58,7 @@ pub fn run(home: &Home, command: &[OsString]) -> Result<u8> {
         state: String::new(),
     };
     daemon.log.say(format_args!("started as process {}", std::process::id()));
-    daemon.follow(true);
+    daemon.read_journal(true);
     let reason = loop {
         if !pid_file.is_in_place() {
             break "its pid file was replaced or removed".to_owned();
@@ -70,7 +69,7 @@ pub fn run(home: &Home, command: &[OsString]) -> Result<u8> {
             Ok(signal) => break format!("signal {signal}"),
         }
     };
-    // The lock outlasts the children, so that the next daemon cannot meet them.
+    // The job is stopped before the lock is released, so that it cannot overlap the next daemon's.
     daemon.job = None;
     daemon.log.say(format_args!("stopped: {reason}"));
     Ok(cli::SUCCESS)
@@ -84,7 +83,7 @@ fn signals() -> Result<Receiver<i32>> {
 }
 
 fn size(path: &str) -> Option<u64> {
-    std::fs::metadata(path).ok().map(|about| about.len())
+    std::fs::metadata(path).ok().map(|metadata| metadata.len())
 }
 
 impl Daemon<'_> {
@@ -97,44 +96,46 @@ impl Daemon<'_> {
             self.job = None;
             self.ended((!status.success()).then(|| status.to_string()));
         }
-        self.follow(false);
+        self.read_journal(false);
         self.watch_transcripts();
         let config = match Config::load(self.home) {
             Ok(config) => config,
-            Err(error) => return self.enter(format!("idle: {error}")),
+            Err(error) => return self.log_state(format!("idle: {error}")),
         };
         self.intervals = Intervals::of(&config);
         if config.processing_mode == ProcessingMode::Foreground {
             // Exiting would only make the service manager start another.
             self.job = None;
             self.transcripts.clear();
-            return self.enter(IDLING.to_owned());
+            return self.log_state(IDLE_MESSAGE.to_owned());
         }
         if self.job.is_some() || !self.schedule.is_due(self.now(), self.intervals) {
-            return self.enter("following the journal".to_owned());
+            return self.log_state("following the journal".to_owned());
         }
         if is_held(&self.home.processing_lock()) {
-            return self.enter("waiting for another 'daybook process' to finish".to_owned());
+            return self.log_state("waiting for another 'daybook process' to finish".to_owned());
         }
         self.log.say("all is quiet: running");
         self.schedule.began();
         self.transcripts.clear();
-        match Job::start(&self.recipe, self.home, &config) {
+        match Job::start(&self.job_command, self.home, &config) {
             Ok(job) => self.job = Some(job),
             Err(error) => self.ended(Some(error.to_string())),
         }
     }
 
-    /// Only entries from before the daemon began are dated by the wall clock, which can jump.
-    fn follow(&mut self, is_catching_up: bool) {
+    /// The wall clock can jump, so it dates only the entries from before the daemon started.
+    fn read_journal(&mut self, is_catching_up: bool) {
         let entries = self.journal.poll().unwrap_or_default();
         let Some(latest) = entries.last() else { return };
         for path in entries.iter().filter_map(|entry| entry.transcript.as_ref()) {
             self.transcripts.entry(path.clone()).or_insert_with(|| size(path));
         }
-        let age = Some(latest).filter(|_| is_catching_up).and_then(JournalEntry::time);
-        let age = age.map_or(0.0, |time| Timestamp::now().duration_since(time).as_secs_f64());
-        self.schedule.stirred(self.now() - age.max(0.0));
+        let age = match latest.time() {
+            Some(time) if is_catching_up => Timestamp::now().duration_since(time).as_secs_f64(),
+            _ => 0.0,
+        };
+        self.schedule.record_activity(self.now() - age.max(0.0));
     }
 
     /// No hook fires during a long turn, but its transcript grows.
@@ -143,7 +144,7 @@ impl Daemon<'_> {
         for (path, seen) in &mut self.transcripts {
             let size = size(path);
             if std::mem::replace(seen, size) != size {
-                self.schedule.stirred(now);
+                self.schedule.record_activity(now);
             }
         }
     }
@@ -155,7 +156,7 @@ impl Daemon<'_> {
         self.log.say(format_args!("the run failed ({why}); the next is in {wait:.0} s or more"));
     }
 
-    fn enter(&mut self, state: String) {
+    fn log_state(&mut self, state: String) {
         if self.state != state {
             self.log.say(&state);
             self.state = state;

@@ -17,15 +17,16 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use crate::log::Log;
 
 /// Longer than the 5 s that `summarize` gives its own children.
-const GRACE: Duration = Duration::from_secs(8);
+const STOP_TIMEOUT: Duration = Duration::from_secs(8);
 
-/// What to run. The paths are found once: after an update this program's own path is stale.
-pub enum Recipe {
+/// The command to run. Its paths are resolved once, because after an update this program's own path
+/// is stale.
+pub enum JobCommand {
     Process { driver: OsString, programs: OsString },
     Given { program: OsString, arguments: Vec<OsString> },
 }
 
-impl Recipe {
+impl JobCommand {
     pub fn new(words: &[OsString]) -> Result<Self> {
         Ok(match words {
             [program, rest @ ..] => {
@@ -59,10 +60,10 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn start(recipe: &Recipe, home: &Home, config: &Config) -> Result<Self> {
+    pub fn start(job_command: &JobCommand, home: &Home, config: &Config) -> Result<Self> {
         let (output, writer) = io::pipe()?;
-        let mut command = recipe.command(config);
-        // Background mode is its owner's request to keep this library fresh.
+        let mut command = job_command.command(config);
+        // By turning background mode on, the owner asked for this library to be refreshed.
         command.env("DAYBOOK_HOME", home.root()).env_remove("DAYBOOK_NO_REFRESH");
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
         let child = command
@@ -80,7 +81,7 @@ impl Job {
 }
 
 impl Drop for Job {
-    /// Stops what is still running: politely, and then not.
+    /// Stops the process group with SIGTERM, and with SIGKILL after `STOP_TIMEOUT`.
     fn drop(&mut self) {
         if self.status().is_some() {
             return;
@@ -88,7 +89,7 @@ impl Drop for Job {
         let group = Pid::from_child(&self.child);
         let _ = kill_process_group(group, Signal::TERM);
         let is_gone = || self.status().is_some() && test_kill_process_group(group).is_err();
-        if !wait_until(GRACE, is_gone) {
+        if !wait_until(STOP_TIMEOUT, is_gone) {
             let _ = kill_process_group(group, Signal::KILL);
             let _ = self.child.wait();
         }

@@ -31,7 +31,7 @@ impl Log {
         if io::stderr().is_terminal() {
             cli::say(&message);
         }
-        // A library that was deleted must not come back for the sake of its log.
+        // Writing the log must not create a deleted library again.
         if self.path.parent().is_some_and(Path::is_dir) {
             let line = format!("{} {message}\n", time::now().strftime("%Y-%m-%d %H:%M:%S"));
             let _ = append_bounded(&self.path, line.as_bytes(), FILE_BYTES);

@@ -44,7 +44,7 @@ fn main() -> ExitCode {
             }
         }
         let home = args.home()?;
-        // Or 'daybook daemon stop' would start a daemon that runs `stop`.
+        // Otherwise 'daybook daemon stop' would start a daemon that runs `stop`.
         if !std::env::args_os().any(|word| word == "--") {
             args.no_operands()?;
         }
@@ -68,7 +68,7 @@ fn start(home: &Home, command: &[OsString]) -> Result<u8> {
     let pid = library::daemon::start(daemon, home)?;
     cli::say(format_args!("started process {pid}; its log is {}", home.daemon_log().display()));
     if config.processing_mode == ProcessingMode::Foreground {
-        cli::say(daemon::IDLING);
+        cli::say(daemon::IDLE_MESSAGE);
     }
     Ok(cli::SUCCESS)
 }

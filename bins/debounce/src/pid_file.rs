@@ -1,4 +1,4 @@
-//! The lock that makes a daemon its library's only one.
+//! The lock that allows one daemon for each library.
 
 use std::fs::File;
 use std::io::Write;
@@ -10,8 +10,8 @@ use base::files::{Lock, is_at};
 use base::wait::wait_until;
 use library::home::Home;
 
-/// Whoever asks whether a daemon runs holds the lock for an instant.
-const PATIENCE: Duration = Duration::from_millis(300);
+/// A program that checks for a daemon holds the lock briefly.
+const LOCK_TIMEOUT: Duration = Duration::from_millis(300);
 
 pub struct PidFile {
     lock: Lock,
@@ -22,7 +22,7 @@ impl PidFile {
     /// `None` if another daemon has it.
     pub fn take(home: &Home) -> Result<Option<Self>> {
         let (path, mut attempt) = (home.daemon_pid_file(), Ok(None));
-        wait_until(PATIENCE, || {
+        wait_until(LOCK_TIMEOUT, || {
             clear_stale_id(&path);
             attempt = Lock::attempt(&path);
             !matches!(attempt, Ok(None))
@@ -33,14 +33,15 @@ impl PidFile {
         Ok(Some(Self { lock, path }))
     }
 
-    /// A lock on a file that was removed or replaced keeps nobody out.
+    /// Whether the path still names the locked file. If not, another daemon could start.
     pub fn is_in_place(&self) -> bool {
         is_at(self.lock.file(), &self.path)
     }
 }
 
-/// The id that a killed daemon left may be a stranger's by now, and `--stop` would signal it if it
-/// showed under the next daemon's lock. A shared lock proves that none runs, and looks like none.
+/// Clears the id that a killed daemon left. It may belong to another process by now, which `--stop`
+/// would signal once the next daemon held the lock. A shared lock proves that no daemon runs, and
+/// is not mistaken for one.
 fn clear_stale_id(path: &Path) {
     if let Ok(file) = File::options().write(true).open(path)
         && file.try_lock_shared().is_ok()

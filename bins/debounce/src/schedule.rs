@@ -2,9 +2,9 @@
 
 use library::config::Config;
 
-const LONGEST_BACKOFF: f64 = 3600.0;
+const MAX_BACKOFF_SECONDS: f64 = 3600.0;
 
-/// The config's intervals, in seconds. One that makes no sense has its default.
+/// The config's intervals, in seconds. An invalid value is replaced by its default.
 #[derive(Debug, Clone, Copy)]
 pub struct Intervals {
     pub poll: f64,
@@ -14,34 +14,34 @@ pub struct Intervals {
 
 impl Intervals {
     pub fn of(config: &Config) -> Self {
-        let usual = Config::default();
+        let defaults = Config::default();
         let positive = |value: f64, default| if value > 0.0 { value } else { default };
         Self {
-            poll: positive(config.poll_interval_seconds, usual.poll_interval_seconds)
+            poll: positive(config.poll_interval_seconds, defaults.poll_interval_seconds)
                 .clamp(0.01, 86_400.0),
             quiet: config.quiet_seconds(),
-            scan: positive(config.scan_interval_minutes, usual.scan_interval_minutes) * 60.0,
+            scan: positive(config.scan_interval_minutes, defaults.scan_interval_minutes) * 60.0,
         }
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Schedule {
-    last_stir: Option<f64>,
-    has_news: bool,
+    last_activity: Option<f64>,
+    has_new_activity: bool,
     last_end: Option<f64>,
     /// Runs that failed in a row.
     failures: u8,
 }
 
 impl Schedule {
-    /// A session showed a sign of life.
-    pub fn stirred(&mut self, at: f64) {
-        (self.last_stir, self.has_news) = (Some(at), true);
+    /// A hook fired, or a transcript changed.
+    pub fn record_activity(&mut self, at: f64) {
+        (self.last_activity, self.has_new_activity) = (Some(at), true);
     }
 
     pub fn began(&mut self) {
-        self.has_news = false;
+        self.has_new_activity = false;
     }
 
     pub fn ended(&mut self, at: f64, succeeded: bool) {
@@ -52,16 +52,16 @@ impl Schedule {
     /// How long to hold off after the latest failure.
     pub fn backoff(&self, intervals: Intervals) -> f64 {
         let first = intervals.quiet.max(intervals.poll).max(1.0);
-        (first * 2f64.powi(i32::from(self.failures) - 1)).min(LONGEST_BACKOFF)
+        (first * 2f64.powi(i32::from(self.failures) - 1)).min(MAX_BACKOFF_SECONDS)
     }
 
     pub fn is_due(&self, now: f64, intervals: Intervals) -> bool {
         let has_passed = |since: Option<f64>, span| since.is_none_or(|then| now - then >= span);
         let is_wanted = match self.failures {
-            0 => self.has_news || has_passed(self.last_end, intervals.scan),
+            0 => self.has_new_activity || has_passed(self.last_end, intervals.scan),
             _ => has_passed(self.last_end, self.backoff(intervals)),
         };
-        is_wanted && has_passed(self.last_stir, intervals.quiet)
+        is_wanted && has_passed(self.last_activity, intervals.quiet)
     }
 }
 
@@ -75,22 +75,22 @@ mod tests {
     }
 
     #[test]
-    fn each_hook_puts_the_run_off() {
+    fn each_hook_delays_the_run() {
         let mut schedule = Schedule::default();
         assert_eq!(first_due(&schedule, 0), Some(0));
-        schedule.stirred(10.0);
-        schedule.stirred(200.0);
+        schedule.record_activity(10.0);
+        schedule.record_activity(200.0);
         assert_eq!(first_due(&schedule, 200), Some(500));
     }
 
     #[test]
-    fn silence_brings_a_scan_and_a_hook_during_a_run_another_run() {
+    fn a_scan_runs_without_hooks_and_a_hook_during_a_run_causes_another() {
         let mut schedule = Schedule::default();
         schedule.began();
         schedule.ended(100.0, true);
         assert_eq!(first_due(&schedule, 100), Some(1900));
         schedule.began();
-        schedule.stirred(1910.0);
+        schedule.record_activity(1910.0);
         schedule.ended(1920.0, true);
         assert_eq!(first_due(&schedule, 1920), Some(2210));
     }
@@ -99,7 +99,7 @@ mod tests {
     fn failures_back_off_whatever_the_hooks_say() {
         let mut schedule = Schedule::default();
         let waits = [(); 6].map(|()| {
-            schedule.stirred(-1000.0);
+            schedule.record_activity(-1000.0);
             schedule.ended(0.0, false);
             first_due(&schedule, 0)
         });

@@ -31,9 +31,9 @@ pub fn run(mut args: Args) -> Result<u8> {
     let listed = || -> Result<HashSet<String>> {
         Ok(ledger::read(&path)?.into_iter().map(|entry| entry.session_id).collect())
     };
-    let mut unwanted = listed()?;
-    unwanted.extend(library.forgotten()?.into_iter().map(|session| session.session_id));
-    sessions.retain(|session| !unwanted.contains(&session.id));
+    let mut excluded = listed()?;
+    excluded.extend(library.forgotten()?.into_iter().map(|session| session.session_id));
+    sessions.retain(|session| !excluded.contains(&session.id));
     sessions.sort_by_cached_key(|session| session.started.as_deref().and_then(time::recorded));
     let (catalog, zone) = (cli::catalog(&library)?, time::local_zone());
     let entry = |session: &Session| {
@@ -43,7 +43,8 @@ pub fn run(mut args: Args) -> Result<u8> {
     };
     let mut entries: Vec<LedgerEntry> = sessions.iter().filter_map(entry).collect();
 
-    // Hooks are kept waiting only for the writing, and may have added lines until then.
+    // The lock is taken only for writing, so that hooks wait briefly. They may have added lines
+    // since the ledger was read.
     if !entries.is_empty() {
         let ledger = Ledger::wait(&path)?;
         let mut listed = listed()?;
@@ -53,7 +54,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     crate::print(&entries)
 }
 
-/// `None` for a session that has no place in the ledger, such as one that cannot be resumed.
+/// `None` for a session that does not belong in the ledger, such as one that cannot be resumed.
 fn entry(
     library: &Library,
     catalog: &Catalog,
@@ -86,7 +87,7 @@ fn entry(
         resume: resume_command(&session.agent, external_id, folder)?,
         ..LedgerEntry::default()
     };
-    // The ids are whatever a reader will find in the line.
+    // Parsing the line fills in the ids exactly as a reader will see them.
     ledger::parse_line(&ledger::format_line(&entry))
 }
 

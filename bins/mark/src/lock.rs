@@ -32,9 +32,14 @@ pub fn run(mut args: Args) -> Result<u8> {
         return Ok(cli::FAILURE);
     }
     let name = if is_scribe { "scribe" } else { "process" };
-    let path = args.home()?.processing_lock().with_file_name(format!("{name}.lock"));
+    let home = args.home()?;
+    let (path, lifeline) = if is_scribe {
+        (home.scribe_lock(), home.scribe_lifeline())
+    } else {
+        (home.processing_lock(), home.processing_lifeline())
+    };
     let lock = if is_scribe {
-        // The scribe may be a hook, to which status 2 is an order.
+        // The scribe may run as a hook, and an agent takes a hook's status 2 as an order to block.
         let Some(lock) = cli::keep_going(Lock::within(&path, scribe::lock_wait()?))? else {
             return Ok(cli::FAILURE);
         };
@@ -42,13 +47,13 @@ pub fn run(mut args: Args) -> Result<u8> {
     } else {
         Lock::attempt(&path)?
     };
-    let news = match (is_scribe, unattended) {
+    let message = match (is_scribe, unattended) {
         (true, _) => "another scribe is at work; the job is queued for 'daybook scribe --pending'",
         (false, true) => "another run is at work, so this one does nothing",
         (false, false) => "waiting for another run to finish",
     };
     if lock.is_none() && !quiet {
-        cli::say(news);
+        cli::say(message);
     }
     let _lock = match lock {
         Some(lock) => lock,
@@ -56,11 +61,12 @@ pub fn run(mut args: Args) -> Result<u8> {
         None => Lock::wait(&path)?,
     };
     let mut command = Command::new(program);
-    supervise(command.args(arguments).env("DAYBOOK_LOCK", name), &path.with_extension("lifeline"))
+    supervise(command.args(arguments).env("DAYBOOK_LOCK", name), &lifeline)
 }
 
-/// The command stays in this process group, so that it keeps the terminal. A signal is passed to it,
-/// and reaches a `summarize` anywhere below it through the lifeline, as does this program's death.
+/// Runs the command in this process group, so that it keeps the terminal. Signals are forwarded to
+/// it. A `summarize` further down watches the lock on `lifeline`, which is released on a signal or
+/// when this program dies.
 fn supervise(command: &mut Command, lifeline: &Path) -> Result<u8> {
     let mut held = Some(Lock::wait(lifeline)?);
     // Under nohup there is no terminal, and SIGHUP must stay ignored.
@@ -73,7 +79,9 @@ fn supervise(command: &mut Command, lifeline: &Path) -> Result<u8> {
             let code = status.code().or(status.signal().map(|signal| 128 + signal));
             return Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(cli::TROUBLE));
         }
-        for signal in signals.wait().filter(|&n| n != SIGCHLD).filter_map(Signal::from_named_raw) {
+        for signal in
+            signals.wait().filter(|&number| number != SIGCHLD).filter_map(Signal::from_named_raw)
+        {
             kill_process(Pid::from_child(&child), signal).map_err(io::Error::from)?;
             drop(held.take());
         }

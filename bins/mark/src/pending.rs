@@ -40,9 +40,9 @@ pub fn pending(mut args: Args) -> Result<u8> {
     });
     // Otherwise sessions that always fail would use up every limit.
     sessions.sort_by_key(|(_, mark)| (mark.state == State::Done, mark.attempts));
-    if let Some(cap) = library.config.max_calls_per_day.filter(|_| unattended) {
-        // There is no use in reading a backlog that today's calls cannot reach. One session more
-        // lets `summarize` meet the cap and say so.
+    if unattended && let Some(cap) = library.config.max_calls_per_day {
+        // Sessions beyond today's remaining calls are not worth reading. One more is passed on, so
+        // that `summarize` reaches the cap and reports it.
         let left = cap.saturating_sub(Spending::today(&library.home)?.unattended.calls);
         limit = limit.min(usize::try_from(left).unwrap_or(usize::MAX).saturating_add(1));
     }
@@ -53,11 +53,12 @@ pub fn pending(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-/// No hook may have reported it, and a summary now would be paid for again after the next turn.
+/// Whether the session was active lately, even if no hook reported it. A summary made now would
+/// have to be paid for again after the next turn.
 fn is_in_use(session: &Session, config: &Config) -> bool {
     let updated = session.updated.as_deref().and_then(time::recorded);
     let idle = updated.map(|updated| Timestamp::now().duration_since(updated).as_secs_f64());
-    // A time far ahead is a wrong clock, and must not hold the session back for good.
+    // A time far in the future comes from a wrong clock, and must not delay the session forever.
     idle.is_some_and(|seconds| seconds.abs() < config.quiet_seconds())
 }
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use base::error::{Error, Result};
+use base::error::Result;
+use base::id::SessionId;
 use base::lines::{write_line, write_record};
-use base::{id, text};
 use cli::{Args, each_record};
 use library::config::Config;
 use library::home::Home;
@@ -22,8 +22,8 @@ pub fn run(mut args: Args) -> Result<u8> {
     let mut delivered = HashMap::<String, usize>::new();
     each_record(io::stdin().lock(), |record| {
         match &*record.type_name {
-            "summary" => write_record(&mut out, &succeed(&home, record.parse()?)?)?,
-            "failure" => match fail(&home, &config, record.parse()?)? {
+            "summary" => write_record(&mut out, &record_success(&home, record.parse()?)?)?,
+            "failure" => match record_failure(&home, &config, record.parse()?)? {
                 Some(mark) => write_record(&mut out, &mark)?,
                 None => write_line(&mut out, record.line)?,
             },
@@ -45,29 +45,26 @@ pub fn run(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-/// The id becomes part of a path.
-fn checked(session_id: &str) -> Result<&str> {
-    let unknown = || Error::new(format!("'{}' is no session's id", text::one_line(session_id, 70)));
-    Some(session_id).filter(|session_id| id::is_digest(session_id)).ok_or_else(unknown)
-}
-
-/// Nothing is written: it is the summary in the library that makes a session done.
-fn succeed(home: &Home, summary: Summary) -> Result<Mark> {
-    marks::clear(home, checked(&summary.session_id)?)?;
+/// Clears the failure mark. No mark is saved, because the stored summary already shows that the
+/// session is done.
+fn record_success(home: &Home, summary: Summary) -> Result<Mark> {
+    marks::clear(home, &summary.session_id.parse()?)?;
     let (session_id, activity) = (summary.session_id, summary.covered.activity);
     Ok(Mark { session_id, state: State::Done, activity, ..Mark::default() })
 }
 
 /// `None` for a failure that does not count against a session.
-fn fail(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> {
+fn record_failure(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> {
     if failure.kind == FailureKind::Infra || !matches!(failure.task.as_str(), "summary" | "") {
         return Ok(None);
     }
-    let earlier = marks::load_failure(home, checked(&failure.session_id)?);
-    // A session that was given up on is here by `--retry-failed`, and starts afresh.
+    let earlier = marks::load_failure(home, &failure.session_id.parse()?);
+    // A terminal session is only tried again with `--retry-failed`, and its count then starts
+    // again.
     let earlier = earlier.filter(|mark| mark.state != State::Terminal);
     let attempts = earlier.map_or(0, |mark| mark.attempts).saturating_add(1);
-    let gives_up = failure.kind.is_terminal() || config.max_retries.is_some_and(|n| attempts >= n);
+    let gives_up =
+        failure.kind.is_terminal() || config.max_retries.is_some_and(|max| attempts >= max);
     let mark = Mark {
         session_id: failure.session_id,
         state: if gives_up { State::Terminal } else { State::Retriable },
@@ -85,7 +82,8 @@ fn fail(home: &Home, config: &Config, failure: Failure) -> Result<Option<Mark>> 
 fn commit(home: &Home, mut extraction: Extraction, delivered: usize) -> Result<Extraction> {
     if extraction.status == Status::Extracted && delivered >= extraction.claims.len() {
         extraction.status = Status::Delivered;
-        Notes::of(home, checked(&extraction.session_id)?).commit(&extraction)?;
+        Notes::of(home, extraction.session_id.parse::<SessionId>()?.as_str())
+            .commit(&extraction)?;
     }
     Ok(extraction)
 }

@@ -13,19 +13,19 @@ use library::marks::scribe::{self, Notes, Request};
 use library::{Catalog, CatalogEntry, Filter, Library};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-const TARGETS_PER_RUN: usize = 3;
-const LONGEST_PAYLOAD: u64 = 16 << 20;
+const DEFAULT_LIMIT: usize = 3;
+const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 
 pub fn target(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
     let (stdin, mut bytes) = (io::stdin(), Vec::new());
-    // A hook writes its payload at once. A pipe that is merely open must not hold the run up.
-    let patience = Timespec { tv_sec: 2, tv_nsec: 0 };
+    // A hook writes its payload at once. An open pipe with no data must not delay the run.
+    let timeout = Timespec { tv_sec: 2, tv_nsec: 0 };
     if !stdin.is_terminal()
-        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience)) != Ok(0)
+        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&timeout)) != Ok(0)
     {
-        stdin.lock().take(LONGEST_PAYLOAD).read_to_end(&mut bytes)?;
+        stdin.lock().take(MAX_PAYLOAD_BYTES).read_to_end(&mut bytes)?;
     }
     if !bytes.trim_ascii().is_empty() {
         let Payload { transcript, external_id, .. } = Payload::parse(&bytes)?;
@@ -49,7 +49,7 @@ pub fn queue(mut args: Args) -> Result<u8> {
     }
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    for entry in named(&args, &library, &catalog)?.ok_or_else(no_target)? {
+    for entry in named_sessions(&args, &library, &catalog)?.ok_or_else(no_target)? {
         let notes = Notes::of(&library.home, &entry.session.id);
         let from_line = from_line.map(u64::from).or_else(|| notes.request()?.from_line);
         notes.save_request(&Request { activity: entry.session.activity, from_line })?;
@@ -58,7 +58,7 @@ pub fn queue(mut args: Args) -> Result<u8> {
 }
 
 pub fn due(mut args: Args) -> Result<u8> {
-    let (mut pending, mut limit) = (false, TARGETS_PER_RUN);
+    let (mut pending, mut limit) = (false, DEFAULT_LIMIT);
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
             "--pending" => pending = true,
@@ -68,9 +68,9 @@ pub fn due(mut args: Args) -> Result<u8> {
     }
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    let named = named(&args, &library, &catalog)?;
+    let named = named_sessions(&args, &library, &catalog)?;
     let others = match &named {
-        _ if pending => waiting(&library, &catalog, named.is_none())?,
+        _ if pending => due_sessions(&library, &catalog, named.is_none())?,
         Some(_) => Vec::new(),
         None => return Err(no_target()),
     };
@@ -89,12 +89,13 @@ fn no_target() -> Error {
     Error::usage("name a transcript or a session's id, or give --pending")
 }
 
-/// What is paid for comes first, then the queue, then what a scan finds; in each, the least lately
-/// tried, so that a session that keeps failing holds up no other.
-fn waiting<'a>(
+/// The sessions to read, in order: those with claims that are paid for but not delivered, then the
+/// queued ones, then those that have grown. In each group the least recently tried comes first, so
+/// that a session that keeps failing does not block the others.
+fn due_sessions<'a>(
     library: &Library,
     catalog: &'a Catalog,
-    scans: bool,
+    include_grown: bool,
 ) -> Result<Vec<&'a CatalogEntry>> {
     let (interval, filter, mut due) = (scribe::interval()?, Filter::default(), Vec::new());
     for session in filter.select(library, catalog).map(|entry| &entry.session) {
@@ -106,7 +107,7 @@ fn waiting<'a>(
             Some(_) => 0,
             None if progress.is_resting(interval) => continue,
             None if is_queued => 1,
-            None if scans && session.activity > progress.read_up_to => 2,
+            None if include_grown && session.activity > progress.read_up_to => 2,
             None => continue,
         };
         due.extend(catalog.get(&session.id).map(|entry| ((rank, progress.attempted), entry)));
@@ -115,8 +116,9 @@ fn waiting<'a>(
     Ok(due.into_iter().map(|(_, entry)| entry).collect())
 }
 
-/// The sessions that the operand stands for: none for a transcript that the library does not keep.
-fn named<'a>(
+/// The sessions that the operand names. The list is empty for a transcript that is not in the
+/// library.
+fn named_sessions<'a>(
     args: &Args,
     library: &Library,
     catalog: &'a Catalog,

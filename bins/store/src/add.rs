@@ -15,38 +15,38 @@ use cli::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use library::{Library, Progress};
 
-/// Less than this is read before a bar could be seen.
-const WORTH_A_BAR: u64 = 8 << 20;
+/// A smaller import ends before a progress bar could be seen.
+const PROGRESS_BAR_MIN_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Voice {
+enum Verbosity {
     Normal,
     Quiet,
-    /// On the way to another command, which goes on whatever happens here.
+    /// Runs before another command, which continues even if this fails.
     Refresh,
 }
 
 pub fn run(mut args: Args) -> Result<u8> {
-    let (mut forced, mut voice) = (None, Voice::Normal);
+    let (mut forced, mut verbosity) = (None, Verbosity::Normal);
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
             "--adapter" => forced = Some(agents::named(&args.value::<String>()?)?),
             "--max-bytes" => args.value::<MaxBytes>()?.apply(),
-            "--quiet" => voice = Voice::Quiet,
-            "--refresh" => voice = Voice::Refresh,
+            "--quiet" => verbosity = Verbosity::Quiet,
+            "--refresh" => verbosity = Verbosity::Refresh,
             _ => return Err(args.unknown()),
         }
     }
-    if voice != Voice::Refresh {
-        return add(&args, &Library::open_with_adapters(args.home()?)?, forced, voice);
+    if verbosity != Verbosity::Refresh {
+        return add(&args, &Library::open_with_adapters(args.home()?)?, forced, verbosity);
     }
     if !args.names_library() {
-        // A library that does not open is the next stage's to report.
+        // If the library does not open, the next stage reports that.
         let Ok(library) = args.home().and_then(Library::open_with_adapters) else {
             return Ok(cli::SUCCESS);
         };
-        if let Err(error) = add(&args, &library, forced, voice) {
-            cli::warn(format_args!("the latest sessions were not picked up: {error}"));
+        if let Err(error) = add(&args, &library, forced, verbosity) {
+            cli::warn(format_args!("the latest sessions were not imported: {error}"));
         }
     }
     Ok(cli::SUCCESS)
@@ -56,11 +56,12 @@ fn add(
     args: &Args,
     library: &Library,
     forced: Option<&'static dyn Adapter>,
-    voice: Voice,
+    verbosity: Verbosity,
 ) -> Result<u8> {
-    let fail = |error| if voice == Voice::Refresh { cli::warn(error) } else { cli::fail(error) };
+    let fail =
+        |error| if verbosity == Verbosity::Refresh { cli::warn(error) } else { cli::fail(error) };
     let mut survey = Survey::default();
-    let found = find(args, &mut survey, voice);
+    let found = find_sources(args, &mut survey, verbosity);
     let unreachable = survey.problems.len() as u64;
     survey.problems.into_iter().for_each(fail);
 
@@ -70,14 +71,18 @@ fn add(
     let stored = Mutex::new(HashSet::new());
     let mut report = library.import(&found, forced, &|progress| match progress {
         Progress::Planned(bytes)
-            if bytes >= WORTH_A_BAR && voice != Voice::Quiet && std::io::stderr().is_terminal() =>
+            if bytes >= PROGRESS_BAR_MIN_BYTES
+                && verbosity != Verbosity::Quiet
+                && std::io::stderr().is_terminal() =>
         {
             bar.get_or_init(|| progress_bar(bytes));
         }
         Progress::Read(bytes) => bar.get().into_iter().for_each(|bar| bar.inc(bytes)),
-        Progress::Warning(damage) if voice == Voice::Normal => above_bar(&|| cli::warn(&damage)),
+        Progress::Warning(damage) if verbosity == Verbosity::Normal => {
+            above_bar(&|| cli::warn(&damage))
+        }
         Progress::Failure(error) => above_bar(&|| fail(error.clone())),
-        Progress::Stored(session) if voice == Voice::Normal => {
+        Progress::Stored(session) if verbosity == Verbosity::Normal => {
             bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
             let _ = stored
                 .lock()
@@ -89,21 +94,22 @@ fn add(
     })?;
     drop(bar);
     report.failed += unreachable;
-    // The library keeps a log's content, in which a cut frame no longer shows.
+    // The library keeps a compressed log's content, where a truncated frame does not show. So the
+    // sources are checked here.
     let stored = stored.into_inner().unwrap_or_default();
     let files = found
         .iter()
-        .filter(|it| stored.contains(&fingerprint(it.path())))
-        .flat_map(|it| it.group.files.iter());
+        .filter(|source| stored.contains(&fingerprint(source.path())))
+        .flat_map(|source| source.group.files.iter());
     report.damaged += files.filter_map(SourceFile::cut_warning).map(cli::warn).count() as u64;
-    if let (Voice::Normal, Ok(mut out)) = (voice, out.into_inner()) {
+    if let (Verbosity::Normal, Ok(mut out)) = (verbosity, out.into_inner()) {
         write_record(&mut out, &report)?;
         out.flush()?;
     }
     Ok(cli::SUCCESS)
 }
 
-fn find(args: &Args, survey: &mut Survey, voice: Voice) -> Vec<Found> {
+fn find_sources(args: &Args, survey: &mut Survey, verbosity: Verbosity) -> Vec<Found> {
     if !args.operands.is_empty() {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for path in &args.operands {
@@ -119,7 +125,7 @@ fn find(args: &Args, survey: &mut Survey, voice: Voice) -> Vec<Found> {
         return found;
     }
     let found = survey.homes();
-    if found.is_empty() && voice == Voice::Normal {
+    if found.is_empty() && verbosity == Verbosity::Normal {
         cli::warn(
             "no agent has sessions here; 'daybook adapters' shows where they were looked for",
         );

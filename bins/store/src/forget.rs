@@ -21,7 +21,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     }
     let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    // Every id is resolved before anything is removed, since there is no undoing it.
+    // Every id is resolved before anything is removed, because removal cannot be undone.
     let plans = args
         .words()
         .iter()

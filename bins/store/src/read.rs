@@ -12,7 +12,7 @@ pub fn list(args: Args) -> Result<u8> {
     list_with(args, false)
 }
 
-/// As `list`, with each session's summary after it.
+/// Like `list`, with each session's summary after it.
 pub fn summaries(args: Args) -> Result<u8> {
     list_with(args, true)
 }

@@ -10,7 +10,7 @@ use library::Library;
 use records::session::Session;
 use records::summary::Summary;
 
-/// Keeps the summaries on stdin. A summary is passed on once it is safe, and not before.
+/// Stores the summaries on stdin. A summary is passed on only after it is on disk.
 pub fn put(mut args: Args) -> Result<u8> {
     args.no_flags()?;
     args.no_operands()?;
@@ -22,7 +22,7 @@ pub fn put(mut args: Args) -> Result<u8> {
         write_line(&mut out, record.line)?;
         Ok(out.flush()?)
     });
-    // Hooks read titles from the cache, and cannot stop to bring it up to date.
+    // This updates the cache. Hooks read titles from it, and have no time to rebuild it.
     cli::catalog(&library)?;
     read.map(|()| cli::SUCCESS)
 }

@@ -38,7 +38,7 @@ fn other_home(path: &Path) -> Result<Home> {
     let is_empty = || {
         path.read_dir().is_ok_and(|mut entries| {
             entries.all(|entry| {
-                entry.is_ok_and(|it| it.file_name().as_encoded_bytes().starts_with(b"."))
+                entry.is_ok_and(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."))
             })
         })
     };

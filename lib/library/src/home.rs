@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
+use base::id::SessionId;
 use base::paths::{env_path, user_home};
 
 use crate::archive::files::Folder;
@@ -198,8 +199,8 @@ impl Home {
         self.session_state(session_id).join("answers")
     }
 
-    pub(crate) fn mark_file(&self, session_id: &str) -> PathBuf {
-        self.session_state(session_id).join("mark.json")
+    pub(crate) fn mark_file(&self, session_id: &SessionId) -> PathBuf {
+        self.session_state(session_id.as_str()).join("mark.json")
     }
 
     pub(crate) fn scribe_files(&self, session_id: &str) -> ScribeFiles {

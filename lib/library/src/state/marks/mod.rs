@@ -18,6 +18,7 @@ use std::time::Duration;
 
 use base::error::{Error, Result};
 use base::files::{Durability, if_exists, replace_file};
+use base::id::SessionId;
 use base::time;
 use jiff::Timestamp;
 use records::session::Session;
@@ -36,22 +37,22 @@ pub fn of(home: &Home, session: &Session, summarized: Option<u64>) -> Mark {
     if covers(session.activity) {
         return unmarked(State::Done);
     }
-    match load_failure(home, &session.id) {
+    match session.id.parse().ok().and_then(|id| load_failure(home, &id)) {
         Some(failure) if !covers(failure.activity) => failure,
         _ => unmarked(State::Unprocessed),
     }
 }
 
 /// A session's last failure. A damaged mark counts as none, which costs one more attempt at worst.
-pub fn load_failure(home: &Home, session_id: &str) -> Option<Mark> {
+pub fn load_failure(home: &Home, session_id: &SessionId) -> Option<Mark> {
     load(&home.mark_file(session_id)).ok().flatten()
 }
 
 pub fn save_failure(home: &Home, mark: &Mark) -> Result<()> {
-    save(&home.mark_file(&mark.session_id), mark)
+    save(&home.mark_file(&mark.session_id.parse()?), mark)
 }
 
-pub fn clear(home: &Home, session_id: &str) -> Result<()> {
+pub fn clear(home: &Home, session_id: &SessionId) -> Result<()> {
     if_exists(fs_err::remove_file(home.mark_file(session_id))).map(drop)
 }
 

@@ -1,4 +1,4 @@
-//! The folder of Books, which nothing may lead out of.
+//! The folder of Books. No name or link may lead outside it.
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
@@ -12,9 +12,9 @@ use records::summary::Delivery;
 
 use crate::timeline::{BookEntry, with_entry};
 
-pub struct Shelf(pub PathBuf);
+pub struct BookFolder(pub PathBuf);
 
-impl Shelf {
+impl BookFolder {
     pub fn names(&self) -> impl Iterator<Item = String> {
         list_books(&self.0).into_iter().map(|(name, _)| text::one_line(&name, usize::MAX))
     }
