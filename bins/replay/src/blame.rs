@@ -1,4 +1,4 @@
-//! Which session wrote each line of a file that is on disk now.
+//! Finds which session wrote each line of a file that is on disk now.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -18,30 +18,36 @@ use crate::files::text::{Text, visible};
 use crate::files::tree::Version;
 use crate::player::Player;
 use crate::spool::Spool;
-use crate::steps::{Remark, Session};
+use crate::steps::{SavedMessage, Session};
 
-const REMARK_LENGTH: usize = 400;
-/// After this long a diff is still right, but may not be the shortest.
-const PATIENCE: Duration = Duration::from_secs(2);
-/// A shorter line, such as a lone brace, says nothing about who wrote it.
-const TELLING_LINE: usize = 8;
+const MAX_MESSAGE_LENGTH: usize = 400;
+/// A diff that reaches this limit is still correct, but may not be the shortest.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
+/// A shorter line, such as a lone brace, is too common to identify its author.
+const MIN_DISTINCTIVE_LINE: usize = 8;
 
 /// The step that wrote each line.
 type Authors = Vec<Option<usize>>;
 
 /// What `FILE[:LINE]` names.
-pub struct Subject {
+pub struct BlameTarget {
     pub file: PathBuf,
     line: Option<usize>,
-    /// The checkout that holds it, else the current folder, else its own.
+    /// The git checkout that holds the file. Without one, the current folder if the file is under
+    /// it, or else the file's own folder.
     pub project: PathBuf,
 }
 
-impl Subject {
+impl BlameTarget {
     pub fn find(operand: &str) -> Result<Self> {
-        let numbered = operand.rsplit_once(':').filter(|_| !Path::new(operand).exists());
-        let numbered = numbered.and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
-        let (name, line) = numbered.unwrap_or((operand, None));
+        let (name, line) = if !Path::new(operand).exists()
+            && let Some((name, line)) = operand.rsplit_once(':')
+            && let Ok(line) = line.parse()
+        {
+            (name, Some(line))
+        } else {
+            (operand, None)
+        };
         let file = Path::new(name).canonicalize().ok().filter(|file| file.is_file());
         let file = file.ok_or_else(|| {
             Error::new(format!("{name} is not a file; 'daybook recover' rebuilds one that is gone"))
@@ -55,17 +61,17 @@ impl Subject {
     }
 }
 
-pub fn run(subject: &Subject, mut player: Player<'_>, out: &mut impl Write) -> Result<u8> {
+pub fn run(subject: &BlameTarget, mut player: Player<'_>, out: &mut impl Write) -> Result<u8> {
     let history = player.history;
     for (index, step) in history.steps.iter().enumerate() {
-        player.rehearse(index, step, &player.action(step)?)?;
+        player.simulate(index, step, &player.action(step)?)?;
     }
-    let path = player.workshop.roots.relative(&subject.file.to_string_lossy()).unwrap_or_default();
+    let path = player.executor.roots.relative(&subject.file.to_string_lossy()).unwrap_or_default();
     let now = visible(&Text::decode(&fs::read(&subject.file)?).body);
-    let versions = player.tree.files.get(&path).map_or(&[][..], |entry| &entry.versions);
+    let versions = player.tree.files.get(&path).map_or(&[][..], |tracked| &tracked.versions);
     let authors = attribute(versions, &now, player.tree.spool)?;
     let mut lines: Vec<_> =
-        (1..).zip(authors).zip(redacted(&now, player.workshop.redactor)).collect();
+        (1..).zip(authors).zip(redacted(&now, player.executor.redactor)).collect();
     if let Some(wanted) = subject.line {
         let count = lines.len();
         lines.retain(|((number, _), _)| *number == wanted);
@@ -73,7 +79,7 @@ pub fn run(subject: &Subject, mut player: Player<'_>, out: &mut impl Write) -> R
             return Err(Error::usage(format!("{path} has no line {wanted}: its last is {count}")));
         }
     }
-    for run in lines.chunk_by(|a, b| a.0.1 == b.0.1) {
+    for run in lines.chunk_by(|((_, first), _), ((_, second), _)| first == second) {
         let ((line, author), _) = run[0];
         let origin = author.map(|index| origin(index, &player)).transpose()?.unwrap_or_default();
         let lines = run.iter().map(|(_, text)| text.clone()).collect();
@@ -88,28 +94,28 @@ fn attribute(versions: &[Version], now: &str, spool: &Spool) -> Result<Authors> 
         match *version {
             Version::Whole(blob, author) => {
                 let next = visible(&Text::decode(&spool.get(blob)?).body);
-                authors = carry(&text, &authors, &next, author);
+                authors = carry_authors(&text, &authors, &next, author);
                 text = next;
-                // What was edited blindly shows in the next text that is seen.
+                // Edits made while the whole text was unknown are located in the next whole text.
                 for (blob, author) in replacements.drain(..).rev() {
-                    claim(&text, &mut authors, &spool.load(blob)?, author);
+                    attribute_replacement(&text, &mut authors, &spool.load(blob)?, author);
                 }
             }
             Version::Replacement(blob, author) => replacements.push((blob, author)),
         }
     }
-    authors = carry(&text, &authors, now, None);
+    authors = carry_authors(&text, &authors, now, None);
     for (blob, author) in replacements.into_iter().rev() {
-        claim(now, &mut authors, &spool.load(blob)?, author);
+        attribute_replacement(now, &mut authors, &spool.load(blob)?, author);
     }
     Ok(authors)
 }
 
-/// The authors of a new text: a line keeps its own, and a line that is new gets `author`.
-fn carry(old: &str, authors: &Authors, new: &str, author: Option<usize>) -> Authors {
+/// The authors of a new text. An unchanged line keeps its author, and a new line gets `author`.
+fn carry_authors(old: &str, authors: &Authors, new: &str, author: Option<usize>) -> Authors {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let mut carried = vec![author; new.len()];
-    for op in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).ops() {
+    for op in TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&old, &new).ops() {
         if let DiffOp::Equal { old_index, new_index, len } = *op {
             carried[new_index..new_index + len]
                 .copy_from_slice(&authors[old_index..old_index + len]);
@@ -118,26 +124,33 @@ fn carry(old: &str, authors: &Authors, new: &str, author: Option<usize>) -> Auth
     carried
 }
 
-/// Gives `author` the unclaimed lines that a replacement added, where they can be told apart.
-fn claim(text: &str, authors: &mut Authors, (old, new): &(String, String), author: usize) {
+/// Attributes to `author` the lines that a replacement added, if they have no author yet and can be
+/// located unambiguously.
+fn attribute_replacement(
+    text: &str,
+    authors: &mut Authors,
+    (old, new): &(String, String),
+    author: usize,
+) {
     let (old, new) = (visible(old), visible(new));
-    let added = carry(&old, &vec![None; old.lines().count()], &new, Some(author));
-    let only_place = |piece: &str| text.find(piece).filter(|&at| text.rfind(piece) == Some(at));
+    let added = carry_authors(&old, &vec![None; old.lines().count()], &new, Some(author));
+    let unique_offset = |piece: &str| text.find(piece).filter(|&at| text.rfind(piece) == Some(at));
     let line_of = |at: usize| text[..at].matches('\n').count();
-    let start = only_place(&new).map(line_of);
+    let start = unique_offset(&new).map(line_of);
     for ((piece, offset), _) in new.lines().zip(0..).zip(added).filter(|(_, added)| added.is_some())
     {
-        let alone =
-            || only_place(piece).filter(|_| piece.trim().len() >= TELLING_LINE).map(line_of);
-        if let Some(line) =
-            start.map(|start| start + offset).or_else(alone).and_then(|it| authors.get_mut(it))
-        {
+        let line = match start {
+            Some(start) => Some(start + offset),
+            None if piece.trim().len() >= MIN_DISTINCTIVE_LINE => unique_offset(piece).map(line_of),
+            None => None,
+        };
+        if let Some(line) = line.and_then(|line| authors.get_mut(line)) {
             line.get_or_insert(author);
         }
     }
 }
 
-/// The text is redacted whole, since a key spans lines, and then matched to its lines again.
+/// Redacts the whole text, since a private key spans lines, and then splits it into the same lines.
 fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
     let clean = redactor.text(text);
     if clean.lines().count() == text.lines().count() {
@@ -149,30 +162,30 @@ fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
         .collect()
 }
 
-/// The session behind a step, and what was said around it.
+/// The session that made a step, and the messages around it.
 fn origin(index: usize, player: &Player<'_>) -> Result<Blame> {
     let (sessions, step) = (&player.history.sessions, &player.history.steps[index]);
     let own = &sessions[step.session];
     let parent = |session: &&Session| {
-        sessions.iter().find(|it| Some(&it.id) == session.header.parent.as_ref())
+        sessions.iter().find(|other| Some(&other.id) == session.header.parent.as_ref())
     };
     let top = std::iter::successors(Some(own), parent).take(sessions.len()).last().unwrap_or(own);
-    let (before, after) = own.remarks.split_at(step.remarks);
+    let (before, after) = own.messages.split_at(step.messages);
     let asked = if top.id == own.id {
         before
     } else {
-        &top.remarks[..top.remarks.partition_point(|it| it.time <= step.time)]
+        &top.messages[..top.messages.partition_point(|message| message.time <= step.time)]
     };
-    let prompt = asked.iter().rfind(|remark| remark.is_prompt);
+    let prompt = asked.iter().rfind(|message| message.is_prompt);
     let said =
-        [before.last(), after.first()].into_iter().flatten().find(|remark| !remark.is_prompt);
-    let quote = |remark: &Remark| -> Result<String> {
-        let whole = String::from_utf8_lossy(&player.tree.spool.get(remark.text)?).into_owned();
-        Ok(text::one_line(&player.workshop.redactor.text(&whole), REMARK_LENGTH))
+        [before.last(), after.first()].into_iter().flatten().find(|message| !message.is_prompt);
+    let quote = |message: &SavedMessage| -> Result<String> {
+        let whole = String::from_utf8_lossy(&player.tree.spool.get(message.text)?).into_owned();
+        Ok(text::one_line(&player.executor.redactor.text(&whole), MAX_MESSAGE_LENGTH))
     };
     let header = &top.header;
     let external_id = header.source.external_id.clone();
-    let resumable = external_id.as_deref().filter(|_| header.parent.is_none());
+    let resumable = if header.parent.is_none() { external_id.as_deref() } else { None };
     Ok(Blame {
         session_id: Some(top.id.clone()),
         subagent_id: (top.id != own.id).then(|| own.id.clone()),

@@ -1,4 +1,4 @@
-//! The plan that goes to the classifier, and which commands are to be run.
+//! The plan that is sent to the classifier, and the decisions on which commands to run.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -15,7 +15,7 @@ use records::recovery::{Classified, Decision, Plan, PlannedStep};
 use crate::options::Options;
 use crate::player::Player;
 use crate::recover::{first_step, load_base};
-use crate::shell::outcome::{Call, Ending};
+use crate::shell::outcome::{Call, CallStatus};
 use crate::steps::{Action, Step};
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ fn digest(step: &Step, text: &str) -> String {
 
 /// Prints the steps that change files or were not understood.
 pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Write) -> Result<u8> {
-    let (history, redactor) = (player.history, player.workshop.redactor);
+    let (history, redactor) = (player.history, player.executor.redactor);
     let plan = Plan {
         target: options.target.to_string_lossy().into_owned(),
         source_roots: options.roots.iter().map(str::to_owned).collect(),
@@ -42,11 +42,11 @@ pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Writ
         steps: history.steps.len(),
     };
     write_record(out, &plan)?;
-    // Overrides are left out of account, so that one does not make the cached answers stale.
+    // Overrides are ignored here, so that adding one does not invalidate the cached answers.
     load_base(options, &mut player)?;
     for (index, step) in history.steps.iter().enumerate() {
         let action = player.action(step)?;
-        let mut found = player.rehearse(index, step, &action)?;
+        let mut found = player.simulate(index, step, &action)?;
         found.unknown.dedup();
         let planned = match &action {
             Action::Shell(_)
@@ -58,14 +58,18 @@ pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Writ
                 let folder = call.cwd.as_deref().and_then(|cwd| options.roots.relative(cwd));
                 let parts = found.unknown.into_iter().filter_map(|part| call.command.get(part));
                 let text = redactor.text(&call.command).into_owned();
-                // A part is cut from the command before it is redacted, so it must be found there afterwards.
+                // Parts are cut from the unredacted command. One that is missing from the redacted
+                // command may hold a secret, so the whole redacted command replaces it.
                 let safe = |part: &str| {
                     if text.contains(part) && !part.is_empty() { part } else { &text }.to_owned()
                 };
                 PlannedStep {
                     folder,
                     unknown: parts.map(safe).collect(),
-                    has_failed: !matches!(call.ending, Ending::Succeeded | Ending::Returned),
+                    has_failed: !matches!(
+                        call.call_status,
+                        CallStatus::Succeeded | CallStatus::Returned
+                    ),
                     commits: call.command.contains("git commit"),
                     digest: digest(step, &call.command),
                     text,
@@ -121,15 +125,15 @@ impl Decisions {
                 call_at(index)?.filter(|(step, call)| digest(step, &call.command) == answer.digest);
             let stale = || {
                 Error::new(format!(
-                    "the decision on step {index} is about other events; make the plan again"
+                    "the decision on step {index} was made for different events; make the plan again"
                 ))
             };
             let (_, call) = call.ok_or_else(stale)?;
             let is_skipped = |need: &&usize| {
                 options.skips.contains(need)
-                    || decisions.by_index.get(need).is_some_and(|it| it.0.is_none())
+                    || decisions.by_index.get(need).is_some_and(|(part, _)| part.is_none())
             };
-            let reason = text::one_line(&player.workshop.redactor.text(&answer.reason), 200);
+            let reason = text::one_line(&player.executor.redactor.text(&answer.reason), 200);
             let decision = match (
                 answer.needs.iter().find(is_skipped),
                 literal_part(&call.command, answer.command.as_deref()),
@@ -138,7 +142,7 @@ impl Decisions {
                 (Some(need), _) => (None, format!("it depends on step {need}, which is skipped")),
                 (None, None) => {
                     cli::warn(format_args!(
-                        "step {index} is skipped: what the classifier wanted run is not a literal part of it"
+                        "step {index} is skipped: the command that the classifier approved is not a literal part of it"
                     ));
                     (None, "the answer is not a literal part of the command".to_owned())
                 }
@@ -154,7 +158,8 @@ impl Decisions {
         each_record(fs_err::File::open(path)?, |record| {
             match &*record.type_name {
                 "decision" => {
-                    answers.extend([record.parse::<Decision>().map(|it| (it.index, it))?])
+                    let decision: Decision = record.parse()?;
+                    answers.insert(decision.index, decision);
                 }
                 "classified" => {
                     let Classified { batches, cached_batches, end } = record.parse()?;
@@ -181,8 +186,11 @@ impl Decisions {
     }
 }
 
-/// Where `part` is in a command. With none, the whole command.
+/// The range of `part` in a command, or the whole command if there is no part.
 fn literal_part(command: &str, part: Option<&str>) -> Option<Range<usize>> {
-    let part = Some(part.unwrap_or(command)).filter(|part| !part.trim().is_empty())?;
+    let part = part.unwrap_or(command);
+    if part.trim().is_empty() {
+        return None;
+    }
     command.find(part).map(|at| at..at + part.len())
 }

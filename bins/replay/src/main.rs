@@ -2,6 +2,7 @@
 
 mod blame;
 mod decisions;
+mod executor;
 mod files;
 mod options;
 mod paths;
@@ -13,7 +14,6 @@ mod shell;
 mod spool;
 mod steps;
 mod target;
-mod workshop;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -24,7 +24,7 @@ use base::lines::write_line;
 use cli::Args;
 use library::config::Config;
 
-use blame::Subject;
+use blame::BlameTarget;
 use decisions::Decisions;
 use options::Options;
 use paths::Roots;
@@ -54,11 +54,11 @@ fn run() -> Result<u8> {
     let (started, mut args, mut out) = (Instant::now(), Args::new(USAGE), cli::stdout()?);
     let mut options = Options::parse(&mut args)?;
     if let Some(operand) = &options.project_of {
-        write_line(&mut out, Subject::find(operand)?.project.as_os_str().as_encoded_bytes())?;
+        write_line(&mut out, BlameTarget::find(operand)?.project.as_os_str().as_encoded_bytes())?;
         return Ok(out.flush().map(|()| cli::SUCCESS)?);
     }
     let (home, subject) =
-        (args.home().ok(), options.blame.as_deref().map(Subject::find).transpose()?);
+        (args.home().ok(), options.blame.as_deref().map(BlameTarget::find).transpose()?);
     match &subject {
         Some(subject) => options.roots = Roots::new(options::spellings(&subject.project)?),
         None => options.check(home.as_ref())?,
@@ -71,7 +71,7 @@ fn run() -> Result<u8> {
     let selection = Selection {
         sessions: &options.sessions,
         cutoff: options.cutoff,
-        keeps_remarks: subject.is_some(),
+        keeps_messages: subject.is_some(),
     };
     let history =
         steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| {

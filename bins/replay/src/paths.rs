@@ -1,17 +1,17 @@
-//! Recorded paths, and where they fall in the project. Nothing here looks at the disk.
+//! Maps recorded paths to paths in the project. Nothing here reads the disk.
 
 use base::paths::normalize;
 use globset::GlobBuilder;
 use regex::{Captures, Regex, RegexBuilder};
 
-/// The folders that the project was in. All of them stand for the target.
+/// The folders that the project was in. Each of them maps to the target.
 #[derive(Debug, Clone, Default)]
 pub struct Roots(Vec<String>);
 
 impl Roots {
     pub fn new(folders: impl IntoIterator<Item = String>) -> Self {
-        let mut roots: Vec<String> = folders.into_iter().map(|it| normalize(&it)).collect();
-        // A worktree inside a checkout is the nearer root of its files.
+        let mut roots: Vec<String> = folders.into_iter().map(|folder| normalize(&folder)).collect();
+        // Longest first, so that a worktree inside a checkout is the root of its own files.
         roots.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         roots.dedup();
         Self(roots)
@@ -21,33 +21,33 @@ impl Roots {
         self.0.iter().map(String::as_str)
     }
 
-    /// An absolute path's place in the project; empty for a root itself.
+    /// An absolute path relative to its root. Empty for a root itself.
     pub fn relative(&self, path: &str) -> Option<String> {
         let path = normalize(path);
         self.iter().find_map(|root| below(&path, root)).map(str::to_owned)
     }
 
-    /// As `relative`, for what may be written: neither a root nor anything in `.git`.
+    /// Like `relative`, but only for a path that may be written: not a root, and nothing in `.git`.
     pub fn file(&self, path: &str) -> Option<String> {
         self.relative(path).filter(|path| !path.is_empty() && !is_in_git(path))
     }
 
     /// Whether a folder is a root or holds one.
-    pub fn is_within(&self, folder: &str) -> bool {
+    pub fn contains_root(&self, folder: &str) -> bool {
         let folder = normalize(folder);
         self.iter().any(|root| below(root, &folder).is_some())
     }
 
     pub fn overlaps(&self, folder: &str) -> bool {
-        self.is_within(folder) || self.relative(folder).is_some()
+        self.contains_root(folder) || self.relative(folder).is_some()
     }
 
-    /// Whether a command spells out the name of a root.
+    /// Whether a command contains the last component of a root.
     pub fn is_named_in(&self, command: &str) -> bool {
         self.iter().any(|root| command.contains(base_name(root)))
     }
 
-    /// What `~` most probably was.
+    /// The most likely value of `~`.
     pub fn home(&self) -> Option<String> {
         self.iter().find_map(|root| match root.split('/').collect::<Vec<_>>()[..] {
             ["", "root", ..] => Some("/root".to_owned()),
@@ -57,10 +57,10 @@ impl Roots {
     }
 }
 
-/// What follows `folder` in `path`. The empty folder holds every relative path.
+/// `path` relative to `folder`, if it is inside. The empty folder contains every relative path.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if folder.is_empty() {
-        return Some(path).filter(|path| !path.starts_with('/'));
+        return if path.starts_with('/') { None } else { Some(path) };
     }
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
@@ -82,7 +82,8 @@ pub fn parents(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at]).filter(|folder| !folder.is_empty())
 }
 
-/// macOS ignores case, and some invisible characters, in a name.
+/// Whether any component is `.git`. macOS ignores case and some invisible characters in names, so
+/// this does too.
 pub fn is_in_git(path: &str) -> bool {
     let is_ignored = |c: &char| matches!(c, '\u{200c}'..='\u{206f}' | '\u{feff}');
     path.split('/').any(|name| {

@@ -1,4 +1,4 @@
-//! Takes the steps of a history through the tree, one at a time.
+//! Applies the steps of a history to the tree, one at a time.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,18 +8,18 @@ use jiff::Timestamp;
 use records::event::FileOp;
 use redact::Redactor;
 
-use crate::files::tree::{State, Tree, Version};
-use crate::files::{Flow, Stop, change};
+use crate::executor::Executor;
+use crate::files::tree::{FileState, Tree, Version};
+use crate::files::{StepResult, Stop, change};
 use crate::paths::Roots;
-use crate::shell::outcome::{Call, Ending};
-use crate::shell::{self, Findings, Host, Setting};
+use crate::shell::outcome::{Call, CallStatus};
+use crate::shell::{self, CallEffects, CallOptions, Host};
 use crate::spool::Spool;
 use crate::steps::{Action, History, Step};
 use crate::target::Target;
-use crate::workshop::Workshop;
 
-/// Where a session's last call left its shell.
-struct Carried {
+/// The working folder of a session's shell after its last call.
+struct ShellFolder {
     /// The folder that the log gave for that call.
     recorded: Option<String>,
     folder: Option<String>,
@@ -29,26 +29,26 @@ struct Carried {
 pub struct Player<'a> {
     pub history: &'a History,
     pub tree: Tree<'a>,
-    pub workshop: Workshop<'a>,
-    carried: HashMap<usize, Carried>,
+    pub executor: Executor<'a>,
+    shell_folders: HashMap<usize, ShellFolder>,
 }
 
-/// What became of a step.
-pub struct Played {
+/// The result of playing one step.
+pub struct PlayedStep {
     /// `APPLY`, `CHECK` or `SKIP`.
     pub verb: &'static str,
-    pub findings: Findings,
+    pub effects: CallEffects,
 }
 
 impl<'a> Player<'a> {
-    /// One that touches nothing, until its workshop is made live.
+    /// The player changes nothing on disk until `executor.is_live` is set.
     pub fn new(
         history: &'a History,
         spool: &'a Spool,
         roots: &'a Roots,
         redactor: &'a Redactor,
     ) -> Self {
-        let workshop = Workshop {
+        let executor = Executor {
             roots,
             redactor,
             target: Target::new(Default::default(), Vec::new()),
@@ -59,19 +59,19 @@ impl<'a> Player<'a> {
             refusal: None,
             executed: 0,
         };
-        Self { history, tree: Tree::new(spool), workshop, carried: HashMap::new() }
+        Self { history, tree: Tree::new(spool), executor, shell_folders: HashMap::new() }
     }
 
     pub fn action(&self, step: &Step) -> Result<Action> {
         self.tree.spool.load(step.action)
     }
 
-    /// Plays a step that cannot halt, since nothing is strict and nothing is live.
-    pub fn rehearse(&mut self, index: usize, step: &Step, action: &Action) -> Result<Findings> {
+    /// Plays a step in memory only. It cannot halt, since strictness is off and no command runs.
+    pub fn simulate(&mut self, index: usize, step: &Step, action: &Action) -> Result<CallEffects> {
         match self.play(index, step, action, None) {
-            Ok(played) => Ok(played.findings),
-            Err(Stop::Halt(_)) => Ok(Findings::default()),
-            Err(Stop::Fault(error)) => Err(error),
+            Ok(played) => Ok(played.effects),
+            Err(Stop::Halt(_)) => Ok(CallEffects::default()),
+            Err(Stop::Error(error)) => Err(error),
         }
     }
 
@@ -82,28 +82,28 @@ impl<'a> Player<'a> {
         step: &Step,
         action: &Action,
         approved: Option<Range<usize>>,
-    ) -> Flow<Played> {
+    ) -> StepResult<PlayedStep> {
         self.tree.step = index;
-        let mut findings = Findings::default();
+        let mut effects = CallEffects::default();
         let verb = match action {
             Action::Change(change) => {
-                change::apply(&mut self.tree, self.workshop.roots, change)?;
+                change::apply(&mut self.tree, self.executor.roots, change)?;
                 if change.op == FileOp::Seen { "CHECK" } else { "APPLY" }
             }
             Action::Shell(call) => {
-                findings = self.shell(step, call, approved)?;
-                if findings.has_effect { "APPLY" } else { "SKIP" }
+                effects = self.shell(step, call, approved)?;
+                if effects.has_effect { "APPLY" } else { "SKIP" }
             }
-            Action::Untold { tool, paths, has_succeeded } => {
-                let tool = self.workshop.quote(tool);
+            Action::Unrecorded { tool, paths, has_succeeded } => {
+                let tool = self.executor.quote(tool);
                 for path in paths {
                     if *has_succeeded {
-                        self.tree.outdate(
+                        self.tree.mark_outdated(
                             path,
                             format!("{tool} changed it, and the log does not say how").into(),
                         )?;
                     } else {
-                        self.tree.doubt(
+                        self.tree.mark_uncertain(
                             path,
                             &format!("{tool} may have changed it: the log lacks the outcome")
                                 .into(),
@@ -113,12 +113,13 @@ impl<'a> Player<'a> {
                 "SKIP"
             }
             Action::LostSubagent => {
-                self.tree.doubt("", &"a subagent whose log is gone may have changed it".into());
-                self.tree.note_upheaval();
+                self.tree
+                    .mark_uncertain("", &"a subagent whose log is gone may have changed it".into());
+                self.tree.note_unnamed_changes();
                 "SKIP"
             }
         };
-        Ok(Played { verb, findings })
+        Ok(PlayedStep { verb, effects })
     }
 
     fn shell(
@@ -126,83 +127,89 @@ impl<'a> Player<'a> {
         step: &Step,
         call: &Call,
         approved: Option<Range<usize>>,
-    ) -> Flow<Findings> {
+    ) -> StepResult<CallEffects> {
         let header = &self.history.sessions[step.session].header;
         let keeps_folder = header.parent.is_none()
             && !step.is_delegated
             && agents::named(&header.adapter.id).is_ok_and(|adapter| adapter.keeps_shell_folder());
-        // The log's own folder follows a `cd`, except for a call that was made before that one ended.
-        let carried =
-            self.carried.get(&step.session).filter(|it| keeps_folder && it.recorded == call.cwd);
+        // The recorded folder follows a `cd`, except in a call that was made before the `cd`
+        // finished.
+        let last = self
+            .shell_folders
+            .get(&step.session)
+            .filter(|last| keeps_folder && last.recorded == call.cwd);
         let moved =
-            carried.filter(|it| it.folder != call.cwd.as_deref().map(base::paths::normalize));
+            last.filter(|last| last.folder != call.cwd.as_deref().map(base::paths::normalize));
         let is_folder_guessed =
-            moved.is_some_and(|it| step.called.is_none_or(|called| called > it.time));
-        let moved = moved.map(|it| Call { cwd: it.folder.clone(), ..call.clone() });
+            moved.is_some_and(|last| step.called.is_none_or(|called| called > last.time));
+        let moved = moved.map(|last| Call { cwd: last.folder.clone(), ..call.clone() });
 
         let part = approved.clone().and_then(|part| call.command.get(part));
-        part.unwrap_or("").clone_into(&mut self.workshop.approved);
-        self.workshop.refusal = None;
-        if let Some(repository) = &mut self.workshop.repository {
+        part.unwrap_or("").clone_into(&mut self.executor.approved);
+        self.executor.refusal = None;
+        if let Some(repository) = &mut self.executor.repository {
             (repository.time, repository.first_branch) = (step.time, header.branch.clone());
         }
-        let (roots, setting) = (self.workshop.roots, Setting { approved, is_folder_guessed });
-        let findings = shell::interpret(
+        let (roots, setting) = (self.executor.roots, CallOptions { approved, is_folder_guessed });
+        let effects = shell::interpret(
             &mut self.tree,
             roots,
-            &mut self.workshop,
+            &mut self.executor,
             moved.as_ref().unwrap_or(call),
             setting,
         )?;
-        if is_folder_guessed && (findings.has_effect || !findings.unknown.is_empty()) {
-            let command = self.workshop.quote(&call.command);
-            self.tree.doubt("", &format!("the log leaves open where `{command}` ran").into());
+        if is_folder_guessed && (effects.has_effect || !effects.unknown.is_empty()) {
+            let command = self.executor.quote(&call.command);
+            self.tree.mark_uncertain(
+                "",
+                &format!("the log does not show which folder `{command}` ran in").into(),
+            );
         }
-        // A shell that leaves the project, or fails, is put back.
-        let folder = findings.cwd.clone().filter(|cwd| roots.relative(cwd).is_some());
-        if keeps_folder && call.ending == Ending::Succeeded {
+        // The agent resets the folder of a shell that fails or leaves the project.
+        let folder = effects.cwd.clone().filter(|cwd| roots.relative(cwd).is_some());
+        if keeps_folder && call.call_status == CallStatus::Succeeded {
             match folder {
-                Some(_) => self.carried.insert(
+                Some(_) => self.shell_folders.insert(
                     step.session,
-                    Carried { recorded: call.cwd.clone(), folder, time: step.time },
+                    ShellFolder { recorded: call.cwd.clone(), folder, time: step.time },
                 ),
-                None => self.carried.remove(&step.session),
+                None => self.shell_folders.remove(&step.session),
             };
         }
-        Ok(findings)
+        Ok(effects)
     }
 
-    pub fn doubt_guessed_order(&mut self) {
-        for entry in self.tree.files.values_mut() {
-            let authors = entry.versions.iter().filter_map(|version| match *version {
+    pub fn mark_guessed_order(&mut self) {
+        for tracked in self.tree.files.values_mut() {
+            let authors = tracked.versions.iter().filter_map(|version| match *version {
                 Version::Whole(_, author) => author,
                 Version::Replacement(_, author) => Some(author),
             });
             if self.history.is_order_guessed(authors) {
-                entry.doubt =
+                tracked.doubt =
                     Some("sessions with no recorded times changed it, in an unknown order".into());
             }
         }
     }
 
-    /// A step in a few words.
+    /// A short description of a step.
     pub fn describe(&self, action: &Action) -> String {
         match action {
             Action::Change(change) => {
                 let path =
-                    self.workshop.roots.relative(&change.path).unwrap_or(change.path.clone());
+                    self.executor.roots.relative(&change.path).unwrap_or(change.path.clone());
                 format!("{} {path}", format!("{:?}", change.op).to_lowercase())
             }
-            Action::Shell(call) => format!("shell `{}`", self.workshop.quote(&call.command)),
-            Action::Untold { tool, paths, .. } => format!("{tool} {}", paths.join(" ")),
+            Action::Shell(call) => format!("shell `{}`", self.executor.quote(&call.command)),
+            Action::Unrecorded { tool, paths, .. } => format!("{tool} {}", paths.join(" ")),
             Action::LostSubagent => "a subagent with no log".to_owned(),
         }
     }
 
-    /// Puts in a file that the log only shows later, so that the commits before then have it.
-    pub fn assume(&mut self, path: &str, state: State) {
+    /// Adds a file that the log shows only later, so that earlier commits include it.
+    pub fn assume(&mut self, path: &str, state: FileState) {
         if !self.tree.files.contains_key(path) && !self.tree.is_folder(path) {
-            let why = "assumed from a later sight of it";
+            let why = "assumed from a later read of it";
             self.tree.observe(path, state, why.into(), Some(why.into()));
         }
     }

@@ -1,4 +1,4 @@
-//! Recreating git history in the target, with git itself.
+//! Recreates git history in the target by running git.
 
 use std::io::{Seek, Write};
 use std::path::PathBuf;
@@ -7,12 +7,12 @@ use std::process::{Command, Output};
 use base::error::{Error, Result};
 use jiff::Timestamp;
 
-use crate::files::tree::{State, Tree};
-use crate::files::{Flow, Stop};
+use crate::files::tree::{FileState, Tree};
+use crate::files::{StepResult, Stop};
 use crate::paths::{base_name, below, join};
 use crate::sandbox::Sandbox;
 
-/// Paths are from the top of the project.
+/// A git operation to replay. Paths are relative to the project root.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Operation {
     Init {
@@ -22,7 +22,7 @@ pub enum Operation {
         key: String,
         value: String,
     },
-    /// With no paths, everything.
+    /// With no paths, stages everything.
     Stage {
         paths: Vec<String>,
         excluded: Vec<String>,
@@ -50,7 +50,7 @@ pub enum Operation {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Commit {
-    /// `None` keeps that of the commit which is amended.
+    /// `None` keeps the message of the amended commit.
     pub message: Option<String>,
     pub author: Option<String>,
     /// The branch that git said it was on.
@@ -71,8 +71,9 @@ pub struct Repository {
     pub time: Timestamp,
     pub first_branch: Option<String>,
     pub commits: usize,
-    /// Whether the log shows the repository's birth. If not, it tracked files that this one lacks.
-    is_born_in_log: bool,
+    /// Whether the log shows `git init`. If not, the real repository tracked files that this one
+    /// lacks.
+    is_init_recorded: bool,
 }
 
 impl Repository {
@@ -93,11 +94,11 @@ impl Repository {
             time: Timestamp::UNIX_EPOCH,
             first_branch: None,
             commits: 0,
-            is_born_in_log: false,
+            is_init_recorded: false,
         })
     }
 
-    /// What git needs to commit as the person, at the recorded time.
+    /// The variables that make git commit as the user, at the recorded time.
     pub fn environment(&self) -> Vec<(String, String)> {
         let date = format!("@{} +0000", self.time.as_second().max(0));
         let values = [("NAME", &self.name), ("EMAIL", &self.email), ("DATE", &date)];
@@ -109,12 +110,13 @@ impl Repository {
             .collect()
     }
 
-    fn output(&self, args: &[&str], input: &str) -> Result<Output> {
+    fn run_git(&self, args: &[&str], input: &str) -> Result<Output> {
         let mut file = tempfile::tempfile()?;
         file.write_all(input.as_bytes())?;
         file.rewind()?;
         let mut git = self.sandbox.command("git", &self.folder);
-        // No setting of the person's, and no hook, may run a program or change a byte.
+        // The user's settings and hooks are disabled, since they could run programs or change
+        // files.
         git.env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .envs(self.environment());
@@ -135,30 +137,31 @@ impl Repository {
         Ok(git.args(args.iter().map(|arg| arg.replace('\0', ""))).stdin(file).output()?)
     }
 
-    /// Whether it worked. Many steps may fail harmlessly, since the target lacks what the log lacks.
-    fn attempt(&self, args: &[&str]) -> Result<bool> {
-        Ok(self.output(args, "")?.status.success())
+    /// Returns whether git succeeded. Many failures are harmless: the target lacks whatever the log
+    /// lacks.
+    fn try_git(&self, args: &[&str]) -> Result<bool> {
+        Ok(self.run_git(args, "")?.status.success())
     }
 
-    fn insist(&self, args: &[&str], input: &str) -> Flow<()> {
-        let output = self.output(args, input)?;
-        let complaint = || {
+    fn require_git(&self, args: &[&str], input: &str) -> StepResult<()> {
+        let output = self.run_git(args, input)?;
+        let message = || {
             format!("git {} failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim())
         };
-        if output.status.success() { Ok(()) } else { Err(Stop::Halt(complaint())) }
+        if output.status.success() { Ok(()) } else { Err(Stop::Halt(message())) }
     }
 
-    fn has(&self, reference: &str) -> Result<bool> {
-        self.attempt(&["rev-parse", "--quiet", "--verify", reference])
+    fn has_ref(&self, reference: &str) -> Result<bool> {
+        self.try_git(&["rev-parse", "--quiet", "--verify", reference])
     }
 
-    /// Makes the repository, unless it is there.
-    pub fn open(&self, branch: Option<&str>) -> Flow<()> {
+    /// Creates the repository if it does not exist.
+    pub fn open(&self, branch: Option<&str>) -> StepResult<()> {
         match self.folder.join(".git").symlink_metadata() {
             Ok(found) if found.is_dir() => Ok(()),
-            Ok(_) => Err(Stop::Halt("the target's .git leads somewhere else; remove it".into())),
+            Ok(_) => Err(Stop::Halt("the target's .git is a link or a file; remove it".into())),
             Err(_) => {
-                self.insist(&["init", "--quiet", "--template="], "")?;
+                self.require_git(&["init", "--quiet", "--template="], "")?;
                 Ok(self
                     .name_first_branch(branch.or(self.first_branch.as_deref()).unwrap_or("main"))?)
             }
@@ -167,14 +170,14 @@ impl Repository {
 
     fn name_first_branch(&self, name: &str) -> Result<()> {
         let reference = format!("refs/heads/{name}");
-        if self.attempt(&["check-ref-format", &reference])? {
-            self.attempt(&["symbolic-ref", "HEAD", &reference])?;
+        if self.try_git(&["check-ref-format", &reference])? {
+            self.try_git(&["symbolic-ref", "HEAD", &reference])?;
         }
         Ok(())
     }
 
-    /// Gives whether it changed the files in the folder.
-    pub fn apply(&mut self, operation: &Operation, tree: &Tree<'_>) -> Flow<bool> {
+    /// Returns whether the operation changed the working tree.
+    pub fn apply(&mut self, operation: &Operation, tree: &Tree<'_>) -> StepResult<bool> {
         if let Operation::Identify { key, value } = operation {
             value.clone_into(if key == "user.name" { &mut self.name } else { &mut self.email });
             return Ok(false);
@@ -184,110 +187,124 @@ impl Repository {
         self.open(branch)?;
         match operation {
             Operation::Identify { .. } => {}
-            Operation::Init { .. } => self.is_born_in_log |= self.commits == 0,
+            Operation::Init { .. } => self.is_init_recorded |= self.commits == 0,
             Operation::Stage { paths, excluded, is_tracked_only, is_forced } => {
                 if *is_tracked_only {
                     self.stage_tracked(paths, tree)?;
                 } else {
-                    self.each(&["add", if *is_forced { "-Af" } else { "-A" }], paths)?;
+                    self.git_per_path(&["add", if *is_forced { "-Af" } else { "-A" }], paths)?;
                 }
                 if !excluded.is_empty() {
-                    self.each(&["reset", "--quiet"], excluded)?;
+                    self.git_per_path(&["reset", "--quiet"], excluded)?;
                 }
             }
-            Operation::Unstage(paths) => self.each(&["reset", "--quiet"], paths)?,
+            Operation::Unstage(paths) => self.git_per_path(&["reset", "--quiet"], paths)?,
             Operation::Untrack(paths) if paths.is_empty() => {}
-            Operation::Untrack(paths) => self.each(&["rm", "--quiet", "-rf", "--cached"], paths)?,
+            Operation::Untrack(paths) => {
+                self.git_per_path(&["rm", "--quiet", "-rf", "--cached"], paths)?
+            }
             Operation::Move(paths) => self.stage_move(paths, tree)?,
             Operation::Commit(commit) => self.commit(commit, tree)?,
             Operation::NewBranch { name, switches: true, .. } => self.start_branch(name)?,
             Operation::NewBranch { name, at, .. } => {
-                // A start that the log never made, such as a remote's, is taken to be here.
-                if !self.attempt(&["branch", "--", name, at.as_deref().unwrap_or("HEAD")])? {
-                    self.attempt(&["branch", "--", name])?;
+                // A start point that the log never created, such as a remote branch, is replaced by
+                // HEAD.
+                if !self.try_git(&["branch", "--", name, at.as_deref().unwrap_or("HEAD")])? {
+                    self.try_git(&["branch", "--", name])?;
                 }
             }
-            Operation::RenameBranch(name) => drop(self.attempt(&["branch", "-M", "--", name])?),
+            Operation::RenameBranch(name) => drop(self.try_git(&["branch", "-M", "--", name])?),
             Operation::Switch(name) => {
                 let is_known = name == "-"
-                    || (!name.starts_with('-') && self.has(&format!("refs/heads/{name}"))?);
-                return Ok(is_known && self.attempt(&["checkout", "--quiet", name, "--"])?);
+                    || (!name.starts_with('-') && self.has_ref(&format!("refs/heads/{name}"))?);
+                return Ok(is_known && self.try_git(&["checkout", "--quiet", name, "--"])?);
             }
             Operation::Tag { name, at, message } => {
                 let flags =
                     if message.is_some() { &["tag", "-f", "-F", "-"][..] } else { &["tag", "-f"] };
                 let args = [flags, &["--", name, at.as_deref().unwrap_or("HEAD")]].concat();
-                self.output(&args, message.as_deref().unwrap_or(""))?;
+                self.run_git(&args, message.as_deref().unwrap_or(""))?;
             }
         }
         Ok(false)
     }
 
-    /// A path at a time, since one that the target lacks would fail them all.
-    fn each(&self, command: &[&str], paths: &[String]) -> Result<()> {
+    /// Runs git once for each path, since one missing path would fail a combined command.
+    fn git_per_path(&self, command: &[&str], paths: &[String]) -> Result<()> {
         let everything = [String::new()];
         for path in if paths.is_empty() { &everything } else { paths } {
-            self.attempt(&[command, &["--", &format!("./{path}")]].concat())?;
+            self.try_git(&[command, &["--", &format!("./{path}")]].concat())?;
         }
         Ok(())
     }
 
-    fn stage_move(&self, paths: &[String], tree: &Tree<'_>) -> Flow<()> {
-        let Some((to, froms)) = paths.split_last() else { return Ok(()) };
-        for from in froms {
+    fn stage_move(&self, paths: &[String], tree: &Tree<'_>) -> StepResult<()> {
+        let Some((to, sources)) = paths.split_last() else { return Ok(()) };
+        for from in sources {
             let inside = join(to, base_name(from));
             let is_inside = tree.exists(&inside) || tree.is_folder(&inside);
             let to = if is_inside { inside } else { to.clone() };
             if !self.rename_in_index(from, &to, tree.is_folder(&to))? {
-                self.each(&["add", "-A"], &[from.clone(), to])?;
+                self.git_per_path(&["add", "-A"], &[from.clone(), to])?;
             }
         }
         Ok(())
     }
 
-    /// Moves what is staged, so that unstaged edits stay so. False if the index may lack some.
-    fn rename_in_index(&self, from: &str, to: &str, is_folder: bool) -> Flow<bool> {
-        let listed = self.output(&["ls-files", "--stage", "-z", "--", &format!("./{from}")], "")?;
+    /// Renames entries in the index, so that unstaged edits stay unstaged. Returns false if the
+    /// index may lack some of the files.
+    fn rename_in_index(&self, from: &str, to: &str, is_folder: bool) -> StepResult<bool> {
+        let listed =
+            self.run_git(&["ls-files", "--stage", "-z", "--", &format!("./{from}")], "")?;
         let listed = String::from_utf8_lossy(&listed.stdout);
-        let rename = |entry: &str| {
-            let (about, path) = entry.split_once('\t')?;
-            let (_mode, object) = about.split_once(' ')?;
-            Some(format!("0 {object}\t{path}\0{about}\t{}\0", join(to, below(path, from)?)))
+        let rename = |index_line: &str| {
+            let (mode_and_object, path) = index_line.split_once('\t')?;
+            let (_mode, object) = mode_and_object.split_once(' ')?;
+            Some(format!(
+                "0 {object}\t{path}\0{mode_and_object}\t{}\0",
+                join(to, below(path, from)?)
+            ))
         };
         let changes: String = listed.split('\0').filter_map(rename).collect();
-        if changes.is_empty() || (is_folder && !self.is_born_in_log) {
+        if changes.is_empty() || (is_folder && !self.is_init_recorded) {
             return Ok(false);
         }
-        self.insist(&["update-index", "-z", "--index-info"], &changes)?;
-        self.attempt(&["update-index", "-q", "--refresh"])?;
+        self.require_git(&["update-index", "-z", "--index-info"], &changes)?;
+        self.try_git(&["update-index", "-q", "--refresh"])?;
         Ok(true)
     }
 
     fn stage_tracked(&self, paths: &[String], tree: &Tree<'_>) -> Result<()> {
-        self.each(&["add", "-u"], paths)?;
+        self.git_per_path(&["add", "-u"], paths)?;
         let is_named =
             |file: &str| paths.is_empty() || paths.iter().any(|path| below(file, path).is_some());
-        let edited = tree.files.iter().filter(|(_, it)| {
-            it.is_inherited && it.is_changed && matches!(it.state, State::Whole(_))
+        let edited = tree.files.iter().filter(|(_, tracked)| {
+            tracked.is_preexisting
+                && tracked.is_changed
+                && matches!(tracked.state, FileState::Whole(_))
         });
         let edited: Vec<String> = edited
             .map(|(file, _)| file.clone())
-            .filter(|it| !it.starts_with('/') && is_named(it))
+            .filter(|file| !file.starts_with('/') && is_named(file))
             .collect();
-        if self.is_born_in_log || edited.is_empty() { Ok(()) } else { self.each(&["add"], &edited) }
+        if self.is_init_recorded || edited.is_empty() {
+            Ok(())
+        } else {
+            self.git_per_path(&["add"], &edited)
+        }
     }
 
     fn start_branch(&self, name: &str) -> Result<()> {
-        if self.has("HEAD")? && !name.starts_with('-') {
-            return self.attempt(&["checkout", "--quiet", "-B", name]).map(drop);
+        if self.has_ref("HEAD")? && !name.starts_with('-') {
+            return self.try_git(&["checkout", "--quiet", "-B", name]).map(drop);
         }
         self.name_first_branch(name)
     }
 
-    fn commit(&mut self, commit: &Commit, tree: &Tree<'_>) -> Flow<()> {
-        // git's own word on the branch covers the checkouts that the log does not show.
+    fn commit(&mut self, commit: &Commit, tree: &Tree<'_>) -> StepResult<()> {
+        // The branch in git's output accounts for checkouts that the log does not show.
         if let Some(branch) = commit.branch.as_deref().filter(|branch| *branch != "detached")
-            && !self.has(&format!("refs/heads/{branch}"))?
+            && !self.has_ref(&format!("refs/heads/{branch}"))?
         {
             self.start_branch(branch)?;
         }
@@ -297,34 +314,37 @@ impl Repository {
         if commit.is_in_doubt
             && commit.paths.is_empty()
             && !commit.amends
-            && self.attempt(&["diff", "--cached", "--quiet"])?
+            && self.try_git(&["diff", "--cached", "--quiet"])?
         {
             return Ok(());
         }
         let mut args =
             vec!["commit", "--quiet", "--allow-empty", "--allow-empty-message", "--no-verify"];
-        let amends = commit.amends && self.has("HEAD")?;
-        args.extend(amends.then_some("--amend"));
+        let amends = commit.amends && self.has_ref("HEAD")?;
+        if amends {
+            args.push("--amend");
+        }
         args.extend(if commit.message.is_none() && amends {
             &["--no-edit"][..]
         } else {
             &["-F", "-"]
         });
-        let author = commit
-            .author
-            .as_ref()
-            .filter(|it| it.contains('<') && it.ends_with('>') && !it.starts_with('<'));
+        let author = commit.author.as_ref().filter(|author| {
+            author.contains('<') && author.ends_with('>') && !author.starts_with('<')
+        });
         args.extend(author.into_iter().flat_map(|author| ["--author", author]));
         let mut only = Vec::new();
         for path in commit.paths.iter().map(|path| format!("./{path}")) {
-            self.attempt(&["add", "-N", "--", &path])?;
-            only.extend(
-                self.attempt(&["ls-files", "--error-unmatch", "--", &path])?.then_some(path),
-            );
+            self.try_git(&["add", "-N", "--", &path])?;
+            if self.try_git(&["ls-files", "--error-unmatch", "--", &path])? {
+                only.push(path);
+            }
         }
-        args.extend((!commit.paths.is_empty()).then_some("--only"));
+        if !commit.paths.is_empty() {
+            args.push("--only");
+        }
         args.extend(["--"].into_iter().chain(only.iter().map(String::as_str)));
-        self.insist(&args, commit.message.as_deref().unwrap_or(""))?;
+        self.require_git(&args, commit.message.as_deref().unwrap_or(""))?;
         self.commits += usize::from(!amends);
         Ok(())
     }

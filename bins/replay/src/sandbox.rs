@@ -1,4 +1,4 @@
-//! Starting a program so that it can write only in the target.
+//! Starts programs in a sandbox that lets them write only in the target.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -25,12 +25,12 @@ impl Sandbox {
         Self { tool: Tool::None, target: target.to_owned(), allows_network: true }
     }
 
-    /// The confinement that this system has, once it has been seen to work.
+    /// Finds this system's sandbox tool, and checks that it works.
     pub fn find(target: &Path, allows_network: bool) -> Result<Self> {
         let tool = if cfg!(target_os = "macos") { Tool::Seatbelt } else { Tool::Bubblewrap };
         let scratch = tempfile::tempdir()?;
         let trial = Self { tool, target: scratch.path().canonicalize()?, allows_network };
-        let fault = match trial.command("true", &trial.target).output() {
+        let failure = match trial.command("true", &trial.target).output() {
             Ok(output) if output.status.success() => {
                 return Ok(Self { target: target.to_owned(), ..trial });
             }
@@ -39,11 +39,11 @@ impl Sandbox {
         };
         let name = if tool == Tool::Seatbelt { "sandbox-exec" } else { "bubblewrap (bwrap)" };
         Err(Error::new(format!(
-            "recorded commands are confined with {name}, which does not start here ({fault}); install it, or pass --no-sandbox to run them with all your rights"
+            "recorded commands are confined with {name}, which does not start here ({failure}); install it, or pass --no-sandbox to run them with your full permissions"
         )))
     }
 
-    /// The program gets none of the caller's environment but what it takes to find tools.
+    /// The program inherits only PATH, HOME, USER, the locale and the time zone.
     pub fn command(&self, program: &str, cwd: &Path) -> Command {
         let mut command = match self.tool {
             Tool::Bubblewrap => self.bubblewrap(program, cwd),
@@ -64,7 +64,7 @@ impl Sandbox {
     fn bubblewrap(&self, program: &str, cwd: &Path) -> Command {
         let mut command = Command::new("bwrap");
         command.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
-        // These hold the sockets of services, which a read-only mount would leave open.
+        // These folders hold the sockets of services, which a read-only mount would leave usable.
         for folder in ["/tmp", "/run"].into_iter().filter(|folder| Path::new(folder).is_dir()) {
             command.args(["--tmpfs", folder]);
         }
@@ -74,7 +74,7 @@ impl Sandbox {
             if let Some(file) = Path::new("/etc/resolv.conf")
                 .canonicalize()
                 .ok()
-                .filter(|it| it.starts_with("/run"))
+                .filter(|file| file.starts_with("/run"))
             {
                 command.arg("--ro-bind").args([&file, &file]);
             }

@@ -1,4 +1,4 @@
-//! A nameless file that holds every text, so that memory does not grow with the history.
+//! An unlinked temporary file that holds every text, so that memory does not grow with the history.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -9,7 +9,7 @@ use base::error::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Bytes in the spool. They never change.
+/// An immutable range of bytes in the spool.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Blob {
     offset: u64,
@@ -28,15 +28,15 @@ impl Spool {
 
     pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
         self.file.write_all_at(bytes, self.end.get())?;
-        Ok(self.claim(bytes.len() as u64))
+        Ok(self.allocate(bytes.len() as u64))
     }
 
     pub fn put_all(&self, mut reader: impl Read) -> Result<Blob> {
         (&self.file).seek(SeekFrom::Start(self.end.get()))?;
-        Ok(self.claim(io::copy(&mut reader, &mut &self.file)?))
+        Ok(self.allocate(io::copy(&mut reader, &mut &self.file)?))
     }
 
-    fn claim(&self, length: u64) -> Blob {
+    fn allocate(&self, length: u64) -> Blob {
         Blob { offset: self.end.replace(self.end.get() + length), length }
     }
 

@@ -1,4 +1,4 @@
-//! The folder that is written. No path in it is followed through a symbolic link.
+//! The target folder. Symbolic links inside it are never followed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{Metadata, Permissions};
@@ -10,39 +10,39 @@ use base::files::if_exists;
 use fs_err as fs;
 use regex::Regex;
 
-use crate::files::tree::{Reason, State, Tree};
+use crate::files::tree::{FileState, Reason, Tree};
 use crate::paths::{self, parents};
 
-const PARTIAL: &str = ".partial";
+const PARTIAL_SUFFIX: &str = ".partial";
 
-/// Changes whenever a file does.
+/// Inode, length and ctime. One of them changes whenever the file does.
 type Stamp = (u64, u64, i64, i64);
 
 /// A file as it was when it was last written or read here.
 struct OnDisk {
-    state: State,
+    state: FileState,
     mode: Option<u32>,
     stamp: Stamp,
 }
 
 pub struct Target {
     pub root: PathBuf,
-    /// With any, only the paths that one matches are written.
+    /// If there are any, only matching paths are written.
     patterns: Vec<Regex>,
     on_disk: HashMap<String, OnDisk>,
     /// The paths that could not be written, and why.
-    pub refused: BTreeMap<String, String>,
+    pub write_errors: BTreeMap<String, String>,
 }
 
 impl Target {
     pub fn new(root: PathBuf, patterns: Vec<Regex>) -> Self {
-        Self { root, patterns, on_disk: HashMap::new(), refused: BTreeMap::new() }
+        Self { root, patterns, on_disk: HashMap::new(), write_errors: BTreeMap::new() }
     }
 
     /// A pattern may match the path, its name, or a folder above it.
-    pub fn wants(&self, path: &str) -> bool {
+    pub fn is_selected(&self, path: &str) -> bool {
         let matches = |pattern: &Regex| {
-            parents(path).chain([path, paths::base_name(path)]).any(|it| pattern.is_match(it))
+            parents(path).chain([path, paths::base_name(path)]).any(|part| pattern.is_match(part))
         };
         !path.starts_with('/')
             && !path.is_empty()
@@ -54,39 +54,43 @@ impl Target {
         fs::create_dir_all(&self.root)?;
         let gone = self.on_disk.keys().filter(|path| !tree.exists(path));
         for path in gone.cloned().collect::<Vec<_>>() {
-            self.attempt(&path, |target| target.remove(&path, tree))?;
+            self.try_path(&path, |target| target.remove(&path, tree))?;
         }
-        for (path, entry) in &tree.files {
-            let is_current = self
-                .on_disk
-                .get(path)
-                .is_some_and(|it| it.state == entry.state && it.mode == entry.mode);
-            if matches!(entry.state, State::Whole(_) | State::Link(_))
+        for (path, tracked) in &tree.files {
+            let is_current = self.on_disk.get(path).is_some_and(|written| {
+                written.state == tracked.state && written.mode == tracked.mode
+            });
+            if matches!(tracked.state, FileState::Whole(_) | FileState::Link(_))
                 && !is_current
-                && self.wants(path)
+                && self.is_selected(path)
             {
-                self.attempt(path, |target| target.write(path, &entry.state, entry.mode, tree))?;
+                self.try_path(path, |target| {
+                    target.write(path, &tracked.state, tracked.mode, tree)
+                })?;
             }
         }
-        for folder in tree.folders.iter().filter(|folder| self.wants(folder)) {
-            // An empty folder is not worth a complaint.
-            let _ = self.reach(&format!("{folder}/-"), true);
+        for folder in tree.folders.iter().filter(|folder| self.is_selected(folder)) {
+            // Failing to create an empty folder is not reported.
+            let _ = self.checked_path(&format!("{folder}/-"), true);
         }
         Ok(())
     }
 
-    /// The last flush, after which no file stands for a text that is not known.
+    /// The final flush. It also removes files whose text is no longer known, and writes the
+    /// `.partial` files.
     pub fn finish(&mut self, tree: &Tree<'_>) -> Result<()> {
         self.flush(tree)?;
-        for (path, entry) in &tree.files {
-            if matches!(entry.state, State::Partial(_) | State::Missing)
+        for (path, tracked) in &tree.files {
+            if matches!(tracked.state, FileState::Partial(_) | FileState::Missing)
                 && self.on_disk.contains_key(path)
             {
-                self.attempt(path, |target| target.remove(path, tree))?;
+                self.try_path(path, |target| target.remove(path, tree))?;
             }
-            if matches!(entry.state, State::Partial(_)) && self.wants(path) {
-                let state = State::Whole(tree.spool.put(tree.pieces(path)?.marked().as_bytes())?);
-                self.attempt(path, |target| {
+            if matches!(tracked.state, FileState::Partial(_)) && self.is_selected(path) {
+                let state = FileState::Whole(
+                    tree.spool.put(tree.fragments(path)?.partial_file_text().as_bytes())?,
+                );
+                self.try_path(path, |target| {
                     target.write(&partial_name(path, tree), &state, None, tree)
                 })?;
             }
@@ -94,25 +98,25 @@ impl Target {
         Ok(())
     }
 
-    /// One path that cannot be written does not stop the rest.
-    fn attempt(&mut self, path: &str, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    /// Records the error for one path, so that it does not stop the others.
+    fn try_path(&mut self, path: &str, job: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         match job(self) {
-            Ok(()) => drop(self.refused.remove(path)),
+            Ok(()) => drop(self.write_errors.remove(path)),
             Err(error) if error.is_fatal() => return Err(error),
-            Err(error) => drop(self.refused.insert(path.to_owned(), error.to_string())),
+            Err(error) => drop(self.write_errors.insert(path.to_owned(), error.to_string())),
         }
         Ok(())
     }
 
-    /// The place of a path on disk, if real folders lead to it.
-    fn reach(&self, path: &str, creates: bool) -> Result<PathBuf> {
+    /// The location of a path on disk. Fails unless each of its parents is a real folder.
+    fn checked_path(&self, path: &str, creates: bool) -> Result<PathBuf> {
         if paths::is_in_git(path) || path.split('/').any(|name| matches!(name, "" | "." | "..")) {
             return Err(Error::new("it is not a path that may be written"));
         }
         for name in parents(path) {
             let folder = self.root.join(name);
             match if_exists(fs::symlink_metadata(&folder))? {
-                Some(found) if found.is_dir() => {}
+                Some(metadata) if metadata.is_dir() => {}
                 Some(_) => {
                     return Err(Error::new(format!("{name} is a link or a file, not a folder")));
                 }
@@ -126,58 +130,64 @@ impl Target {
     fn write(
         &mut self,
         path: &str,
-        state: &State,
+        state: &FileState,
         mode: Option<u32>,
         tree: &Tree<'_>,
     ) -> Result<()> {
-        let place = self.reach(path, true)?;
+        let location = self.checked_path(path, true)?;
         // A new file is made, since the old one may be a link to somewhere else.
-        match if_exists(fs::symlink_metadata(&place))? {
-            Some(old) if old.is_dir() => fs::remove_dir(&place)?,
-            Some(_) => fs::remove_file(&place)?,
+        match if_exists(fs::symlink_metadata(&location))? {
+            Some(old) if old.is_dir() => fs::remove_dir(&location)?,
+            Some(_) => fs::remove_file(&location)?,
             None => {}
         }
         match state {
-            State::Link(to) => fs::os::unix::fs::symlink(to, &place)?,
-            &State::Whole(blob) => {
-                let mut file = fs::File::create_new(&place)?;
+            FileState::Link(to) => fs::os::unix::fs::symlink(to, &location)?,
+            &FileState::Whole(blob) => {
+                let mut file = fs::File::create_new(&location)?;
                 tree.spool.copy(blob, file.file_mut())?;
-                mode.map(|mode| file.set_permissions(Permissions::from_mode(mode))).transpose()?;
+                if let Some(mode) = mode {
+                    file.set_permissions(Permissions::from_mode(mode))?;
+                }
             }
             _ => return Ok(()),
         }
-        let stamp = stamp(&fs::symlink_metadata(&place)?);
+        let stamp = stamp(&fs::symlink_metadata(&location)?);
         self.on_disk.insert(path.to_owned(), OnDisk { state: state.clone(), mode, stamp });
         Ok(())
     }
 
     fn remove(&mut self, path: &str, tree: &Tree<'_>) -> Result<()> {
         self.on_disk.remove(path);
-        if_exists(fs::remove_file(self.reach(path, false)?))?;
+        if_exists(fs::remove_file(self.checked_path(path, false)?))?;
         let folders: Vec<_> = parents(path).filter(|folder| !tree.is_folder(folder)).collect();
         for folder in folders.into_iter().rev() {
-            // It stays if something else is in it.
+            // This fails, as it should, if the folder is not empty.
             let _ = fs::remove_dir(self.root.join(folder));
         }
         Ok(())
     }
 
-    /// Takes into the tree whatever changed in the folder since it was last written or read.
-    pub fn adopt(&mut self, tree: &mut Tree<'_>, source: &Reason) -> Result<()> {
+    /// Loads into the tree whatever changed in the folder since it was last written or read.
+    pub fn load_changes(&mut self, tree: &mut Tree<'_>, source: &Reason) -> Result<()> {
         let mut earlier = std::mem::take(&mut self.on_disk);
-        for (path, found) in self.walk()? {
-            if let Some(known) = earlier.remove(&path).filter(|known| known.stamp == stamp(&found))
+        for (path, metadata) in self.walk()? {
+            if let Some(known) =
+                earlier.remove(&path).filter(|known| known.stamp == stamp(&metadata))
             {
                 self.on_disk.insert(path, known);
                 continue;
             }
-            let place = self.root.join(&path);
-            let state = match found.is_symlink() {
-                true => State::Link(fs::read_link(place)?),
-                false => State::Whole(tree.spool.put_all(fs::File::open(place)?.into_file())?),
+            let location = self.root.join(&path);
+            let state = if metadata.is_symlink() {
+                FileState::Link(fs::read_link(location)?)
+            } else {
+                FileState::Whole(tree.spool.put_all(fs::File::open(location)?.into_file())?)
             };
             let is_same = match (&state, tree.state(&path)) {
-                (&State::Whole(new), Some(&State::Whole(old))) if new.length == old.length => {
+                (&FileState::Whole(new), Some(&FileState::Whole(old)))
+                    if new.length == old.length =>
+                {
                     tree.spool.get(new)? == tree.spool.get(old)?
                 }
                 _ => false,
@@ -185,38 +195,43 @@ impl Target {
             if !is_same {
                 tree.observe(&path, state, source.clone(), Some(source.clone()));
             }
-            if let Some(entry) = tree.files.get_mut(&path) {
-                entry.mode = Some(found.mode() & 0o777);
-                let known =
-                    OnDisk { state: entry.state.clone(), mode: entry.mode, stamp: stamp(&found) };
+            if let Some(tracked) = tree.files.get_mut(&path) {
+                tracked.mode = Some(metadata.mode() & 0o777);
+                let known = OnDisk {
+                    state: tracked.state.clone(),
+                    mode: tracked.mode,
+                    stamp: stamp(&metadata),
+                };
                 self.on_disk.insert(path, known);
             }
         }
         for path in earlier.into_keys().filter(|path| tree.exists(path)).collect::<Vec<_>>() {
-            tree.change(&path, State::Deleted, source.clone(), None);
+            tree.change(&path, FileState::Deleted, source.clone(), None);
         }
         Ok(())
     }
 
-    /// Takes the folder for what the steps so far have made, in place of what the tree made of them.
+    /// Replaces the simulated result of the earlier steps with what the folder really holds.
     pub fn resume(&mut self, tree: &mut Tree<'_>) -> Result<()> {
-        let is_partial = |path: &&String| matches!(tree.state(path), Some(State::Partial(_)));
+        let is_partial = |path: &&String| matches!(tree.state(path), Some(FileState::Partial(_)));
         let partials: Vec<_> = tree
             .files
             .keys()
             .filter(is_partial)
-            .map(|it| (it.clone(), partial_name(it, tree)))
+            .map(|path| (path.clone(), partial_name(path, tree)))
             .collect();
-        self.adopt(tree, &"it was in the target already".into())?;
+        self.load_changes(tree, &"it was in the target already".into())?;
         let mut kept = Vec::new();
         for (path, name) in partials {
-            // The pieces that an earlier run wrote are no file of the project.
-            kept.extend(tree.files.remove(&name).map(|_| path));
+            // A `.partial` file from an earlier run is not part of the project.
+            if tree.files.remove(&name).is_some() {
+                kept.push(path);
+            }
         }
         for path in tree.under("") {
             if !self.on_disk.contains_key(&path) && !kept.contains(&path) {
-                let source = "the steps that were passed over made it, and it is not in the target";
-                tree.change(&path, State::Missing, source.into(), None);
+                let source = "an earlier step created it, and it is not in the target";
+                tree.change(&path, FileState::Missing, source.into(), None);
             }
         }
         tree.folders.clear();
@@ -236,12 +251,14 @@ impl Target {
                     ));
                     continue;
                 };
-                let (path, found) = (paths::join(&folder, &name), entry.metadata()?);
-                match () {
-                    () if paths::is_in_git(&name) => {}
-                    () if found.is_dir() => folders.push(path),
-                    () if found.is_file() || found.is_symlink() => files.push((path, found)),
-                    () => {}
+                let (path, metadata) = (paths::join(&folder, &name), entry.metadata()?);
+                if paths::is_in_git(&name) {
+                    continue;
+                }
+                if metadata.is_dir() {
+                    folders.push(path);
+                } else if metadata.is_file() || metadata.is_symlink() {
+                    files.push((path, metadata));
                 }
             }
         }
@@ -249,15 +266,15 @@ impl Target {
     }
 }
 
-fn stamp(found: &Metadata) -> Stamp {
-    (found.ino(), found.len(), found.ctime(), found.ctime_nsec())
+fn stamp(metadata: &Metadata) -> Stamp {
+    (metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())
 }
 
-/// A name beside the path that is no file of the project.
+/// The name of a path's `.partial` file, which must not clash with a file of the project.
 fn partial_name(path: &str, tree: &Tree<'_>) -> String {
-    let mut name = format!("{path}{PARTIAL}");
+    let mut name = format!("{path}{PARTIAL_SUFFIX}");
     while tree.exists(&name) || tree.is_folder(&name) {
-        name.push_str(PARTIAL);
+        name.push_str(PARTIAL_SUFFIX);
     }
     name
 }

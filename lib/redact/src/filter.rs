@@ -1,4 +1,4 @@
-//! Copying an input to an output without its secrets.
+//! Copies an input to an output without its secrets.
 
 use std::borrow::Cow;
 use std::io::{Read, Write};
@@ -9,10 +9,11 @@ use base::lines::Lines;
 use super::scan::Span;
 use super::{Redactor, StreamRedactor, has_escape, replace};
 
-/// Text is redacted in batches of lines, since a key or a name and its value span several.
-const BATCH: usize = 1 << 20;
-/// How much of a batch the next one sees, in case such a secret lies across the two.
-const OVERLAP: usize = 8 << 10;
+/// Text is redacted in batches of lines, since a private key, or a name and its value, can span
+/// several lines.
+const BATCH_BYTES: usize = 1 << 20;
+/// How much of a batch is scanned again with the next, in case a secret spans the two.
+const OVERLAP_BYTES: usize = 8 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Input {
@@ -21,7 +22,7 @@ pub enum Input {
     Text,
 }
 
-/// Whatever holds no secret is copied byte for byte. The output is flushed when the input pauses.
+/// Text without secrets is copied byte for byte. The output is flushed when the input pauses.
 pub fn filter(
     redactor: &Redactor,
     kind: Input,
@@ -34,7 +35,7 @@ pub fn filter(
     while let Some(line) = lines.next_line()? {
         let bytes = line.bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line.bytes);
         let first = bytes.trim_ascii_start().first();
-        // Amid text, a string on a line of its own is more likely code than a record.
+        // After plain text, a quoted string on its own line is more likely code than JSON.
         let may_be_json =
             matches!(first, Some(b'{' | b'[')) || (first == Some(&b'"') && batch.bytes.is_empty());
         let text = (kind == Input::JsonLines && may_be_json).then(|| lossy(bytes));
@@ -52,7 +53,7 @@ pub fn filter(
             batch.bytes.extend_from_slice(line.bytes);
             batch.bytes.extend(line.is_finished.then_some(b'\n'));
         }
-        if line.is_last_buffered || batch.bytes.len() > BATCH {
+        if line.is_last_buffered || batch.bytes.len() > BATCH_BYTES {
             batch.write(out)?;
             out.flush()?;
         }
@@ -60,12 +61,12 @@ pub fn filter(
     batch.finish(out)
 }
 
-/// `from_utf8_lossy` alone checks good text several times slower.
+/// `from_utf8_lossy` alone is several times slower on valid text.
 fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// Lines of text, of which the first `written` bytes are only context.
+/// Lines of text. The first `written` bytes are already output, and are kept as context.
 struct Batch<'r> {
     redactor: &'r Redactor,
     bytes: Vec<u8>,
@@ -84,16 +85,16 @@ impl Batch<'_> {
             |span: Span| Span::new(span.start.saturating_sub(seen)..span.end - seen, span.kind);
         let spans: Vec<Span> =
             self.redactor.find(&text).into_iter().filter(is_new).map(clip).collect();
-        let hides_one = || {
+        let has_secret_behind_escapes = || {
             has_escape(&text[seen..]) && matches!(self.redactor.text(&text[seen..]), Cow::Owned(_))
         };
-        if spans.is_empty() && !hides_one() {
+        if spans.is_empty() && !has_secret_behind_escapes() {
             out.write_all(&self.bytes[self.written..])?;
         } else {
             let clean = replace(&text[seen..], &spans, &mut |_, _| {});
             out.write_all(self.redactor.text(&clean).as_bytes())?;
         }
-        self.bytes.drain(..self.bytes.len().saturating_sub(OVERLAP));
+        self.bytes.drain(..self.bytes.len().saturating_sub(OVERLAP_BYTES));
         self.written = self.bytes.len();
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The list of what a stream's sessions gave away, for an owner who has to rotate it.
+//! Lists the secrets that each session exposed, so that the user can rotate them.
 
 use std::collections::HashMap;
 
@@ -10,8 +10,9 @@ use super::stream::{Envelope, SECRET_FILE};
 use super::values::is_random;
 use super::{Redactor, StreamRedactor, tokens};
 
-/// Four characters tell two tokens apart, and leave too many of one this long to guess.
-const SHORTEST_WITH_TAIL: usize = 24;
+/// A token at least this long shows its last four characters. They tell two tokens apart, and leave
+/// too much to guess.
+const MIN_LENGTH_TO_SHOW_END: usize = 24;
 
 /// Counts each distinct secret of each session.
 pub struct Inventory<'r> {
@@ -20,7 +21,7 @@ pub struct Inventory<'r> {
     session_id: String,
     title: Option<String>,
     secrets: Vec<Secret>,
-    place_by_digest: HashMap<[u8; 32], usize>,
+    index_by_digest: HashMap<[u8; 32], usize>,
 }
 
 impl<'r> Inventory<'r> {
@@ -31,11 +32,11 @@ impl<'r> Inventory<'r> {
             session_id: String::new(),
             title: None,
             secrets: Vec::new(),
-            place_by_digest: HashMap::new(),
+            index_by_digest: HashMap::new(),
         }
     }
 
-    /// Reads one event. When it starts a session, the secrets of the one before are returned.
+    /// Reads one event. If it starts a new session, returns the secrets of the previous one.
     pub fn read(&mut self, event: &str) -> Result<Vec<Secret>> {
         let mut found = Vec::new();
         let redactor = self.redactor;
@@ -59,8 +60,8 @@ impl<'r> Inventory<'r> {
                 envelope.parts().title.str().map(|title| redactor.text(&title).into_owned());
         }
         for (kind, masked, digest) in found {
-            let place = *self.place_by_digest.entry(digest).or_insert(self.secrets.len());
-            if place == self.secrets.len() {
+            let index = *self.index_by_digest.entry(digest).or_insert(self.secrets.len());
+            if index == self.secrets.len() {
                 self.secrets.push(Secret {
                     kind: kind.to_owned(),
                     masked,
@@ -71,27 +72,30 @@ impl<'r> Inventory<'r> {
                     count: 0,
                 });
             }
-            self.secrets[place].count += 1;
+            self.secrets[index].count += 1;
         }
         Ok(finished)
     }
 
-    /// The secrets of the last session.
+    /// Returns the secrets of the current session, and starts afresh.
     pub fn finish(&mut self) -> Vec<Secret> {
         self.title = None;
-        self.place_by_digest.clear();
+        self.index_by_digest.clear();
         std::mem::take(&mut self.secrets)
     }
 }
 
-/// The issuer's prefix and the end of a long token. Of what a person chose, not even the length.
+/// Shows the issuer's prefix and the end of a long token. For a secret that a person chose, it
+/// hides even the length.
 fn mask(kind: &str, secret: &str) -> String {
-    let prefix = tokens::shape_of(secret.as_bytes()).map_or("", |shape| shape.prefix);
+    let prefix = tokens::format_of(secret.as_bytes()).map_or("", |format| format.prefix);
     let is_issued = !prefix.is_empty()
         || (!kind.ends_with("password")
             && !matches!(kind, "private-key" | "authorization" | "kubernetes-secret")
             && is_random(secret.as_bytes()));
-    let is_long = secret.len() - prefix.len() >= SHORTEST_WITH_TAIL || kind == tokens::AWS_KEY_ID;
-    let tail = secret.get(secret.len().saturating_sub(4)..).filter(|_| is_issued && is_long);
+    let is_long =
+        secret.len() - prefix.len() >= MIN_LENGTH_TO_SHOW_END || kind == tokens::AWS_KEY_ID;
+    let tail =
+        if is_issued && is_long { secret.get(secret.len().saturating_sub(4)..) } else { None };
     format!("{prefix}****{}", tail.unwrap_or(""))
 }

@@ -1,31 +1,31 @@
-//! Finding secrets, and putting a mark in their place.
+//! Finds secrets and replaces each with [`MARK`].
 //!
-//! The built-in rules are constant tables and hand-written scanners, so that a program which
-//! redacts one prompt has nothing to compile first.
+//! The built-in rules are constant tables and hand-written scanners, so a program that redacts one
+//! prompt has no patterns to compile first.
 
 mod bytes;
-mod commands;
-mod conceal;
 mod fields;
-mod files;
 mod filter;
 mod headers;
 mod inventory;
+mod json_line;
 mod kubernetes;
 mod names;
+mod password_flags;
 mod pem;
 mod scan;
+mod secret_file_parts;
+mod secret_files;
 mod shell;
 mod stream;
 mod tokens;
 mod urls;
+mod value_bounds;
 mod values;
-mod walk;
-mod words;
 
-pub use files::{is_secret_file, touches_secret_file};
 pub use filter::{Input, filter};
 pub use inventory::Inventory;
+pub use secret_files::{is_secret_file, touches_secret_file};
 pub use stream::StreamRedactor;
 
 use std::borrow::Cow;
@@ -37,13 +37,15 @@ use scan::Span;
 
 pub const MARK: &str = "[REDACTED]";
 
-/// A mark can uncover a secret that was glued to the one it replaced, so changed text is read again.
+/// Replacing a secret can reveal another that was joined to it, so changed text is scanned again,
+/// up to this many times.
 const MAX_PASSES: usize = 8;
 
-/// Is told the kind and the text of each secret that is removed.
-type Witness<'a> = &'a mut dyn FnMut(&'static str, &str);
+/// Called with the kind and the text of each secret that is removed.
+type OnSecret<'a> = &'a mut dyn FnMut(&'static str, &str);
 
-/// The built-in rules, with the owner's patterns and exceptions. The default has none of the owner's.
+/// The built-in rules, plus the user's patterns and exceptions. The default has only the built-in
+/// rules.
 #[derive(Debug, Clone, Default)]
 pub struct Redactor {
     patterns: Vec<Regex>,
@@ -58,19 +60,20 @@ impl Redactor {
         })
     }
 
-    /// The text without its secrets. It is borrowed if it had none.
+    /// Returns the text without its secrets, borrowed if it had none.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.witnessed_text(text, &mut |_, _| {})
+        self.text_reporting(text, &mut |_, _| {})
     }
 
-    fn witnessed_text<'a>(&self, text: &'a str, witness: Witness<'_>) -> Cow<'a, str> {
+    fn text_reporting<'a>(&self, text: &'a str, on_secret: OnSecret<'_>) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         for _ in 0..MAX_PASSES {
-            // Colour codes may split a secret from its name, and are dropped when the text is shown.
+            // Colour codes can separate a secret from its name, and they are dropped on display. So
+            // the text is scanned without them first.
             let shown = has_escape(&text).then(|| base::text::printable(&text));
-            let cleaned = |form: &str| {
-                let spans = self.find(form);
-                (!spans.is_empty()).then(|| replace(form, &spans, witness))
+            let cleaned = |version: &str| {
+                let spans = self.find(version);
+                (!spans.is_empty()).then(|| replace(version, &spans, on_secret))
             };
             let Some(clean) = shown.as_deref().into_iter().chain([&*text]).find_map(cleaned) else {
                 break;
@@ -80,13 +83,14 @@ impl Redactor {
         text
     }
 
-    /// The secrets of a text, in order and apart.
+    /// Returns the secrets in a text, sorted and without overlaps.
     fn find(&self, text: &str) -> Vec<Span> {
-        self.settle(text, scan::find(text.as_bytes()))
+        self.apply_user_rules(text, scan::find(text.as_bytes()))
     }
 
-    /// Applies the owner's rules to what the built-in ones found, and joins spans that overlap.
-    fn settle(&self, text: &str, mut spans: Vec<Span>) -> Vec<Span> {
+    /// Adds the matches of the user's patterns, drops the user's exceptions, and merges spans that
+    /// overlap.
+    fn apply_user_rules(&self, text: &str, mut spans: Vec<Span>) -> Vec<Span> {
         for pattern in &self.patterns {
             spans.extend(matches_between_marks(pattern, text));
         }
@@ -131,7 +135,8 @@ fn compile(key: &str, patterns: &[String]) -> Result<Vec<Regex>> {
     patterns.iter().map(compile_one).collect()
 }
 
-/// An owner's matches, or their group named `secret`. Marks are passed over, or they would nest.
+/// The matches of a user's pattern, or of its group named `secret`. Existing marks are skipped, so
+/// that marks do not nest.
 fn matches_between_marks(pattern: &Regex, text: &str) -> Vec<Span> {
     let mut spans = Vec::new();
     for groups in pattern.captures_iter(text) {
@@ -149,11 +154,11 @@ fn matches_between_marks(pattern: &Regex, text: &str) -> Vec<Span> {
     spans
 }
 
-fn replace(text: &str, spans: &[Span], witness: Witness<'_>) -> String {
+fn replace(text: &str, spans: &[Span], on_secret: OnSecret<'_>) -> String {
     let mut clean = String::with_capacity(text.len());
     let mut copied = 0;
     for span in spans {
-        witness(span.kind, &text[span.range()]);
+        on_secret(span.kind, &text[span.range()]);
         clean.push_str(&text[copied..span.start]);
         clean.push_str(MARK);
         copied = span.end;

@@ -1,37 +1,37 @@
-//! One pass over a text that wakes a rule only where its trigger is.
+//! Scans a text once, and runs each rule only where its trigger string occurs.
 //!
-//! Every three bytes are hashed into a table that the compiler fills. An automaton would do the
-//! same job, but building it costs more than the hook may take in all.
+//! Each three-byte window is looked up in a hash table that is built at compile time. An automaton
+//! would do the same job, but building one takes longer than the hook's whole time budget.
 
 use std::ops::Range;
 
 use super::bytes::{has_at, rest};
-use super::tokens::{self, SHAPES};
-use super::{commands, fields, files, headers, kubernetes, pem, urls};
+use super::tokens::{self, TOKEN_FORMATS};
+use super::{fields, headers, kubernetes, password_flags, pem, secret_files, urls};
 
-/// Where a secret is, and what sort it is.
+/// The position and the kind of a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Span {
+pub(crate) struct Span {
     pub start: usize,
     pub end: usize,
     pub kind: &'static str,
 }
 
 impl Span {
-    pub fn new(range: Range<usize>, kind: &'static str) -> Self {
+    pub(crate) fn new(range: Range<usize>, kind: &'static str) -> Self {
         Self { start: range.start, end: range.end, kind }
     }
 
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start..self.end
     }
 }
 
-/// Is given a text and where its trigger is, and adds the secrets that it finds.
+/// Takes a text and the position of the trigger, and appends the secrets that it finds.
 type Rule = fn(&[u8], Range<usize>, &mut Vec<Span>);
 
-/// Triggers that match in either case. In one, `0` stands for any digit.
-const WORDS: &[(&str, Rule)] = &[
+/// Triggers that ignore ASCII case. A leading `0` stands for any digit.
+const WORD_TRIGGERS: &[(&str, Rule)] = &[
     ("pass", fields::named),
     ("pwd", fields::named),
     ("secret", fields::named),
@@ -49,43 +49,44 @@ const WORDS: &[(&str, Rule)] = &[
     ("hooks.slack.com/", urls::webhook),
     ("/api/webhooks/", urls::webhook),
     ("private key", pem::private_key),
-    ("identified ", commands::sql_identified),
-    ("curl ", commands::curl),
-    ("mysql", commands::mysql),
-    ("mariadb", commands::mysql),
-    ("sshpass ", commands::short_password),
-    ("login ", commands::login),
-    ("redis-cli ", commands::redis),
-    ("convertto-securestring ", commands::secure_string),
-    ("diff --git ", files::diff_section),
-    (".env", files::search_hit),
-    (".pem", files::search_hit),
-    (".key", files::search_hit),
-    ("id_rsa", files::search_hit),
-    ("id_dsa", files::search_hit),
-    ("id_ecdsa", files::search_hit),
-    ("id_ed25519", files::search_hit),
+    ("identified ", password_flags::sql_identified),
+    ("curl ", password_flags::curl),
+    ("mysql", password_flags::mysql),
+    ("mariadb", password_flags::mysql),
+    ("sshpass ", password_flags::short_password),
+    ("login ", password_flags::login),
+    ("redis-cli ", password_flags::redis),
+    ("convertto-securestring ", password_flags::secure_string),
+    ("diff --git ", secret_files::diff_section),
+    (".env", secret_files::search_hit),
+    (".pem", secret_files::search_hit),
+    (".key", secret_files::search_hit),
+    ("id_rsa", secret_files::search_hit),
+    ("id_dsa", secret_files::search_hit),
+    ("id_ecdsa", secret_files::search_hit),
+    ("id_ed25519", secret_files::search_hit),
     ("0:a", tokens::telegram),
     ("0q~", tokens::azure),
 ];
 
-const TRIGGERS: usize = SHAPES.len() + WORDS.len();
+const TRIGGER_COUNT: usize = TOKEN_FORMATS.len() + WORD_TRIGGERS.len();
 const HASH_BITS: u32 = 14;
 
-/// Triggers are numbered from 1, shapes first. Those with one hash form a chain that 0 ends.
-struct Table {
+/// A hash table with chaining. Triggers are numbered from 1, token formats first, and 0 ends a
+/// chain.
+struct TriggerTable {
     first: [u8; 1 << HASH_BITS],
-    next: [u8; TRIGGERS + 1],
+    next: [u8; TRIGGER_COUNT + 1],
 }
 
-static TABLE: Table = {
-    assert!(TRIGGERS < u8::MAX as usize);
-    let mut table = Table { first: [0; 1 << HASH_BITS], next: [0; TRIGGERS + 1] };
-    let mut number = TRIGGERS;
+static TABLE: TriggerTable = {
+    assert!(TRIGGER_COUNT < u8::MAX as usize);
+    let mut table = TriggerTable { first: [0; 1 << HASH_BITS], next: [0; TRIGGER_COUNT + 1] };
+    let mut number = TRIGGER_COUNT;
     while number > 0 {
-        let word = match (number - 1).checked_sub(SHAPES.len()) {
-            Some(index) => WORDS[index].0.as_bytes(),
-            None => SHAPES[number - 1].prefix.as_bytes(),
+        let word = match (number - 1).checked_sub(TOKEN_FORMATS.len()) {
+            Some(index) => WORD_TRIGGERS[index].0.as_bytes(),
+            None => TOKEN_FORMATS[number - 1].prefix.as_bytes(),
         };
         let slot = hash([word[0], word[1], word[2], 0]);
         table.next[number] = table.first[slot];
@@ -102,16 +103,16 @@ static TABLE: Table = {
     table
 };
 
-/// Of the first three bytes, without their case.
+/// Hashes the first three bytes, ignoring case.
 const fn hash(bytes: [u8; 4]) -> usize {
     let folded = u32::from_le_bytes(bytes) | 0x20_2020;
     (folded.wrapping_mul(0x9e37_79b1 << 8) >> (32 - HASH_BITS)) as usize
 }
 
-/// The next place that may hold a trigger, and the first of its chain.
+/// The next offset that may hold a trigger, and the first trigger of its hash chain.
 fn next_candidate(text: &[u8], mut at: usize) -> Option<(usize, usize)> {
     let chain = |bytes: &[u8]| TABLE.first[hash([bytes[0], bytes[1], bytes[2], bytes[3]])];
-    // One branch for eight places, since nearly all hold nothing.
+    // Eight offsets share one branch, since nearly all of them hold no trigger.
     while let Some(block) = rest(text, at).first_chunk::<11>() {
         let mut chains = [0; 8];
         for offset in 0..chains.len() {
@@ -129,19 +130,22 @@ fn next_candidate(text: &[u8], mut at: usize) -> Option<(usize, usize)> {
 }
 
 enum Trigger {
-    Shape(&'static tokens::Shape),
+    Token(&'static tokens::TokenFormat),
     Word(usize, Rule),
 }
 
-/// The triggers of a chain that really are at `at`.
+/// The triggers in a hash chain that match at `at`.
 fn triggers(text: &[u8], at: usize, first: usize) -> impl Iterator<Item = Trigger> {
-    let next = |&number: &usize| Some(TABLE.next[number].into()).filter(|&next| next != 0);
+    let next = |&number: &usize| match TABLE.next[number] {
+        0 => None,
+        next => Some(next.into()),
+    };
     std::iter::successors(Some(first), next).filter_map(move |number| {
-        if let Some(shape) = SHAPES.get(number - 1) {
-            let is_here = rest(text, at).starts_with(shape.prefix.as_bytes());
-            return is_here.then_some(Trigger::Shape(shape));
+        if let Some(format) = TOKEN_FORMATS.get(number - 1) {
+            let is_here = rest(text, at).starts_with(format.prefix.as_bytes());
+            return is_here.then_some(Trigger::Token(format));
         }
-        let (word, rule) = WORDS[number - 1 - SHAPES.len()];
+        let (word, rule) = WORD_TRIGGERS[number - 1 - TOKEN_FORMATS.len()];
         let is_here = match word.strip_prefix('0') {
             Some(tail) => text[at].is_ascii_digit() && has_at(text, at + 1, tail),
             None => has_at(text, at, word),
@@ -150,19 +154,20 @@ fn triggers(text: &[u8], at: usize, first: usize) -> impl Iterator<Item = Trigge
     })
 }
 
-/// Whether any rule would wake, or any secret file could be named.
-pub fn has_trigger(text: &[u8]) -> bool {
+/// Whether any rule would run. This is also true of any text that names a secret file.
+pub(crate) fn has_trigger(text: &[u8]) -> bool {
     let mut candidates =
         std::iter::successors(next_candidate(text, 0), |&(at, _)| next_candidate(text, at + 1));
     candidates.any(|(at, first)| triggers(text, at, first).next().is_some())
 }
 
-/// What the built-in rules find. Spans may overlap, and are in no order.
-pub fn find(text: &[u8]) -> Vec<Span> {
+/// Runs the built-in rules. The spans are unsorted and may overlap.
+pub(crate) fn find(text: &[u8]) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let (mut from, mut passed) = (0, 0);
     while let Some((at, first)) = next_candidate(text, from) {
-        // A secret has no limit on its length, so it is not read again for each trigger inside it.
+        // Triggers inside a secret are skipped. A secret can be any length, so scanning it again
+        // for each would be quadratic.
         passed += spans[passed..].iter().take_while(|span| span.end <= at).count();
         let mut nearest = spans.get(passed).into_iter().chain(spans.last());
         if let Some(span) = nearest.find(|span| span.range().contains(&at)) {
@@ -171,7 +176,7 @@ pub fn find(text: &[u8]) -> Vec<Span> {
         }
         for trigger in triggers(text, at, first) {
             match trigger {
-                Trigger::Shape(shape) => shape.find(text, at, &mut spans),
+                Trigger::Token(format) => format.find(text, at, &mut spans),
                 Trigger::Word(length, rule) => rule(text, at..at + length, &mut spans),
             }
         }

@@ -8,7 +8,7 @@ use base::shell::{self, Command, Parsed, Part, Redirect, Word};
 
 use crate::MARK;
 use crate::bytes::is_one_of;
-use crate::files::{
+use crate::secret_files::{
     first_secret_file, is_secret_file, may_name_secret_file, patch_touches, without_secret_sections,
 };
 

@@ -1,24 +1,25 @@
-//! Redacting records one after another. A result is secret if its call was, so this keeps state.
+//! Redacts a stream of records. It keeps state, because a result is secret if its call touched a
+//! secret file.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base::error::{Error, Result};
-use base::json::{Field, Shape};
+use base::json::{self, Field, Shape};
 use records::event::{Event, SCHEMA_VERSION, ToolCall, is_event_type};
 use records::line::unknown_schema;
 use serde::Deserialize;
 
-use super::conceal::Concealment;
-use super::files::{self, is_secret_file, may_name_secret_file, touches_secret_file};
-use super::walk::Walk;
-use super::{MAX_PASSES, Redactor, Witness};
+use super::json_line::JsonRedactor;
+use super::secret_file_parts::SecretFileParts;
+use super::secret_files::{self, is_secret_file, may_name_secret_file, touches_secret_file};
+use super::{MAX_PASSES, OnSecret, Redactor};
 
-/// The kind that a witness is told of a file that was removed whole. The text is its path.
-pub const SECRET_FILE: &str = "secret-file";
+/// The kind reported for a file that was removed whole. The text reported with it is the path.
+pub(crate) const SECRET_FILE: &str = "secret-file";
 
-/// Redacts the records of a stream, which it must be given in order.
+/// Redacts the records of one stream. They must be passed in order.
 #[derive(Debug)]
 pub struct StreamRedactor<'r> {
     redactor: &'r Redactor,
@@ -28,7 +29,7 @@ pub struct StreamRedactor<'r> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Envelope<'a> {
+pub(crate) struct Envelope<'a> {
     #[serde(rename = "type")]
     pub type_name: Field<'a>,
     schema_version: Field<'a>,
@@ -40,7 +41,7 @@ pub struct Envelope<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Parts<'a> {
+pub(crate) struct DataFields<'a> {
     pub title: Field<'a>,
     call_id: Field<'a>,
     path: Field<'a>,
@@ -56,13 +57,13 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Envelope<'a> {
-    /// Empty for a line that is no object.
-    pub fn of(line: &'a str) -> Self {
+    /// Empty if the line is not a JSON object.
+    pub(crate) fn of(line: &'a str) -> Self {
         let is_object = line.trim_ascii_start().starts_with('{');
-        is_object.then(|| base::json::parse(line).ok()).flatten().unwrap_or_default()
+        if is_object { json::parse(line).unwrap_or_default() } else { Self::default() }
     }
 
-    pub fn parts(&self) -> Shape<Parts<'a>> {
+    pub(crate) fn parts(&self) -> Shape<DataFields<'a>> {
         self.data.parse().unwrap_or_default()
     }
 }
@@ -91,18 +92,22 @@ impl<'r> StreamRedactor<'r> {
     pub(super) fn json<'a>(
         &mut self,
         line: &'a str,
-        witness: Witness<'_>,
+        on_secret: OnSecret<'_>,
     ) -> Result<Option<Cow<'a, str>>> {
-        let Some(mut clean) = self.pass(line, witness)? else { return Ok(None) };
+        let Some(mut clean) = self.redact_once(line, on_secret)? else { return Ok(None) };
         for _ in 1..MAX_PASSES {
             let Cow::Owned(changed) = &clean else { break };
-            let Some(Cow::Owned(again)) = self.pass(changed, &mut |_, _| {})? else { break };
+            let Some(Cow::Owned(again)) = self.redact_once(changed, &mut |_, _| {})? else { break };
             clean = Cow::Owned(again);
         }
         Ok(Some(clean))
     }
 
-    fn pass<'a>(&mut self, line: &'a str, witness: Witness<'_>) -> Result<Option<Cow<'a, str>>> {
+    fn redact_once<'a>(
+        &mut self,
+        line: &'a str,
+        on_secret: OnSecret<'_>,
+    ) -> Result<Option<Cow<'a, str>>> {
         let own_type = own_event_type(line);
         let may_change = self.redactor.may_change(line);
         let needs_fields = match own_type {
@@ -118,28 +123,34 @@ impl<'r> StreamRedactor<'r> {
         if let Some(version) = version.u64().filter(|&version| version != SCHEMA_VERSION) {
             return Err(unknown_schema(version));
         }
-        let concealment = match needs_fields {
-            true => self.concealment(line, &envelope, witness),
-            false => Concealment::default(),
+        let secret_file_parts = if needs_fields {
+            self.secret_file_parts(line, &envelope, on_secret)
+        } else {
+            SecretFileParts::default()
         };
-        let Some(edited) = Walk::redact(self.redactor, line, &concealment, witness) else {
+        let Some(edited) = JsonRedactor::redact(self.redactor, line, &secret_file_parts, on_secret)
+        else {
             return Ok(None);
         };
         let clean = edited.map_or(Cow::Borrowed(line), Cow::Owned);
-        let is_header = envelope.type_name.tag() == "session.imported";
-        Ok(Some(is_header.then(|| flagged(&clean)).flatten().map_or(clean, Cow::Owned)))
+        if envelope.type_name.tag() == "session.imported"
+            && let Some(header) = with_redacted_flag(&clean)
+        {
+            return Ok(Some(Cow::Owned(header)));
+        }
+        Ok(Some(clean))
     }
 
-    fn concealment(
+    fn secret_file_parts(
         &mut self,
         line: &str,
         envelope: &Envelope<'_>,
-        witness: Witness<'_>,
-    ) -> Concealment {
+        on_secret: OnSecret<'_>,
+    ) -> SecretFileParts {
         let type_name = envelope.type_name.tag();
         let session = envelope.session_id.tag();
         if !is_event_type(type_name) || !envelope.data.is_present() {
-            return Concealment {
+            return SecretFileParts {
                 is_unknown_record: self.row_touches(session, line),
                 parts: Vec::new(),
             };
@@ -152,7 +163,7 @@ impl<'r> StreamRedactor<'r> {
         let is_secret = secret_path.is_some()
             || match type_name {
                 "tool.call" => envelope.data.parse::<ToolCall>().map_or_else(
-                    || files::arguments_touch(envelope.data.json()),
+                    || secret_files::arguments_touch(envelope.data.json()),
                     |call| touches_secret_file(&call),
                 ),
                 "tool.result" => self.is_secret_call(session, parts.call_id.tag()),
@@ -164,14 +175,16 @@ impl<'r> StreamRedactor<'r> {
             secret.extend([parts.edits, parts.diff, parts.chunks]);
         }
         if is_secret && type_name == "tool.call" {
-            self.remember(session, parts.call_id.tag());
+            self.mark_secret_call(session, parts.call_id.tag());
             let text = [parts.command, parts.arguments].into_iter().find(|part| part.is_present());
             let text = text.and_then(Field::content).unwrap_or_default();
-            let named =
-                || files::first_secret_file(&text.plain()).map(|path| Cow::Owned(path.to_owned()));
-            witness(SECRET_FILE, &secret_path.or_else(named).unwrap_or_default());
+            let named = || {
+                secret_files::first_secret_file(&text.plain())
+                    .map(|path| Cow::Owned(path.to_owned()))
+            };
+            on_secret(SECRET_FILE, &secret_path.or_else(named).unwrap_or_default());
         }
-        // One row can give several events, and each carries all of it.
+        // One source row can produce several events, and each carries the whole row in `raw`.
         if is_secret || self.row_touches(session, parts.raw.json()) {
             secret.push(parts.raw);
         }
@@ -179,28 +192,28 @@ impl<'r> StreamRedactor<'r> {
             self.secret_calls.remove(session);
         }
         let present = secret.into_iter().filter(|part| part.is_present());
-        Concealment {
-            parts: present.map(|part| place(line, part.json())).collect(),
+        SecretFileParts {
+            parts: present.map(|part| range_of(line, part.json())).collect(),
             is_unknown_record: false,
         }
     }
 
-    /// Whether an agent's own row is about a secret file, or about a call that was.
+    /// Whether a row in an agent's own format touches a secret file, or answers a call that did.
     fn row_touches(&mut self, session: &str, row: &str) -> bool {
         let ids = |keys: [&'static str; 2]| {
-            files::members(row)
+            secret_files::string_members(row)
                 .filter(move |(key, _)| keys.contains(key))
                 .map(|(_, id)| id.trim_matches('"'))
         };
-        if files::arguments_touch(row) {
-            ids(["id", "call_id"]).for_each(|id| self.remember(session, id));
+        if secret_files::arguments_touch(row) {
+            ids(["id", "call_id"]).for_each(|id| self.mark_secret_call(session, id));
             return true;
         }
         !self.secret_calls.is_empty()
             && ids(["tool_use_id", "call_id"]).any(|id| self.is_secret_call(session, id))
     }
 
-    fn remember(&mut self, session: &str, call_id: &str) {
+    fn mark_secret_call(&mut self, session: &str, call_id: &str) {
         self.secret_calls.entry(session.to_owned()).or_default().insert(call_id.to_owned());
     }
 
@@ -209,27 +222,28 @@ impl<'r> StreamRedactor<'r> {
     }
 }
 
-/// The type of an event that starts and ends as daybook writes one, which saves parsing it.
+/// The type of an event that starts and ends exactly as daybook writes one. This avoids parsing the
+/// line.
 fn own_event_type(line: &str) -> Option<&str> {
     let (name, rest) = line.strip_prefix("{\"type\":\"")?.split_once('"')?;
     (rest.starts_with(",\"schemaVersion\":1,") && rest.ends_with('}')).then_some(name)
 }
 
-/// Where a slice of a line is in it.
-fn place(line: &str, slice: &str) -> Range<usize> {
+/// The range that `slice` occupies in `line`, which it must be borrowed from.
+fn range_of(line: &str, slice: &str) -> Range<usize> {
     let start = slice.as_ptr().addr() - line.as_ptr().addr();
     start..start + slice.len()
 }
 
-/// A header with `data.redacted` set, unless it has that already.
-fn flagged(header: &str) -> Option<String> {
+/// The header with `data.redacted` set, or `None` if it is set already.
+fn with_redacted_flag(header: &str) -> Option<String> {
     let data = Envelope::of(header).data;
     let fields: HashMap<String, &serde_json::value::RawValue> = data.parse()?;
     let (old, new) = match fields.get("redacted") {
         Some(flag) if flag.get() == "true" => return None,
-        Some(flag) => (place(header, flag.get()), "true"),
+        Some(flag) => (range_of(header, flag.get()), "true"),
         None => {
-            let brace = place(header, data.json()).end - 1;
+            let brace = range_of(header, data.json()).end - 1;
             (
                 brace..brace,
                 if fields.is_empty() { "\"redacted\":true" } else { ",\"redacted\":true" },

@@ -1,80 +1,83 @@
-//! Telling a secret from the code, references and placeholders that stand where one could.
+//! Decides whether a value is a secret, or is code, a reference or a placeholder.
 
 use super::bytes::*;
-use super::names::Meaning;
+use super::names::NameKind;
 
 /// How a value is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub(crate) enum ValueSyntax {
     /// It can only be text: it is quoted, or in a URL or a shell assignment.
     Literal,
-    /// Unquoted, and all that is left of a `name: value` line.
+    /// Unquoted, and the whole rest of a `name: value` line.
     Setting,
-    /// Unquoted, where code or prose could be.
-    Loose,
+    /// Unquoted, in a position where it may be code or prose.
+    MaybeCode,
 }
 
-/// How much of a value decides whether it is a secret.
-pub const JUDGED: usize = 256;
+/// Only this much of a value is examined to decide whether it is a secret.
+pub(crate) const EXAMINED_BYTES: usize = 256;
 
-const NO_VALUE: &str = "null nil none undefined true false yes no on off empty unset required \
+const PLACEHOLDER_WORDS: &str = "null nil none undefined true false yes no on off empty unset required \
     optional string str text password passwd pass pwd secret token key value todo tbd n/a hidden \
     masked omitted changeme change-me change_me example default auto include omit same-origin \
     read write inherit enabled disabled";
-const TYPES: &str = "bytes byte bool boolean int integer number any unknown object varchar char \
+const TYPE_AND_STATUS_WORDS: &str = "bytes byte bool boolean int integer number any unknown object varchar char \
     u128 i128 uint uint8 uint16 uint32 uint64 int16 int32 int64 float32 float64 base64 sha256 sha512 error \
     ok failed invalid incorrect missing expired set";
 const SECRET_WORDS: [&str; 6] = ["pass", "pwd", "secret", "token", "key", "credential"];
 
-pub fn is_secret(meaning: Meaning, value: &[u8], form: Form) -> bool {
-    let value = within(value, 0, JUDGED);
-    could_be_secret(meaning, value, form) && !is_placeholder(value) && !is_location(value)
+pub(crate) fn is_secret(name_kind: NameKind, value: &[u8], syntax: ValueSyntax) -> bool {
+    let value = within(value, 0, EXAMINED_BYTES);
+    could_be_secret(name_kind, value, syntax) && !is_placeholder(value) && !is_location(value)
 }
 
-fn could_be_secret(meaning: Meaning, value: &[u8], form: Form) -> bool {
+fn could_be_secret(name_kind: NameKind, value: &[u8], syntax: ValueSyntax) -> bool {
     let has_space = value.contains(&b' ');
-    if form != Form::Literal && (has_space || is_code(value)) {
+    if syntax != ValueSyntax::Literal && (has_space || is_code(value)) {
         return false;
     }
     let has_digit = value.iter().any(u8::is_ascii_digit);
     let is_mixed = has_digit && value.iter().any(u8::is_ascii_alphabetic);
-    match (meaning, form) {
+    match (name_kind, syntax) {
         // A count, as in `PASS=0`.
         _ if value.len() < 4 && has_digit && !is_mixed => false,
         // With spaces and a word such as "password" in it, it is a label or a message.
-        (Meaning::Password, Form::Literal) => !(has_space && !has_digit && is_message(value)),
-        (Meaning::Password, _) if value.len() < 4 => false,
-        (Meaning::Password, _) => {
+        (NameKind::Password, ValueSyntax::Literal) => {
+            !(has_space && !has_digit && is_message(value))
+        }
+        (NameKind::Password, _) if value.len() < 4 => false,
+        (NameKind::Password, _) => {
             let has_symbol = value[1..].iter().any(|next| b"@!#$%^&*".contains(next));
-            let is_plain = form == Form::Setting && value.len() >= 6 && !is_type_or_variable(value);
+            let is_plain =
+                syntax == ValueSyntax::Setting && value.len() >= 6 && !is_type_or_variable(value);
             has_digit || has_symbol || is_plain || is_random(value)
         }
         _ if has_space || !value.is_ascii() => false,
-        (Meaning::Doubtful | Meaning::Cookie, _) => {
+        (NameKind::Ambiguous | NameKind::Cookie, _) => {
             value.len() >= 8
                 && (is_random(value) || (is_mixed && value.len() >= 12 && !has_words(value)))
         }
-        (_, Form::Literal) => {
+        (_, ValueSyntax::Literal) => {
             value.len() >= 6 && (has_digit || is_random(value) || !is_label(value))
         }
         _ => value.len() >= 6 && (is_mixed || is_random(value)),
     }
 }
 
-/// Whether a value only stands for a secret.
-pub fn is_placeholder(value: &[u8]) -> bool {
-    let is_told = |word| contains(value, word);
-    let is_invitation =
+/// Whether a value is a stand-in for a secret.
+pub(crate) fn is_placeholder(value: &[u8]) -> bool {
+    let mentions = |word| contains(value, word);
+    let is_instruction =
         has_at(value, 0, "your") || ends_with(value, "here") || has_at(value, 0, "replace");
     (value.len() < 8 && !value.iter().any(u8::is_ascii_alphanumeric))
-        || is_one_of(value, NO_VALUE)
+        || is_one_of(value, PLACEHOLDER_WORDS)
         || is_reference(value)
-        || is_filler(value)
-        || is_told("redacted")
-        || is_told("placeholder")
-        || is_told("-your-")
-        || is_told("_your_")
-        || (is_invitation && !is_random(value))
+        || is_masked(value)
+        || mentions("redacted")
+        || mentions("placeholder")
+        || mentions("-your-")
+        || mentions("_your_")
+        || (is_instruction && !is_random(value))
 }
 
 /// A variable, a template field, or an entry in a password manager.
@@ -103,7 +106,7 @@ fn is_reference(value: &[u8]) -> bool {
 }
 
 /// A run of `x` or `*`, or a value cut short with an ellipsis.
-pub fn is_filler(value: &[u8]) -> bool {
+pub(crate) fn is_masked(value: &[u8]) -> bool {
     let has_run = |length, filler: u8| {
         value.windows(length).any(|run| run.iter().all(|next| next.eq_ignore_ascii_case(&filler)))
     };
@@ -126,15 +129,16 @@ fn is_location(value: &[u8]) -> bool {
         || has_at(value, 0, "https://")
 }
 
-/// Whether the classes of its characters change more often than they do in words and numbers.
-pub fn is_random(value: &[u8]) -> bool {
+/// Whether the value switches between lower case, upper case and digits more often than words and
+/// numbers do.
+pub(crate) fn is_random(value: &[u8]) -> bool {
     let mut changes = 0;
     for (at, pair) in value.windows(2).enumerate() {
         let (first, second) = (pair[0], pair[1]);
-        let starts_hump =
+        let starts_camel_word =
             byte(value, at + 2).is_ascii_lowercase() && byte(value, at + 3).is_ascii_lowercase();
         let is_change = match (first, second) {
-            (b'a'..=b'z', b'A'..=b'Z') => !starts_hump,
+            (b'a'..=b'z', b'A'..=b'Z') => !starts_camel_word,
             (b'0'..=b'9', _) => second.is_ascii_alphabetic(),
             (_, b'0'..=b'9') => first.is_ascii_alphabetic(),
             _ => false,
@@ -144,7 +148,7 @@ pub fn is_random(value: &[u8]) -> bool {
     changes >= 3 && changes * 9 >= value.len()
 }
 
-/// Whether most of a value is in words that punctuation sets apart.
+/// Whether at least half of a value is words, separated by punctuation.
 fn has_words(value: &[u8]) -> bool {
     let words = value.split(|next| !next.is_ascii_alphanumeric());
     let is_lower = |word: &&[u8]| word.len() >= 3 && word[1..].iter().all(u8::is_ascii_lowercase);
@@ -191,7 +195,9 @@ fn is_code(value: &[u8]) -> bool {
             let stem = &name[..run_start(name, name.len(), 2, |next| next.is_ascii_digit())];
             let is_variable = SECRET_WORDS.iter().any(|word| ends_with(stem, word))
                 || ends_with(stem, "password");
-            is_one_of(name, TYPES) || is_variable || (start > 0 && !is_random(value))
+            is_one_of(name, TYPE_AND_STATUS_WORDS)
+                || is_variable
+                || (start > 0 && !is_random(value))
         }
         [b'.', b'0'..=b'9', b'0'..=b'9', ..] => false,
         [b'(' | b'[' | b'{' | b'<' | b'.' | b',' | b'|', ..]

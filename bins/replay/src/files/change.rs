@@ -1,57 +1,64 @@
-//! Applying a `file.change` event.
+//! Applies a `file.change` event to the tree.
 
 use records::event::{FileChange, FileOp};
 
-use super::checkpoint::{self, ENDINGS_HIDDEN, Part, disagree};
+use super::checkpoint::{self, ENDINGS_HIDDEN, Excerpt, halt_if_strict};
 use super::text::{self, Changed, Encoding, Endings, Text};
-use super::tree::{Reason, State, Tree};
-use super::{Flow, Strictness, patch};
+use super::tree::{FileState, Reason, Tree};
+use super::{StepResult, Strictness, patch};
 use crate::paths::Roots;
 
-const WRITTEN: &str = "the log holds all that was written to it";
+const FULLY_RECORDED: &str = "the log holds all that was written to it";
 
-pub fn apply(tree: &mut Tree<'_>, roots: &Roots, change: &FileChange) -> Flow<()> {
+pub fn apply(tree: &mut Tree<'_>, roots: &Roots, change: &FileChange) -> StepResult<()> {
     let to = change.to.as_deref().and_then(|to| roots.file(to));
     let Some(path) = roots.file(&change.path) else {
         if let Some(to) = to {
-            tree.change(&to, State::Missing, "moved in from outside the project".into(), None);
+            tree.change(&to, FileState::Missing, "moved in from outside the project".into(), None);
         }
         return Ok(());
     };
     let is_first = !tree.files.contains_key(&path);
-    if let Some(before) = change.before.as_ref().filter(|_| !change.created) {
-        checkpoint::whole(tree, &path, &before.text())?;
+    if !change.created
+        && let Some(before) = &change.before
+    {
+        checkpoint::check_text(tree, &path, &before.text())?;
     }
     match change.op {
         FileOp::Write => write(tree, &path, change)?,
         FileOp::Edit | FileOp::Patch => edit(tree, &path, change)?,
         FileOp::Move => rename(tree, &path, to.as_deref()),
-        FileOp::Delete => tree.change(&path, State::Deleted, "a session deleted it".into(), None),
-        _ => see(tree, &path, change)?,
+        FileOp::Delete => {
+            tree.change(&path, FileState::Deleted, "a session deleted it".into(), None)
+        }
+        _ => check_read(tree, &path, change)?,
     }
     if change.uncertain {
-        tree.doubt(&path, &"it was changed in a way that the log does not fully show".into());
+        tree.mark_uncertain(
+            &path,
+            &"it was changed in a way that the log does not fully show".into(),
+        );
     }
-    if let Some(entry) = tree.files.get_mut(&path) {
-        entry.is_inherited |= is_first && change.op != FileOp::Write;
+    if let Some(tracked) = tree.files.get_mut(&path) {
+        tracked.is_preexisting |= is_first && change.op != FileOp::Write;
     }
     Ok(())
 }
 
-fn see(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> Flow<()> {
+fn check_read(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepResult<()> {
     if let Some(bytes) = change.hex.as_deref().and_then(from_hex) {
-        return checkpoint::bytes(tree, path, &bytes);
+        return checkpoint::check_bytes(tree, path, &bytes);
     }
     let number = |number: u64| u32::try_from(number).ok().map(|number| number as usize);
     match (change.content.as_ref().map(|content| content.text()), change.start_line.map(number)) {
-        _ if change.absent => checkpoint::absent(tree, path),
-        (None, _) | (_, Some(None)) => checkpoint::exists(tree, path),
-        (Some(text), None) if change.exact => checkpoint::bytes(tree, path, text.as_bytes()),
-        (Some(text), None) => checkpoint::whole(tree, path, &text),
+        _ if change.absent => checkpoint::check_absent(tree, path),
+        (None, _) | (_, Some(None)) => checkpoint::check_exists(tree, path),
+        (Some(text), None) if change.exact => checkpoint::check_bytes(tree, path, text.as_bytes()),
+        (Some(text), None) => checkpoint::check_text(tree, path, &text),
         (Some(text), Some(Some(start))) => {
             let (at, total) = (start.saturating_sub(1), change.total_lines.and_then(number));
             let is_last = change.at_end || total == Some(at + text.lines().count());
-            checkpoint::part(tree, path, &Part { at, text: &text, is_last, total })
+            checkpoint::check_excerpt(tree, path, &Excerpt { at, text: &text, is_last, total })
         }
     }
 }
@@ -61,9 +68,9 @@ fn from_hex(hex: &str) -> Option<Vec<u8>> {
     (0..hex.len()).step_by(2).map(byte).collect()
 }
 
-fn write(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> Flow<()> {
+fn write(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepResult<()> {
     let Some(content) = change.content.as_ref().map(|content| content.text()) else {
-        return Ok(tree.outdate(path, "it was written, but the log lacks the text".into())?);
+        return Ok(tree.mark_outdated(path, "it was written, but the log lacks the text".into())?);
     };
     let (mut bytes, mut is_exact) = (content.as_bytes().to_vec(), change.exact);
     if change.keeps_endings {
@@ -74,10 +81,10 @@ fn write(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> Flow<()> {
         let recorded = change.before.iter().chain(&change.diff);
         let had_crlf = recorded.into_iter().any(|text| text.text().contains("\r\n"));
         let content = if had_crlf { text::with_crlf(&content).into() } else { content };
-        bytes = old.unwrap_or_default().restyle(&content).encode();
+        bytes = old.unwrap_or_default().with_same_format(&content).encode();
     }
     let doubt = (!is_exact).then(|| ENDINGS_HIDDEN.into());
-    Ok(tree.write(path, &bytes, WRITTEN.into(), doubt)?)
+    Ok(tree.write(path, &bytes, FULLY_RECORDED.into(), doubt)?)
 }
 
 /// A text after an edit or a patch. `None` if the change does not fit it.
@@ -90,7 +97,7 @@ pub fn applied(body: &str, change: &FileChange) -> Option<Changed> {
     }
 }
 
-/// Each old text and what took its place.
+/// Each replaced text, paired with its replacement.
 pub fn replacements(change: &FileChange) -> Vec<(String, String)> {
     let hunks = match (&change.diff, &change.chunks) {
         _ if !change.edits.is_empty() => {
@@ -104,16 +111,18 @@ pub fn replacements(change: &FileChange) -> Vec<(String, String)> {
     hunks.into_iter().map(|hunk| (hunk.old.concat(), hunk.new.concat())).collect()
 }
 
-fn edit(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> Flow<()> {
+fn edit(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepResult<()> {
     let creates = change.edits.first().is_some_and(|edit| edit.old.text().is_empty());
-    let blank = || ((creates || change.created) && !tree.exists(path)).then(Text::default);
-    let known = tree.text(path)?.or_else(blank);
+    let mut known = tree.text(path)?;
+    if (creates || change.created) && !tree.exists(path) {
+        known = Some(Text::default());
+    }
     let result = known.as_ref().and_then(|known| edited(known, change));
     let Some((text, is_sure)) = result else {
         if change.content.is_some() {
             return write(tree, path, change);
         }
-        return edit_blindly(tree, path, change);
+        return edit_fragments(tree, path, change);
     };
     let after = change.content.as_ref().map(|content| content.text());
     let is_as_recorded = match (&after, &change.diff) {
@@ -122,44 +131,60 @@ fn edit(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> Flow<()> {
         _ => true,
     };
     if !is_as_recorded {
-        disagree(tree, path, Strictness::Everything, "is not as the log shows it after an edit")?;
+        halt_if_strict(
+            tree,
+            path,
+            Strictness::Everything,
+            "differs from the recorded result of an edit",
+        )?;
     }
     if after.is_some() && (change.exact || !is_as_recorded) {
         return write(tree, path, change);
     }
     let doubt: Option<Reason> = match tree.doubt_of(path) {
-        _ if !is_as_recorded => Some("it changed unseen: an edit's diff does not fit it".into()),
-        None if !is_sure => Some("the log does not settle every byte that an edit left".into()),
+        _ if !is_as_recorded => {
+            Some("it has an unrecorded change: an edit's diff does not match it".into())
+        }
+        None if !is_sure => {
+            Some("the log does not determine every byte of an edit's result".into())
+        }
         doubt => doubt,
     };
-    Ok(tree.write(path, &text.encode(), WRITTEN.into(), doubt)?)
+    Ok(tree.write(path, &text.encode(), FULLY_RECORDED.into(), doubt)?)
 }
 
 fn edited(known: &Text, change: &FileChange) -> Option<(Text, bool)> {
     let keeps_encoding = match known.encoding {
         Encoding::Utf8 => true,
         Encoding::Unknown => false,
-        Encoding::Utf8WithMark | Encoding::Utf16 => change.keeps_endings || change.exact,
+        Encoding::Utf8WithBom | Encoding::Utf16 => change.keeps_endings || change.exact,
     };
     if let Some(Changed { body, is_sure }) = applied(&known.body, change) {
         return Some((Text { body, encoding: known.encoding }, is_sure && keeps_encoding));
     }
-    // The change may spell out the byte order mark.
+    // The change may include the byte order mark in its text.
     let Changed { body, is_sure } = applied(&String::from_utf8(known.encode()).ok()?, change)?;
     Some((Text::decode(body.as_bytes()), is_sure && text::endings(&body) == Endings::Lf))
 }
 
-/// Keeps what can be kept of an edit to a text that is not known.
-fn edit_blindly(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> Flow<()> {
-    disagree(tree, path, Strictness::Everything, "does not have the text that an edit replaces")?;
-    let source = match tree.files.get(path).map(|entry| (&entry.state, &entry.source)) {
-        Some((State::Whole(_), _)) => "it changed unseen, and a later edit does not fit it".into(),
-        Some((State::Partial(_), source)) => source.clone(),
+/// Applies an edit to the fragments of a file whose whole text is not known.
+fn edit_fragments(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepResult<()> {
+    halt_if_strict(
+        tree,
+        path,
+        Strictness::Everything,
+        "does not have the text that an edit replaces",
+    )?;
+    let source = match tree.files.get(path).map(|tracked| (&tracked.state, &tracked.source)) {
+        Some((FileState::Whole(_), _)) => {
+            "it has an unrecorded change, and a later edit does not apply to it".into()
+        }
+        Some((FileState::Partial(_), source)) => source.clone(),
         _ => "it was edited, but never seen whole; --base can supply the rest".into(),
     };
-    let mut pieces = tree.pieces(path)?;
-    pieces.apply(change);
-    let state = tree.partial(&pieces)?;
+    let mut fragments = tree.fragments(path)?;
+    fragments.apply(change);
+    let state = tree.partial(&fragments)?;
     tree.change(path, state, source, None);
     Ok(replacements(change).iter().try_for_each(|pair| tree.note_replacement(path, pair))?)
 }
@@ -172,10 +197,15 @@ fn rename(tree: &mut Tree<'_>, from: &str, to: Option<&str>) {
             format!("moved to {to}").into()
         }
         Some(to) => {
-            tree.change(to, State::Missing, format!("moved from {from}, unseen").into(), None);
+            tree.change(
+                to,
+                FileState::Missing,
+                format!("moved from {from}, whose text is not in the log").into(),
+                None,
+            );
             format!("moved to {to}").into()
         }
         None => "moved out of the project".into(),
     };
-    tree.change(from, State::Deleted, source, None);
+    tree.change(from, FileState::Deleted, source, None);
 }

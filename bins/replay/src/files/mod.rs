@@ -2,8 +2,8 @@
 
 pub mod change;
 pub mod checkpoint;
+pub mod fragments;
 pub mod patch;
-pub mod pieces;
 pub mod text;
 pub mod tree;
 
@@ -12,26 +12,26 @@ use base::error::Error;
 /// Why a step ended early.
 #[derive(Debug)]
 pub enum Stop {
-    /// The replay cannot honestly go on. The person can mend the cause and resume.
+    /// The replay cannot continue correctly. The user can fix the cause and resume.
     Halt(String),
-    Fault(Error),
+    Error(Error),
 }
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
-        Self::Fault(error)
+        Self::Error(error)
     }
 }
 
-pub type Flow<T> = Result<T, Stop>;
+pub type StepResult<T> = Result<T, Stop>;
 
-/// What halts a replay.
+/// Which mismatches between the tree and the log halt a replay.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Strictness {
     #[default]
     Lenient,
-    /// A read or a recorded original that disagrees. Backups still heal.
+    /// A mismatch with a read, or with an edit's recorded original. Backups still correct the tree.
     Reads,
-    /// Anything that disagrees.
+    /// Any mismatch.
     Everything,
 }

@@ -2,7 +2,7 @@
 
 use super::text::{Changed, Endings, endings, visible, with_crlf};
 
-/// Lines to replace. Each has its newline, if the file has it.
+/// Lines to replace. Each keeps its newline, if it has one in the file.
 #[derive(Debug, Default)]
 pub struct Hunk {
     /// Where the old and the new lines start, from 0.
@@ -10,7 +10,7 @@ pub struct Hunk {
     pub new_at: usize,
     pub old: Vec<String>,
     pub new: Vec<String>,
-    /// For a chunk: lines that come before it, in order.
+    /// For an `apply_patch` chunk: the `@@` lines, which must occur before it, in order.
     anchors: Vec<String>,
     is_at_end: bool,
 }
@@ -56,7 +56,7 @@ fn header(line: &str) -> Option<[(usize, usize); 2]> {
         let (start, size) = text.split_once(',').unwrap_or((text, "1"));
         let (start, size) =
             (start.parse::<u32>().ok()? as usize, size.parse::<u32>().ok()? as usize);
-        // An empty side names the line before it.
+        // An empty side gives the number of the line before it.
         Some((if size == 0 { start } else { start.saturating_sub(1) }, size))
     };
     Some([range(old)?, range(new)?])
@@ -98,10 +98,12 @@ fn apply_hunks(body: &str, hunks: &[Hunk]) -> Option<Changed> {
     let (mut changed, mut done) = (Changed { body: String::new(), is_sure: true }, 0);
     for hunk in hunks {
         let fits =
-            |at: &usize| lines.get(*at..at + hunk.old.len()).is_some_and(|it| it == hunk.old);
-        let at = Some(hunk.old_at).filter(|at| *at >= done && fits(at)).or_else(|| {
-            (done..=lines.len()).filter(fits).min_by_key(|at| at.abs_diff(hunk.old_at))
-        })?;
+            |at: &usize| lines.get(*at..at + hunk.old.len()).is_some_and(|found| found == hunk.old);
+        let at = if hunk.old_at >= done && fits(&hunk.old_at) {
+            hunk.old_at
+        } else {
+            (done..=lines.len()).filter(fits).min_by_key(|at| at.abs_diff(hunk.old_at))?
+        };
         changed.is_sure &= at == hunk.old_at;
         changed.body.extend(lines[done..at].iter().copied());
         changed.body.extend(hunk.new.iter().map(String::as_str));
@@ -114,11 +116,12 @@ fn apply_hunks(body: &str, hunks: &[Hunk]) -> Option<Changed> {
 /// Whether a text has a diff's new lines in their places. White space is not compared, since
 /// a diff that only illustrates may have had its tabs expanded.
 pub fn shows(body: &str, diff: &str) -> bool {
-    let ink = |line: &str| line.replace(|c: char| c.is_whitespace() || c == '\u{feff}', "");
+    let without_spaces =
+        |line: &str| line.replace(|c: char| c.is_whitespace() || c == '\u{feff}', "");
     let lines: Vec<&str> = body.lines().collect();
     hunks(diff).iter().all(|hunk| {
         let mut pairs = hunk.new.iter().zip(hunk.new_at..);
-        pairs.all(|(line, at)| ink(line) == ink(lines.get(at).unwrap_or(&"")))
+        pairs.all(|(line, at)| without_spaces(line) == without_spaces(lines.get(at).unwrap_or(&"")))
     })
 }
 
@@ -134,7 +137,7 @@ pub fn apply_chunks(body: &str, text: &str) -> Option<Changed> {
     for mut chunk in chunks(text) {
         let mut from = done;
         for anchor in &chunk.anchors {
-            from = seek(&lines, std::slice::from_ref(anchor), from, false)?.0 + 1;
+            from = find_lines(&lines, std::slice::from_ref(anchor), from, false)?.0 + 1;
         }
         if chunk.old.is_empty() {
             // Before a blank last line, some versions insert and others append.
@@ -142,13 +145,15 @@ pub fn apply_chunks(body: &str, text: &str) -> Option<Changed> {
             appended.extend(chunk.new);
             continue;
         }
-        let (at, is_literal) = seek(&lines, &chunk.old, from, chunk.is_at_end).or_else(|| {
-            // A blank last line may stand for the file's final newline.
-            chunk.old.pop_if(|line| line == "\n")?;
-            chunk.new.pop_if(|line| line == "\n");
-            seek(&lines, &chunk.old, from, chunk.is_at_end)
-        })?;
-        // Versions differ on whose spelling of a loosely matched context line stays.
+        let (at, is_literal) =
+            find_lines(&lines, &chunk.old, from, chunk.is_at_end).or_else(|| {
+                // A blank last line may represent the file's final newline.
+                chunk.old.pop_if(|line| line == "\n")?;
+                chunk.new.pop_if(|line| line == "\n");
+                find_lines(&lines, &chunk.old, from, chunk.is_at_end)
+            })?;
+        // Versions of `apply_patch` differ on whether a loosely matched context line keeps the
+        // file's text or takes the patch's.
         let is_rewritten = |(old, line): (&String, &&str)| old != line && chunk.new.contains(old);
         is_sure &= is_literal || !chunk.old.iter().zip(&lines[at..]).any(is_rewritten);
         result.extend(lines[done..at].iter().copied());
@@ -163,9 +168,15 @@ pub fn apply_chunks(body: &str, text: &str) -> Option<Changed> {
     Some(Changed { body, is_sure })
 }
 
-/// Where some lines are, and whether they are there letter for letter.
-fn seek(lines: &[&str], wanted: &[String], from: usize, at_end: bool) -> Option<(usize, bool)> {
-    let likenesses: [fn(&str, &str) -> bool; 4] = [
+/// Finds some lines, trying looser comparisons in turn. Returns their index, and whether they
+/// matched exactly.
+fn find_lines(
+    lines: &[&str],
+    wanted: &[String],
+    from: usize,
+    at_end: bool,
+) -> Option<(usize, bool)> {
+    let comparisons: [fn(&str, &str) -> bool; 4] = [
         |a, b| a == b,
         |a, b| a.trim_end() == b.trim_end(),
         |a, b| a.trim() == b.trim(),
@@ -173,8 +184,8 @@ fn seek(lines: &[&str], wanted: &[String], from: usize, at_end: bool) -> Option<
     ];
     let last = lines.len().checked_sub(wanted.len())?;
     let first = if at_end { last.max(from) } else { from };
-    likenesses.iter().zip(0..).find_map(|(is_like, rank)| {
-        let fits = |&at: &usize| wanted.iter().zip(&lines[at..]).all(|(a, b)| is_like(a, b));
+    comparisons.iter().zip(0..).find_map(|(is_equal, rank)| {
+        let fits = |&at: &usize| wanted.iter().zip(&lines[at..]).all(|(a, b)| is_equal(a, b));
         Some(((first..=last).find(fits)?, rank == 0))
     })
 }

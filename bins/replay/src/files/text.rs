@@ -4,15 +4,15 @@ use std::borrow::Cow;
 
 use records::event::FileChange;
 
-const MARK: char = '\u{feff}';
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Encoding {
     #[default]
     Utf8,
-    Utf8WithMark,
+    Utf8WithBom,
     Utf16,
-    /// Not text in any of these, so that decoding lost bytes.
+    /// Not valid in any of these encodings, so decoding lost bytes.
     Unknown,
 }
 
@@ -40,8 +40,8 @@ impl Text {
         }
         match String::from_utf8_lossy(bytes) {
             Cow::Owned(body) => Self { body, encoding: Encoding::Unknown },
-            Cow::Borrowed(text) => match text.strip_prefix(MARK) {
-                Some(body) => Self { body: body.to_owned(), encoding: Encoding::Utf8WithMark },
+            Cow::Borrowed(text) => match text.strip_prefix(BYTE_ORDER_MARK) {
+                Some(body) => Self { body: body.to_owned(), encoding: Encoding::Utf8WithBom },
                 None => Self { body: text.to_owned(), encoding: Encoding::Utf8 },
             },
         }
@@ -50,35 +50,35 @@ impl Text {
     pub fn encode(&self) -> Vec<u8> {
         match self.encoding {
             Encoding::Utf8 | Encoding::Unknown => self.body.clone().into_bytes(),
-            Encoding::Utf8WithMark => format!("{MARK}{}", self.body).into_bytes(),
+            Encoding::Utf8WithBom => format!("{BYTE_ORDER_MARK}{}", self.body).into_bytes(),
             Encoding::Utf16 => {
-                let units = [MARK as u16].into_iter().chain(self.body.encode_utf16());
+                let units = [BYTE_ORDER_MARK as u16].into_iter().chain(self.body.encode_utf16());
                 units.flat_map(u16::to_le_bytes).collect()
             }
         }
     }
 
-    /// Whether a tool that hides line endings and marks would show every byte of it.
+    /// Whether a tool that hides line endings and byte order marks would still show every byte.
     pub fn is_plain(&self) -> bool {
         self.encoding == Encoding::Utf8 && !self.body.contains('\r')
     }
 
     /// Another text, with the line endings and the encoding of this one.
-    pub fn restyle(&self, text: &str) -> Self {
+    pub fn with_same_format(&self, text: &str) -> Self {
         let mut new = Self::decode(text.as_bytes());
         if endings(&self.body) == Endings::Crlf {
             new.body = with_crlf(&new.body);
         }
-        if matches!(self.encoding, Encoding::Utf8WithMark | Encoding::Utf16) {
+        if matches!(self.encoding, Encoding::Utf8WithBom | Encoding::Utf16) {
             new.encoding = self.encoding;
         }
         new
     }
 }
 
-/// Text as such a tool shows it.
+/// The text as an agent's tools show it: without a byte order mark or CRLF.
 pub fn visible(text: &str) -> String {
-    text.trim_start_matches(MARK).replace("\r\n", "\n")
+    text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n")
 }
 
 pub fn with_crlf(text: &str) -> String {
@@ -97,11 +97,11 @@ pub fn endings(text: &str) -> Endings {
 #[derive(Debug, PartialEq)]
 pub struct Changed {
     pub body: String,
-    /// Whether the tool can only have made these very bytes of the old ones.
+    /// Whether these are the only bytes that the tool could have produced.
     pub is_sure: bool,
 }
 
-/// Makes a change's replacements. `None` if the text of one is not there.
+/// Applies a change's replacements. `None` if the old text of one is missing.
 pub fn edit(body: &str, change: &FileChange) -> Option<Changed> {
     let mut changed = Changed { body: body.to_owned(), is_sure: true };
     for edit in &change.edits {
@@ -136,7 +136,8 @@ pub fn edit(body: &str, change: &FileChange) -> Option<Changed> {
         if edit.all {
             *body = body.replace(&old, &new);
         } else {
-            // Tools refuse a text that occurs twice, so the real file had it once.
+            // Tools refuse to replace text that occurs twice. If it does here, this copy differs
+            // from the real file.
             changed.is_sure &= body.rfind(&old) == Some(first);
             body.replace_range(first..first + old.len(), &new);
         }

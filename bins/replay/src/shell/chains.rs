@@ -1,123 +1,135 @@
-//! Which commands of a script ran, as far as its one status and its output can tell.
+//! Works out which commands of a script ran, from the call's one exit status and its output.
 
 use base::shell::{Chain, Command, Join, Redirect, Script};
 
-use super::outcome::{Certainty, Ending, MOST_COMPLAINTS};
-use super::{Printed, Shell};
-use crate::files::Flow;
+use super::outcome::{CallStatus, Certainty, MAX_ERROR_LINES};
+use super::{Shell, Stdout};
+use crate::files::StepResult;
 
 impl Shell<'_, '_> {
-    /// Gives what the script printed, if that is known.
+    /// Returns what the script printed, if that is known.
     pub(super) fn script(
         &mut self,
         script: &Script,
-        ending: Ending,
-        most: Certainty,
-    ) -> Flow<Option<Printed>> {
-        let mut printed = Some(Printed::default());
+        call_status: CallStatus,
+        limit: Certainty,
+    ) -> StepResult<Option<Stdout>> {
+        let mut printed = Some(Stdout::default());
         // After `set -e` or an `exit`, a failure may have ended the script anywhere.
         let may_stop = self.call.command.contains("set -e") || self.call.command.contains("exit");
-        let mut most = most;
+        let mut limit = limit;
         for (chain, left) in script.iter().zip((0..script.len()).rev()) {
             let is_last = left == 0 && !chain.in_background;
-            let next = self.chain(chain, if is_last { ending } else { Ending::Returned }, most)?;
+            let next =
+                self.chain(chain, if is_last { call_status } else { CallStatus::Returned }, limit)?;
             printed = printed.zip(next).map(|(mut all, next)| {
                 all.bytes.extend(next.bytes);
                 all.sources.extend(next.sources);
-                Printed { doubt: all.doubt.or(next.doubt), ..all }
+                Stdout { doubt: all.doubt.or(next.doubt), ..all }
             });
-            let may_have_failed = !self.is_dependable || !self.complaints.is_empty();
-            if may_stop && may_have_failed && self.call.ending != Ending::Succeeded {
-                most = most.min(Certainty::Maybe);
+            let may_have_failed = !self.reports_failure || !self.error_lines.is_empty();
+            if may_stop && may_have_failed && self.call.call_status != CallStatus::Succeeded {
+                limit = limit.min(Certainty::Maybe);
             }
         }
         Ok(printed)
     }
 
-    fn chain(&mut self, chain: &Chain, ending: Ending, most: Certainty) -> Flow<Option<Printed>> {
-        let has_failed = matches!(ending, Ending::Failed | Ending::NotFound);
-        let has_choice = chain.links.iter().any(|link| link.0 == Join::Or);
-        let confirmed = self.confirmed_links(chain).filter(|_| !has_choice).unwrap_or(0);
-        // Whether all that came before in the chain has succeeded.
-        let (mut so_far, mut printed) = (Certainty::Surely, None);
+    fn chain(
+        &mut self,
+        chain: &Chain,
+        call_status: CallStatus,
+        limit: Certainty,
+    ) -> StepResult<Option<Stdout>> {
+        let has_failed = matches!(call_status, CallStatus::Failed | CallStatus::NotFound);
+        let has_or = chain.links.iter().any(|(join, _)| *join == Join::Or);
+        let confirmed = if has_or { 0 } else { self.confirmed_links(chain).unwrap_or(0) };
+        // How certain it is that every earlier link succeeded.
+        let (mut earlier_succeeded, mut printed) = (Certainty::Surely, None);
         let mut may_have_moved = false;
         for (at, (join, pipeline)) in chain.links.iter().enumerate() {
             let is_last = at + 1 == chain.links.len();
-            let is_proven = (ending == Ending::Succeeded && !has_choice) || at < confirmed;
+            let is_proven = (call_status == CallStatus::Succeeded && !has_or) || at < confirmed;
             let ran = match join {
                 _ if is_proven => Certainty::Surely,
-                Join::And => so_far,
-                Join::Or if so_far == Certainty::Surely => Certainty::No,
+                Join::And => earlier_succeeded,
+                Join::Or if earlier_succeeded == Certainty::Surely => Certainty::No,
                 Join::Or => Certainty::Maybe,
             };
-            let worked = match () {
-                () if is_proven => Certainty::Surely,
-                () if has_failed && is_last => Certainty::No,
-                () if self.is_complained_of(pipeline) => Certainty::Maybe,
-                () if has_failed || self.hides_errors(pipeline) => Certainty::Probably,
-                () => Certainty::Surely,
+            let succeeded = if is_proven {
+                Certainty::Surely
+            } else if has_failed && is_last {
+                Certainty::No
+            } else if self.has_error_line(pipeline) {
+                Certainty::Maybe
+            } else if has_failed || self.hides_errors(pipeline) {
+                Certainty::Probably
+            } else {
+                Certainty::Surely
             };
             if ran == Certainty::No
-                || (ending == Ending::NotFound
+                || (call_status == CallStatus::NotFound
                     && is_last
                     && pipeline.len() == 1
                     && self.is_not_found(pipeline))
             {
                 continue;
             }
-            let own_ending = if is_proven {
-                Ending::Succeeded
+            let own_status = if is_proven {
+                CallStatus::Succeeded
             } else if is_last {
-                ending
+                call_status
             } else {
-                Ending::Returned
+                CallStatus::Returned
             };
             printed = None;
-            let cwd = self.found.cwd.clone();
+            let cwd = self.effects.cwd.clone();
             for command in pipeline {
-                let certainty = ran.min(worked).min(most);
+                let certainty = ran.min(succeeded).min(limit);
                 printed = match &command.subshell {
-                    Some(script) => self.subshell(command, script, own_ending, ran.min(most))?,
+                    Some(script) => self.subshell(command, script, own_status, ran.min(limit))?,
                     None => self.command(command, printed, certainty)?,
                 };
             }
             if pipeline.len() > 1 || chain.in_background {
-                self.found.cwd.clone_from(&cwd);
+                self.effects.cwd.clone_from(&cwd);
             }
-            may_have_moved |= self.found.cwd != cwd
+            may_have_moved |= self.effects.cwd != cwd
                 && (ran < Certainty::Surely
                     || self.call.output.contains("cd:")
                     || (!is_proven && self.hides_errors(pipeline)));
-            // In a chain of `&&` alone, what follows a `cd` ran only if that did.
-            if may_have_moved && has_choice {
-                self.found.cwd = None;
+            // Without `||`, a command after a `cd` ran only if the `cd` succeeded, so its folder is
+            // known.
+            if may_have_moved && has_or {
+                self.effects.cwd = None;
             }
-            so_far = if self.is_dependable { ran.min(worked) } else { Certainty::Maybe };
+            earlier_succeeded =
+                if self.reports_failure { ran.min(succeeded) } else { Certainty::Maybe };
         }
         if may_have_moved {
-            self.found.cwd = None;
+            self.effects.cwd = None;
         }
-        Ok(printed.filter(|_| chain.links.len() == 1))
+        Ok(if chain.links.len() == 1 { printed } else { None })
     }
 
     fn text_of(&self, command: &Command) -> &str {
         self.call.command.get(command.span.clone()).unwrap_or("")
     }
 
-    /// How many links git's confirmation of a commit shows to have succeeded.
+    /// How many links must have succeeded, given that git confirmed a commit.
     fn confirmed_links(&self, chain: &Chain) -> Option<usize> {
         self.call.confirmed_commits().nth(self.commits_seen)?;
         let commits = |command: &Command| {
             let words: Vec<_> = self.text_of(command).split_whitespace().take(4).collect();
             words.first() == Some(&"git") && words.contains(&"commit")
         };
-        Some(chain.links.iter().position(|link| link.1.iter().any(commits))? + 1)
+        Some(chain.links.iter().position(|(_, pipeline)| pipeline.iter().any(commits))? + 1)
     }
 
-    fn is_complained_of(&self, pipeline: &[Command]) -> bool {
+    fn has_error_line(&self, pipeline: &[Command]) -> bool {
         let concerns =
-            |command| self.complaints.iter().any(|it| it.may_concern(self.text_of(command)));
-        self.complaints.len() > MOST_COMPLAINTS || pipeline.iter().any(concerns)
+            |command| self.error_lines.iter().any(|line| line.may_concern(self.text_of(command)));
+        self.error_lines.len() > MAX_ERROR_LINES || pipeline.iter().any(concerns)
     }
 
     fn hides_errors(&self, pipeline: &[Command]) -> bool {
@@ -126,7 +138,10 @@ impl Shell<'_, '_> {
     }
 
     fn is_not_found(&self, pipeline: &[Command]) -> bool {
-        let name = pipeline.first().filter(|it| it.redirects.is_empty()).map(|it| self.text_of(it));
+        let name = pipeline
+            .first()
+            .filter(|command| command.redirects.is_empty())
+            .map(|command| self.text_of(command));
         name.and_then(|text| text.split(' ').next()).is_some_and(|name| {
             let signs = [
                 format!("{name}: command not found"),
@@ -141,26 +156,30 @@ impl Shell<'_, '_> {
         &mut self,
         command: &Command,
         script: &Script,
-        ending: Ending,
-        most: Certainty,
-    ) -> Flow<Option<Printed>> {
-        let printed = self.isolated(script, ending, most)?;
-        (self.current, self.is_dependable) = (command.span.clone(), false);
-        self.certainty = most.min(self.ceiling).min(Certainty::Probably);
+        call_status: CallStatus,
+        limit: Certainty,
+    ) -> StepResult<Option<Stdout>> {
+        let printed = self.isolated_script(script, call_status, limit)?;
+        (self.current, self.reports_failure) = (command.span.clone(), false);
+        self.certainty = limit.min(self.max_certainty).min(Certainty::Probably);
         self.redirect(&command.redirects, printed)
     }
 
-    /// Interprets a script whose `cd` and variables do not last.
-    pub(super) fn isolated(
+    /// Interprets a script in a subshell, so its `cd` and variables do not last.
+    pub(super) fn isolated_script(
         &mut self,
         script: &Script,
-        ending: Ending,
-        most: Certainty,
-    ) -> Flow<Option<Printed>> {
-        let outer =
-            (self.found.cwd.clone(), self.variables.clone(), self.current.clone(), self.certainty);
-        let printed = self.script(script, ending, most)?;
-        (self.found.cwd, self.variables, self.current, self.certainty) = outer;
+        call_status: CallStatus,
+        limit: Certainty,
+    ) -> StepResult<Option<Stdout>> {
+        let outer = (
+            self.effects.cwd.clone(),
+            self.variables.clone(),
+            self.current.clone(),
+            self.certainty,
+        );
+        let printed = self.script(script, call_status, limit)?;
+        (self.effects.cwd, self.variables, self.current, self.certainty) = outer;
         Ok(printed)
     }
 }

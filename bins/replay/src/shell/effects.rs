@@ -1,16 +1,17 @@
-//! The commands that make, move and remove files.
+//! Interprets the commands that create, move and remove files.
 
 use super::Shell;
 use super::expand::{self, Arg};
 use super::outcome::Certainty;
-use crate::files::Flow;
-use crate::files::tree::{Reason, State};
+use crate::files::StepResult;
+use crate::files::tree::{FileState, Reason};
 use crate::paths::{self, base_name, join};
 
 /// Removing every known file counts as a wipe once there are this many.
-const FILES_IN_A_TREE: usize = 3;
+const MIN_FILES_IN_A_WIPE: usize = 3;
 
-/// The letters of the short flags, with a `=` for `--parents` and a `-` for most long ones, and the operands.
+/// Splits arguments into flag letters and operands. `--parents` gives `=`, and most other long
+/// flags give `-`.
 pub fn split_flags(args: &[Arg]) -> (String, Vec<Arg>) {
     let (mut letters, mut operands, mut args) = (String::new(), Vec::new(), args.iter());
     while let Some(arg) = args.next() {
@@ -29,33 +30,39 @@ pub fn split_flags(args: &[Arg]) -> (String, Vec<Arg>) {
 }
 
 impl Shell<'_, '_> {
-    /// Why the effects of the current command are not to be relied on.
-    pub(super) fn hesitation(&self) -> Option<Reason> {
+    /// A reason to doubt the current command's effects, unless it surely took effect.
+    pub(super) fn certainty_doubt(&self) -> Option<Reason> {
         (self.certainty < Certainty::Surely)
-            .then(|| self.because("may or may not have taken effect"))
+            .then(|| self.reason("may or may not have taken effect"))
     }
 
-    /// Whether to apply the current command. If it may have run but is left out, `paths` are in doubt.
-    pub(super) fn proceeds(&mut self, paths: &[String]) -> bool {
+    /// Whether to apply the current command. If it may have run but is not applied, `paths` are
+    /// marked as uncertain.
+    pub(super) fn should_apply(&mut self, paths: &[String]) -> bool {
         let is_inside = paths.iter().any(|path| !path.starts_with('/'));
-        let is_moot = self.certainty == Certainty::Maybe;
-        if let Some(reason) = self.hesitation().filter(|_| is_moot) {
-            paths.iter().for_each(|path| self.tree.doubt(path, &reason));
-            self.found.unknown.extend(is_inside.then(|| self.current.clone()));
+        if self.certainty == Certainty::Maybe
+            && let Some(reason) = self.certainty_doubt()
+        {
+            for path in paths {
+                self.tree.mark_uncertain(path, &reason);
+            }
+            if is_inside {
+                self.effects.unknown.push(self.current.clone());
+            }
         }
-        let proceeds = self.certainty >= Certainty::Probably;
-        self.found.has_effect |= proceeds && is_inside;
-        proceeds
+        let applies = self.certainty >= Certainty::Probably;
+        self.effects.has_effect |= applies && is_inside;
+        applies
     }
 
-    /// A command that failed on one of several files may have dealt with the others.
-    pub(super) fn allow_for_several(&mut self, paths: &[String]) {
+    /// A command that failed on one of several files may have succeeded on the others.
+    pub(super) fn allow_partial_success(&mut self, paths: &[String]) {
         if self.certainty == Certainty::No && paths.len() > 1 {
             self.certainty = Certainty::Maybe;
         }
     }
 
-    pub(super) fn file_command(&mut self, name: &str, args: &[Arg]) -> Flow<()> {
+    pub(super) fn file_command(&mut self, name: &str, args: &[Arg]) -> StepResult<()> {
         if name == "chmod" {
             self.chmod(args);
             return Ok(());
@@ -68,15 +75,16 @@ impl Shell<'_, '_> {
             _ => "pv=",
         };
         let is_plain = flags.chars().all(|flag| allowed.contains(flag));
-        match (name, self.places(&operands).filter(|_| is_plain)) {
+        let paths = if is_plain { self.tree_paths(&operands) } else { None };
+        match (name, paths) {
             ("rm", _)
                 if flags.contains(['r', 'R'])
-                    && operands.iter().any(|it| self.is_everything(it)) =>
+                    && operands.iter().any(|operand| self.is_whole_project(operand)) =>
             {
                 self.wipe()
             }
             ("mkdir", Some(paths)) if self.certainty >= Certainty::Probably => {
-                self.proceeds(&paths);
+                self.should_apply(&paths);
                 let folders = paths.into_iter().filter(|path| !self.tree.exists(path));
                 self.tree.folders.extend(folders.collect::<Vec<_>>());
             }
@@ -88,31 +96,36 @@ impl Shell<'_, '_> {
             ("rm" | "unlink", Some(paths)) => self.remove(&paths, flags.contains(['r', 'R'])),
             ("mv" | "cp", Some(_)) => self.transfer(&operands, name == "mv"),
             ("ln", _) => self.link(&operands),
-            _ => self.unknown_on(&operands),
+            _ => self.mark_operands_unknown(&operands),
         }
         Ok(())
     }
 
-    fn touch(&mut self, paths: &[String]) -> Flow<()> {
+    fn touch(&mut self, paths: &[String]) -> StepResult<()> {
         let is_new = |path: &&String| !self.tree.exists(path) && !self.tree.is_folder(path);
         let new: Vec<String> = paths.iter().filter(is_new).cloned().collect();
-        if self.proceeds(&new) {
+        if self.should_apply(&new) {
             for path in &new {
-                // In a folder that the log itself made, a file that it does not name was not there.
-                let is_fresh = self.tree.state(path).is_some() && self.tree.calm_since == 0;
-                let doubt =
-                    (!is_fresh).then(|| self.because("made it, unless it was there before"));
-                self.tree.write(path, b"", self.because("made it"), self.hesitation().or(doubt))?;
+                // The file is known to be new only if the log shows it deleted, and no step so far
+                // may have created files without naming them.
+                let is_fresh = self.tree.state(path).is_some() && self.tree.fully_known_since == 0;
+                let doubt = (!is_fresh).then(|| self.reason("made it, unless it was there before"));
+                self.tree.write(
+                    path,
+                    b"",
+                    self.reason("made it"),
+                    self.certainty_doubt().or(doubt),
+                )?;
             }
         }
         Ok(())
     }
 
-    /// Whether an operand is a root, a folder above one, or all that is in a root.
-    fn is_everything(&self, arg: &Arg) -> bool {
+    /// Whether an operand is a root, a folder above one, or `ROOT/*`.
+    fn is_whole_project(&self, arg: &Arg) -> bool {
         self.absolute(arg).is_some_and(|path| {
-            let all = path.strip_suffix("/*").filter(|_| arg.pattern.is_some());
-            self.roots.is_within(all.unwrap_or(&path))
+            let all = if arg.pattern.is_some() { path.strip_suffix("/*") } else { None };
+            self.roots.contains_root(all.unwrap_or(&path))
         })
     }
 
@@ -122,145 +135,165 @@ impl Shell<'_, '_> {
         let tests = expand::texts(tests);
         tests.contains(&Some("-delete"))
             && tests.iter().all(|test| test.is_some_and(|test| harmless.contains(&test)))
-            && self.is_everything(start)
+            && self.is_whole_project(start)
     }
 
     pub(super) fn wipe(&mut self) {
-        self.found.wipe = Some(self.quoted());
-        self.tree.files.values_mut().for_each(|entry| entry.is_rescued = true);
+        self.effects.wipe = Some(self.quoted_command());
+        self.tree.files.values_mut().for_each(|tracked| tracked.survived_wipe = true);
     }
 
     pub(super) fn remove(&mut self, paths: &[String], is_recursive: bool) {
-        self.allow_for_several(paths);
-        let goes = |path: &&String| is_recursive || !self.tree.is_folder(path);
-        let paths: Vec<String> = paths.iter().filter(goes).cloned().collect();
+        self.allow_partial_success(paths);
+        let is_removable = |path: &&String| is_recursive || !self.tree.is_folder(path);
+        let paths: Vec<String> = paths.iter().filter(is_removable).cloned().collect();
         let files = self.tree.under("");
         let is_removed =
             |file: &String| paths.iter().any(|path| paths::below(file, path).is_some());
-        let is_sweeping = is_recursive || self.quoted().contains('*');
-        if is_sweeping && files.len() >= FILES_IN_A_TREE && files.iter().all(is_removed) {
+        let is_bulk = is_recursive || self.quoted_command().contains('*');
+        if is_bulk && files.len() >= MIN_FILES_IN_A_WIPE && files.iter().all(is_removed) {
             return self.wipe();
         }
-        if !self.proceeds(&paths) {
+        if !self.should_apply(&paths) {
             return;
         }
-        self.tree.note_upheaval();
-        let source = self.because("removed it");
+        self.tree.note_unnamed_changes();
+        let source = self.reason("removed it");
         for path in &paths {
             let is_named_file = !is_recursive && !self.tree.files.contains_key(path);
             if is_named_file {
-                self.tree.change(path, State::Deleted, source.clone(), None);
+                self.tree.change(path, FileState::Deleted, source.clone(), None);
             }
             self.tree.remove(path, &source);
-            self.hesitation().inspect(|doubt| self.tree.doubt(path, doubt));
+            if let Some(doubt) = self.certainty_doubt() {
+                self.tree.mark_uncertain(path, &doubt);
+            }
         }
     }
 
     /// `mv` and `cp`.
     pub(super) fn transfer(&mut self, operands: &[Arg], removes: bool) {
         let [sources @ .., last] = operands else { return };
-        let (Some(froms), Some(to), None) = (self.places(sources), self.place(last), &last.pattern)
+        let (Some(source_paths), Some(to), None) =
+            (self.tree_paths(sources), self.tree_path(last), &last.pattern)
         else {
-            return self.unknown_on(operands);
+            return self.mark_operands_unknown(operands);
         };
-        if removes && sources.iter().any(|source| self.is_everything(source)) && to.starts_with('/')
+        if removes
+            && sources.iter().any(|source| self.is_whole_project(source))
+            && to.starts_with('/')
         {
             return self.wipe();
         }
-        self.allow_for_several(&froms);
+        self.allow_partial_success(&source_paths);
         let ends_with =
-            |arg: &Arg, end: &str| arg.text.as_deref().is_some_and(|it| it.ends_with(end));
+            |arg: &Arg, end: &str| arg.text.as_deref().is_some_and(|text| text.ends_with(end));
         let has_pattern = sources.iter().any(|source| source.pattern.is_some());
         let is_folder = self.tree.is_folder(&to) || to == "/tmp";
-        let is_one_folder = matches!(&froms[..], [from] if self.tree.is_folder(from));
-        let goes_inside =
-            is_folder || has_pattern || froms.len() > 1 || (ends_with(last, "/") && !is_one_folder);
+        let is_one_folder = matches!(&source_paths[..], [from] if self.tree.is_folder(from));
+        let goes_inside = is_folder
+            || has_pattern
+            || source_paths.len() > 1
+            || (ends_with(last, "/") && !is_one_folder);
         // Whether `cp -r folder/ …` copies the folder or what is in it depends on the system.
-        let is_merge = sources.iter().any(|it| {
-            ends_with(it, "/.")
-                || it.text.as_deref() == Some(".")
-                || (ends_with(it, "/") && is_folder && !removes)
+        let is_merge = sources.iter().any(|source| {
+            ends_with(source, "/.")
+                || source.text.as_deref() == Some(".")
+                || (ends_with(source, "/") && is_folder && !removes)
         });
         if !removes
             && is_one_folder
-            && sources.iter().all(|it| ends_with(it, "/."))
-            && paths::below(&to, &froms[0]).is_none()
+            && sources.iter().all(|source| ends_with(source, "/."))
+            && paths::below(&to, &source_paths[0]).is_none()
             && !paths::is_in_git(&to)
         {
-            self.tree.note_upheaval();
-            if self.proceeds(std::slice::from_ref(&to)) {
-                self.transfer_one(&froms[0], &to, false, true);
+            self.tree.note_unnamed_changes();
+            if self.should_apply(std::slice::from_ref(&to)) {
+                self.transfer_one(&source_paths[0], &to, false, true);
             }
             return;
         }
-        if is_merge || froms.iter().any(|from| from.is_empty()) {
-            return self.unknown_on(if removes { operands } else { std::slice::from_ref(last) });
+        if is_merge || source_paths.iter().any(|from| from.is_empty()) {
+            return self.mark_operands_unknown(if removes {
+                operands
+            } else {
+                std::slice::from_ref(last)
+            });
         }
         if has_pattern
-            && sources.iter().any(|it| self.place(it).is_some_and(|it| it.starts_with('/')))
+            && sources
+                .iter()
+                .any(|source| self.tree_path(source).is_some_and(|path| path.starts_with('/')))
         {
-            self.unknown_on(std::slice::from_ref(last));
+            self.mark_operands_unknown(std::slice::from_ref(last));
         }
-        self.tree.note_upheaval();
-        for from in &froms {
+        self.tree.note_unnamed_changes();
+        for from in &source_paths {
             let to = if goes_inside { join(&to, base_name(from)) } else { to.clone() };
             let touched = [to.clone(), from.clone()];
             if paths::below(&to, from).is_none()
                 && !paths::is_in_git(&to)
-                && self.proceeds(&touched[..1 + usize::from(removes)])
+                && self.should_apply(&touched[..1 + usize::from(removes)])
             {
                 self.transfer_one(from, &to, removes, goes_inside);
             }
         }
     }
 
-    fn transfer_one(&mut self, from: &str, to: &str, removes: bool, is_settled: bool) {
-        // A destination that the log never showed may be a folder, unless it is named like a file.
+    fn transfer_one(&mut self, from: &str, to: &str, removes: bool, is_destination_known: bool) {
+        // A destination that the log never showed may be a folder, unless its name has a dot.
         let has_dot = |path: &str| base_name(path).contains('.');
         let may_be_folder =
-            !is_settled && self.tree.state(to).is_none() && has_dot(from) && !has_dot(to);
-        let doubt = may_be_folder.then(|| self.because("may have put it in a folder of this name"));
-        let doubt = self.hesitation().or(doubt).or(self.outsider(from));
+            !is_destination_known && self.tree.state(to).is_none() && has_dot(from) && !has_dot(to);
+        let doubt = may_be_folder.then(|| self.reason("may have put it in a folder of this name"));
+        let doubt = self.certainty_doubt().or(doubt).or(self.outside_project_doubt(from));
         let is_file = self.tree.exists(from);
         if self.tree.is_folder(to) {
-            self.tree.doubt(to, &self.because("may have replaced it"));
+            self.tree.mark_uncertain(to, &self.reason("may have replaced it"));
         }
         if is_file || self.tree.is_folder(from) {
             self.tree.copy(from, to, doubt.as_ref());
         } else if !self.tree.is_folder(to) {
-            let source = self.because("made it from a file that the log does not show");
-            self.tree.change(to, State::Missing, source, None);
+            let source = self.reason("made it from a file that the log does not show");
+            self.tree.change(to, FileState::Missing, source, None);
         }
         if removes {
-            let source = self.because("moved it");
+            let source = self.reason("moved it");
             if !self.tree.is_folder(from) {
-                self.tree.change(from, State::Deleted, source.clone(), None);
+                self.tree.change(from, FileState::Deleted, source.clone(), None);
             }
             self.tree.remove(from, &source);
-            self.hesitation().inspect(|doubt| self.tree.doubt(from, doubt));
+            if let Some(doubt) = self.certainty_doubt() {
+                self.tree.mark_uncertain(from, &doubt);
+            }
         }
     }
 
     fn link(&mut self, operands: &[Arg]) {
-        let [original, link] = operands else { return self.unknown(operands, false) };
-        let (Some(name), Some(mut path)) = (original.text.as_deref(), self.place(link)) else {
-            return self.unknown(operands, false);
+        let [original, link] = operands else { return self.mark_unknown(operands, false) };
+        let (Some(name), Some(mut path)) = (original.text.as_deref(), self.tree_path(link)) else {
+            return self.mark_unknown(operands, false);
         };
         if self.tree.is_folder(&path) {
             path = join(&path, base_name(name));
         }
-        // A symbolic link is read from its own folder, and a hard one from the current folder.
-        let beside =
-            Arg { text: link.text.as_ref().map(|it| format!("{it}/../{name}")), ..Arg::default() };
+        // A symbolic link's target is relative to the link's folder, and a hard link's to the
+        // current folder.
+        let beside = Arg {
+            text: link.text.as_ref().map(|link| format!("{link}/../{name}")),
+            ..Arg::default()
+        };
         self.tree.linked.extend(
-            [self.place(original), self.place(&beside), Some(path.clone())].into_iter().flatten(),
+            [self.tree_path(original), self.tree_path(&beside), Some(path.clone())]
+                .into_iter()
+                .flatten(),
         );
-        self.found.unknown.push(self.current.clone());
-        if self.proceeds(std::slice::from_ref(&path)) {
+        self.effects.unknown.push(self.current.clone());
+        if self.should_apply(std::slice::from_ref(&path)) {
             self.tree.change(
                 &path,
-                State::Missing,
-                self.because("made it, and links are not replayed"),
+                FileState::Missing,
+                self.reason("made it, and links are not replayed"),
                 None,
             );
         }
@@ -269,16 +302,17 @@ impl Shell<'_, '_> {
     fn chmod(&mut self, args: &[Arg]) {
         let is_recursive = args.first().is_some_and(|arg| arg.text.as_deref() == Some("-R"));
         let [mode, files @ ..] = &args[usize::from(is_recursive)..] else { return };
-        let (Some(mode), Some(paths)) = (mode.literal(), self.places(files)) else { return };
-        self.allow_for_several(&paths);
-        if !self.proceeds(&paths) {
+        let (Some(mode), Some(paths)) = (mode.literal(), self.tree_paths(files)) else { return };
+        self.allow_partial_success(&paths);
+        if !self.should_apply(&paths) {
             return;
         }
         for path in &paths {
             for name in self.tree.under(path).iter().filter(|name| is_recursive || *name == path) {
-                if let Some(entry) = self.tree.files.get_mut(name) {
-                    entry.mode = changed_mode(entry.mode.unwrap_or(0o644), mode).or(entry.mode);
-                    self.found.has_effect = true;
+                if let Some(tracked) = self.tree.files.get_mut(name) {
+                    tracked.mode =
+                        changed_mode(tracked.mode.unwrap_or(0o644), mode).or(tracked.mode);
+                    self.effects.has_effect = true;
                 }
             }
         }
@@ -291,17 +325,21 @@ fn changed_mode(old: u32, change: &str) -> Option<u32> {
     }
     change.split(',').try_fold(old, |mode, clause| {
         let bits = |letters: &str, table: &[(char, u32)]| {
-            letters.chars().try_fold(0, |bits, c| Some(bits | table.iter().find(|it| it.0 == c)?.1))
+            letters.chars().try_fold(0, |bits, letter| {
+                Some(bits | table.iter().find(|(known, _)| *known == letter)?.1)
+            })
         };
         let (who, what) = clause.split_once(['+', '-', '='])?;
         let who = bits(who, &[('u', 0o700), ('g', 0o070), ('o', 0o007), ('a', 0o777)])?;
-        // With nobody named, the usual umask applies.
+        // Without `u`, `g`, `o` or `a`, the usual umask applies.
         let who = if who == 0 { 0o755 } else { who };
         let what = who & bits(what, &[('r', 0o444), ('w', 0o222), ('x', 0o111)])?;
-        Some(match () {
-            () if clause.contains('+') => mode | what,
-            () if clause.contains('-') => mode & !what,
-            () => mode & !who | what,
+        Some(if clause.contains('+') {
+            mode | what
+        } else if clause.contains('-') {
+            mode & !what
+        } else {
+            mode & !who | what
         })
     })
 }

@@ -1,26 +1,27 @@
-//! Recorded git commands: what they did to files, and what they ask of the repository.
+//! Interprets recorded git commands: their effect on files, and the operations to replay in the
+//! repository.
 
 use super::effects::split_flags;
 use super::expand::{self, Arg};
-use super::outcome::{Certainty, Ending};
-use super::{Printed, Shell};
-use crate::files::Flow;
+use super::outcome::{CallStatus, Certainty};
+use super::{Shell, Stdout};
+use crate::files::StepResult;
 use crate::paths;
 use crate::repository::{Commit, Operation};
 
 /// Subcommands that change neither the working tree nor anything that a replay keeps.
-const LOOKERS: &str = "blame cat-file check-ignore cherry count-objects describe diff diff-tree \
+const READ_ONLY_SUBCOMMANDS: &str = "blame cat-file check-ignore cherry count-objects describe diff diff-tree \
     fetch for-each-ref fsck gc grep hash-object help log ls-files ls-remote ls-tree merge-base \
     name-rev notes push range-diff reflog remote rev-list rev-parse shortlog show show-ref status \
     version --version worktree";
 
 impl Shell<'_, '_> {
-    pub(super) fn git(&mut self, mut args: &[Arg], input: Option<Printed>) -> Flow<()> {
-        let outer = self.found.cwd.clone();
+    pub(super) fn git(&mut self, mut args: &[Arg], input: Option<Stdout>) -> StepResult<()> {
+        let outer = self.effects.cwd.clone();
         loop {
             args = match (args.first().and_then(|arg| arg.text.as_deref()), args) {
                 (Some("-C"), [_, folder, rest @ ..]) => {
-                    self.found.cwd = self.absolute(folder);
+                    self.effects.cwd = self.absolute(folder);
                     rest
                 }
                 (Some("-c"), [_, _, rest @ ..]) | (Some("--no-pager" | "-P"), [_, rest @ ..]) => {
@@ -30,21 +31,22 @@ impl Shell<'_, '_> {
             };
         }
         let result = self.subcommand(args, input);
-        self.found.cwd = outer;
+        self.effects.cwd = outer;
         result
     }
 
-    fn subcommand(&mut self, args: &[Arg], input: Option<Printed>) -> Flow<()> {
+    fn subcommand(&mut self, args: &[Arg], input: Option<Stdout>) -> StepResult<()> {
         let [name, args @ ..] = args else { return Ok(()) };
         let name = name.text.as_deref().unwrap_or("");
         let texts = expand::texts(args);
         let has = |flags: &[&str]| has_any(&texts, flags);
-        if self.is_elsewhere(name) || only_looks(name, &texts) {
-            self.is_dependable = false;
+        if self.is_elsewhere(name) || is_read_only(name, &texts) {
+            self.reports_failure = false;
             return Ok(());
         }
         let (flags, operands) = split_flags(args);
-        let words: Option<Vec<&str>> = operands.iter().map(|it| it.text.as_deref()).collect();
+        let words: Option<Vec<&str>> =
+            operands.iter().map(|operand| operand.text.as_deref()).collect();
         let operation = match (name, words.as_deref()) {
             ("init", _) => self.init(&texts, &operands),
             ("add" | "stage", _) if has(&["-n", "--dry-run", "-p", "--patch", "-N"]) => None,
@@ -59,9 +61,11 @@ impl Shell<'_, '_> {
                 if !has(&["--cached"]) {
                     self.git_remove(&operands, flags.contains('r'));
                 }
-                self.pathspecs(&operands)
-                    .filter(|_| self.found.wipe.is_none())
-                    .map(Operation::Untrack)
+                if self.effects.wipe.is_some() {
+                    None
+                } else {
+                    self.pathspecs(&operands).map(Operation::Untrack)
+                }
             }
             ("checkout" | "switch", Some([branch] | [branch, "HEAD"]))
                 if flags.contains(['b', 'B', 'c', 'C']) && !flags.contains('f') =>
@@ -72,8 +76,8 @@ impl Shell<'_, '_> {
                 if flags.contains(['b', 'c']) && self.certainty >= Certainty::Probably =>
             {
                 let (name, at) = ((*branch).to_owned(), Some((*at).to_owned()));
-                self.tell(&Operation::NewBranch { name, at, switches: false })?;
-                return self.unfollowed("switch", args, &operands[..1]);
+                self.send_to_repository(&Operation::NewBranch { name, at, switches: false })?;
+                return self.unreplayable("switch", args, &operands[..1]);
             }
             ("branch", Some([branch, at @ ..])) if flags.is_empty() => {
                 let at = at.first().map(|&at| at.to_owned());
@@ -93,31 +97,33 @@ impl Shell<'_, '_> {
             ("clean", _) if flags.contains('n') || has(&["--dry-run"]) => None,
             ("clean", _) if operands.is_empty() && flags.contains('f') => {
                 self.wipe();
-                self.tree.doubt("", &self.because("removed it, unless it was tracked"));
+                self.tree.mark_uncertain("", &self.reason("removed it, unless it was tracked"));
                 None
             }
-            _ => return self.unfollowed(name, args, &operands),
+            _ => return self.unreplayable(name, args, &operands),
         };
-        match operation
-            .filter(|_| self.certainty >= Certainty::Probably || self.is_staging_for_commit())
-        {
-            Some(operation) => self.tell(&operation),
-            None => Ok(()),
+        match operation {
+            Some(operation)
+                if self.certainty >= Certainty::Probably || self.is_staging_for_commit() =>
+            {
+                self.send_to_repository(&operation)
+            }
+            _ => Ok(()),
         }
     }
 
     /// Whether a subcommand ran outside the project, and cannot reach into it.
     fn is_elsewhere(&self, name: &str) -> bool {
-        self.found.cwd.as_deref().is_some_and(|cwd| !self.roots.overlaps(cwd))
+        self.effects.cwd.as_deref().is_some_and(|cwd| !self.roots.overlaps(cwd))
             && name != "clone"
             && !name.starts_with('-')
     }
 
     fn init(&mut self, texts: &[Option<&str>], operands: &[Arg]) -> Option<Operation> {
         let branch = value_of(texts, &["-b", "--initial-branch"]).pop().flatten();
-        let named = operands.iter().find(|it| it.text != branch).cloned();
-        let folder = self.place(&named.unwrap_or(Arg::plain(".")));
-        match folder.filter(|it| !it.is_empty() && !it.starts_with('/')) {
+        let named = operands.iter().find(|operand| operand.text != branch).cloned();
+        let folder = self.tree_path(&named.unwrap_or(Arg::plain(".")));
+        match folder.filter(|folder| !folder.is_empty() && !folder.starts_with('/')) {
             Some(inner) => {
                 self.tree.inner_repositories.push(inner);
                 None
@@ -127,11 +133,11 @@ impl Shell<'_, '_> {
     }
 
     fn add(&self, texts: &[Option<&str>], flags: &str, operands: &[Arg]) -> Option<Operation> {
-        let excluded = |it: &Arg| {
-            it.text.as_deref()?.strip_prefix(":")?.strip_prefix(['!', '^']).map(Arg::plain)
+        let excluded = |operand: &Arg| {
+            operand.text.as_deref()?.strip_prefix(":")?.strip_prefix(['!', '^']).map(Arg::plain)
         };
         let named: Vec<Arg> =
-            operands.iter().filter(|it| excluded(it).is_none()).cloned().collect();
+            operands.iter().filter(|operand| excluded(operand).is_none()).cloned().collect();
         let excluded: Vec<Arg> = operands.iter().filter_map(excluded).collect();
         Some(Operation::Stage {
             paths: self.pathspecs(if has_any(texts, &[":/"]) { &[] } else { &named })?,
@@ -141,106 +147,121 @@ impl Shell<'_, '_> {
         })
     }
 
-    /// What was staged before a commit that its hook refused stays staged.
+    /// Whether a commit is confirmed later in the call. Files staged before a commit that its hook
+    /// refused stay staged.
     fn is_staging_for_commit(&self) -> bool {
         self.certainty == Certainty::Maybe
             && self.call.confirmed_commits().nth(self.commits_seen).is_some()
     }
 
-    fn tell(&mut self, operation: &Operation) -> Flow<()> {
+    fn send_to_repository(&mut self, operation: &Operation) -> StepResult<()> {
         let is_inner = |folder: &str| {
-            self.tree.inner_repositories.iter().any(|it| paths::below(folder, it).is_some())
+            self.tree.inner_repositories.iter().any(|inner| paths::below(folder, inner).is_some())
         };
         if self
-            .found
+            .effects
             .cwd
             .as_deref()
             .and_then(|cwd| self.roots.relative(cwd))
-            .is_some_and(|it| !is_inner(&it))
+            .is_some_and(|cwd| !is_inner(&cwd))
         {
             self.host.git(self.tree, operation)?;
         }
         Ok(())
     }
 
-    /// Git matches a quoted pattern itself, across folders.
+    /// `git rm`. Git expands a quoted pattern itself, across folders, so such a command is not
+    /// understood.
     fn git_remove(&mut self, operands: &[Arg], is_recursive: bool) {
         let has_pattern =
-            operands.iter().any(|it| it.literal().is_some_and(|it| it.contains(['*', '?', ':'])));
-        match self.places(operands).filter(|_| !has_pattern) {
+            operands.iter().filter_map(Arg::literal).any(|text| text.contains(['*', '?', ':']));
+        let paths = if has_pattern { None } else { self.tree_paths(operands) };
+        match paths {
             Some(paths) if paths.iter().any(String::is_empty) => self.wipe(),
             Some(paths) => {
                 let folders: Vec<String> =
-                    paths.iter().filter(|it| self.tree.is_folder(it)).cloned().collect();
+                    paths.iter().filter(|path| self.tree.is_folder(path)).cloned().collect();
                 self.remove(&paths, is_recursive);
-                folders.iter().for_each(|it| {
-                    self.tree.doubt(it, &"git leaves a file that it does not track".into())
-                });
+                for folder in &folders {
+                    self.tree
+                        .mark_uncertain(folder, &"git leaves a file that it does not track".into());
+                }
             }
-            None => self.unknown(operands, false),
+            None => self.mark_unknown(operands, false),
         }
     }
 
-    /// Operands as paths from the top of the project.
+    /// Operands as paths relative to the project root.
     fn pathspecs(&self, operands: &[Arg]) -> Option<Vec<String>> {
-        let paths = self.places(operands)?.into_iter().filter(|path| !path.starts_with('/'));
-        Some(paths.collect::<Vec<_>>()).filter(|paths| operands.is_empty() || !paths.is_empty())
+        let mut paths = self.tree_paths(operands)?;
+        paths.retain(|path| !path.starts_with('/'));
+        (operands.is_empty() || !paths.is_empty()).then_some(paths)
     }
 
-    /// A merge, a reset, a checkout or the like, whose result is in a repository that the log lacks.
-    fn unfollowed(&mut self, name: &str, args: &[Arg], operands: &[Arg]) -> Flow<()> {
-        self.found.git.push(self.quoted());
+    /// Handles a merge, reset, checkout or similar command. Its result depends on repository
+    /// contents that the log lacks.
+    fn unreplayable(&mut self, name: &str, args: &[Arg], operands: &[Arg]) -> StepResult<()> {
+        self.effects.git.push(self.quoted_command());
         let dashes = args.iter().position(|arg| arg.text.as_deref() == Some("--"));
-        let are_files = |it: &[Arg]| {
-            self.places(it).is_some_and(|it| it.iter().all(|path| self.tree.state(path).is_some()))
+        let are_files = |args: &[Arg]| {
+            self.tree_paths(args)
+                .is_some_and(|paths| paths.iter().all(|path| self.tree.state(path).is_some()))
         };
-        let (certainty, count) = (self.certainty, self.found.unknown.len());
+        let (certainty, count) = (self.certainty, self.effects.unknown.len());
         match (name, dashes.and_then(|at| args.get(at + 1..))) {
             ("checkout" | "restore", Some(files)) => self.restore(files),
             ("checkout" | "restore", None) if !operands.is_empty() && are_files(operands) => {
                 self.restore(operands)
             }
-            _ => self.unknown(args, false),
+            _ => self.mark_unknown(args, false),
         }
-        if self.found.unknown.len() == count {
-            self.found.git.pop();
+        if self.effects.unknown.len() == count {
+            self.effects.git.pop();
         }
         match (name, operands) {
             ("checkout" | "switch", [branch])
                 if certainty >= Certainty::Probably && dashes.is_none() =>
             {
-                branch.text.clone().map_or(Ok(()), |branch| self.tell(&Operation::Switch(branch)))
+                branch
+                    .text
+                    .clone()
+                    .map_or(Ok(()), |branch| self.send_to_repository(&Operation::Switch(branch)))
             }
             _ => Ok(()),
         }
     }
 
-    /// A deleted file that git put back most likely has its last text.
+    /// Assumes that a deleted file which git restored has its last known text.
     fn restore(&mut self, files: &[Arg]) {
-        let paths = self.places(files).filter(|_| self.certainty >= Certainty::Probably);
-        paths.iter().flatten().for_each(|path| self.tree.revive(path));
-        self.unknown_on(files);
+        if self.certainty >= Certainty::Probably {
+            for path in self.tree_paths(files).unwrap_or_default() {
+                self.tree.undelete(&path);
+            }
+        }
+        self.mark_operands_unknown(files);
     }
 
-    fn commit(&mut self, args: &[Arg], input: Option<Printed>) -> Flow<()> {
-        self.is_dependable = false;
+    fn commit(&mut self, args: &[Arg], input: Option<Stdout>) -> StepResult<()> {
+        self.reports_failure = false;
         let branch = self.call.confirmed_commits().nth(self.commits_seen).map(str::to_owned);
         let is_quiet_success = self.certainty >= Certainty::Probably
-            && (matches!(self.call.ending, Ending::Succeeded | Ending::Returned)
-                || self.complaints.iter().any(|it| it.is_about_a_remote()))
-            && (!self.call.denies_commit() || self.call.command.contains("git status"));
+            && (matches!(self.call.call_status, CallStatus::Succeeded | CallStatus::Returned)
+                || self.error_lines.iter().any(|line| line.is_about_a_remote()))
+            && (!self.call.reports_no_commit() || self.call.command.contains("git status"));
         self.commits_seen += usize::from(branch.is_some());
         if branch.is_none() && !is_quiet_success {
             return Ok(());
         }
-        let is_in_doubt = branch.is_none() && self.call.denies_commit();
+        let is_in_doubt = branch.is_none() && self.call.reports_no_commit();
         let mut commit = Commit { branch, is_in_doubt, ..Commit::default() };
         let (mut paragraphs, mut files, mut args) = (Vec::new(), Vec::new(), args.iter());
         while let Some(arg) = args.next() {
             let Some((flag, attached)) =
-                arg.text.as_deref().and_then(|it| commit_flag(it, &mut commit))
+                arg.text.as_deref().and_then(|text| commit_flag(text, &mut commit))
             else {
-                files.extend(Some(arg).filter(|arg| !arg.is_flag()).cloned());
+                if !arg.is_flag() {
+                    files.push(arg.clone());
+                }
                 continue;
             };
             let value =
@@ -257,19 +278,21 @@ impl Shell<'_, '_> {
                 _ => {}
             }
         }
-        let is_kept = paragraphs.is_empty() && commit.amends;
-        let spelled =
-            paragraphs.into_iter().collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
+        let keeps_message = paragraphs.is_empty() && commit.amends;
+        let given = paragraphs
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .filter(|paragraphs| !paragraphs.is_empty());
         let confirmed = || {
             let lines = self.call.output.lines().filter(|line| line.starts_with('['));
             Some(lines.filter_map(|line| line.split_once("] ")).next_back()?.1.to_owned())
         };
-        let message = spelled.map(|paragraphs| paragraphs.join("\n\n")).or_else(confirmed);
-        commit.message =
-            (!is_kept).then(|| message.unwrap_or("(the log does not hold this message)".into()));
+        let message = given.map(|paragraphs| paragraphs.join("\n\n")).or_else(confirmed);
+        commit.message = (!keeps_message)
+            .then(|| message.unwrap_or("(the log does not hold this message)".into()));
         commit.paths = self.pathspecs(&files).unwrap_or_default();
-        self.found.has_effect = true;
-        self.tell(&Operation::Commit(commit))
+        self.effects.has_effect = true;
+        self.send_to_repository(&Operation::Commit(commit))
     }
 }
 
@@ -277,19 +300,21 @@ fn has_any(args: &[Option<&str>], flags: &[&str]) -> bool {
     args.iter().flatten().any(|arg| flags.contains(arg))
 }
 
-fn only_looks(name: &str, args: &[Option<&str>]) -> bool {
+fn is_read_only(name: &str, args: &[Option<&str>]) -> bool {
     let is_query = matches!((name, args.first()), ("stash", Some(Some("list" | "show"))));
     let has_output = args.iter().flatten().any(|arg| arg.starts_with("--output"));
-    is_query || (LOOKERS.split_whitespace().any(|looker| looker == name) && !has_output)
+    is_query || (READ_ONLY_SUBCOMMANDS.split_whitespace().any(|known| known == name) && !has_output)
 }
 
-/// Notes a flag of `git commit`. One that takes a value is given back, with the value if it is attached.
+/// Applies a flag of `git commit`. Returns a flag that takes a value, with the value if it is
+/// attached.
 fn commit_flag<'a>(arg: &'a str, commit: &mut Commit) -> Option<(&'a str, Option<&'a str>)> {
     if arg.starts_with("--") {
-        let (name, value) = arg.split_once('=').map_or((arg, None), |(name, it)| (name, Some(it)));
+        let (name, value) =
+            arg.split_once('=').map_or((arg, None), |(name, value)| (name, Some(value)));
         commit.amends |= name == "--amend";
         commit.takes_all |= name == "--all";
-        let valued = [
+        let takes_value = [
             "--message",
             "--file",
             "--author",
@@ -299,14 +324,14 @@ fn commit_flag<'a>(arg: &'a str, commit: &mut Commit) -> Option<(&'a str, Option
             "--trailer",
             "--dry-run",
         ];
-        return valued.contains(&name).then_some((name, value));
+        return takes_value.contains(&name).then_some((name, value));
     }
     let letters = arg.strip_prefix('-')?;
     let at = letters.find(['m', 'F', 'C', 'c', 't']).unwrap_or(letters.len());
     let (switches, rest) = letters.split_at(at);
     commit.takes_all |= switches.contains('a');
     let (flag, value) = rest.split_at_checked(1)?;
-    Some((flag, Some(value).filter(|value| !value.is_empty())))
+    Some((flag, (!value.is_empty()).then_some(value)))
 }
 
 /// The values that follow any of `flags`.
@@ -333,7 +358,8 @@ fn tag(args: &[Option<&str>]) -> Option<Operation> {
         }
     }
     let paragraphs: Vec<String> = value_of(args, &MESSAGE).into_iter().flatten().collect();
-    let message = Some(paragraphs.join("\n\n")).filter(|message| !message.is_empty());
+    let message = paragraphs.join("\n\n");
+    let message = (!message.is_empty()).then_some(message);
     let mut names = names.into_iter();
     Some(Operation::Tag { name: names.next()?, at: names.next(), message })
 }

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 pub struct Call {
     pub command: String,
     pub cwd: Option<String>,
-    pub ending: Ending,
+    pub call_status: CallStatus,
     pub output: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ending {
+pub enum CallStatus {
     Succeeded,
     /// It ran, and the log has no status.
     Returned,
@@ -26,7 +26,7 @@ pub enum Ending {
     Unknown,
 }
 
-impl Ending {
+impl CallStatus {
     pub fn of(is_error: bool, exit_code: Option<i64>, output: &str) -> Self {
         let refusals = [
             "blocked",
@@ -39,15 +39,16 @@ impl Ending {
             "<tool_use_error>",
         ];
         let start = || output.chars().take(200).collect::<String>().to_lowercase();
-        // The system's own refusal comes from a command that did start.
+        // "Permission denied" from the system means that the command did start.
         let is_refusal = |text: String| {
-            refusals.iter().any(|it| text.contains(it)) && !text.contains(": permission denied")
+            refusals.iter().any(|refusal| text.contains(refusal))
+                && !text.contains(": permission denied")
         };
         match (is_error, exit_code) {
             (false, Some(0)) => Self::Succeeded,
             (false, _) => Self::Returned,
             (true, Some(127)) => Self::NotFound,
-            // Git fails with 128. What is above that may be a signal.
+            // Git fails with 128. A higher status may be a signal.
             (true, Some(1..=128)) => Self::Failed,
             (true, None) if is_refusal(start()) => Self::Refused,
             (true, _) => Self::Unknown,
@@ -55,7 +56,7 @@ impl Ending {
     }
 }
 
-/// How far a command can be trusted to have run, and to have done its job.
+/// How certain it is that a command ran and succeeded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
     No,
@@ -67,13 +68,13 @@ pub enum Certainty {
 }
 
 impl Call {
-    /// The lines in which the shell, or a program that is interpreted, complains: who, and of what.
-    pub fn complaints(&self) -> Vec<Complaint<'_>> {
+    /// The error lines printed by the shell, or by a program that is interpreted here.
+    pub fn error_lines(&self) -> Vec<ErrorLine<'_>> {
         let lines = self.output.lines().filter_map(|line| line.split_once(':'));
         let all = lines
-            .map(|(speaker, text)| Complaint { speaker: crate::paths::base_name(speaker), text });
-        all.filter(|it| SHELLS.contains(&it.speaker) || PROGRAMS.contains(&it.speaker))
-            .take(MOST_COMPLAINTS + 1)
+            .map(|(program, text)| ErrorLine { program: crate::paths::base_name(program), text });
+        all.filter(|line| SHELLS.contains(&line.program) || PROGRAMS.contains(&line.program))
+            .take(MAX_ERROR_LINES + 1)
             .collect()
     }
 
@@ -86,7 +87,7 @@ impl Call {
         })
     }
 
-    pub fn denies_commit(&self) -> bool {
+    pub fn reports_no_commit(&self) -> bool {
         let signs = [
             "nothing to commit",
             "nothing added to commit",
@@ -101,40 +102,41 @@ impl Call {
 const SHELLS: [&str; 4] = ["bash", "sh", "zsh", "(eval)"];
 const PROGRAMS: [&str; 12] =
     ["cat", "cd", "chmod", "cp", "fatal", "mkdir", "mv", "rm", "rmdir", "sed", "tee", "touch"];
-/// With more than this, every command is taken to have one.
-pub const MOST_COMPLAINTS: usize = 50;
+/// With more error lines than this, every command is assumed to have one.
+pub const MAX_ERROR_LINES: usize = 50;
 
-pub struct Complaint<'a> {
-    speaker: &'a str,
+pub struct ErrorLine<'a> {
+    program: &'a str,
     text: &'a str,
 }
 
-impl Complaint<'_> {
+impl ErrorLine<'_> {
     /// Whether it may be about this command, and not another in the same call.
     pub fn may_concern(&self, command: &str) -> bool {
         let says = |signs: &[&str]| signs.iter().any(|sign| self.text.contains(sign));
-        let names_it = || {
-            let mut subjects = self.text.split(':').map(|it| it.trim_matches([' ', '\'', '"']));
+        let names_subject = || {
+            let mut subjects =
+                self.text.split(':').map(|subject| subject.trim_matches([' ', '\'', '"']));
             command.contains(['$', '*', '?', '~', '`', '\\'])
-                || subjects.any(|it| command.contains(it))
+                || subjects.any(|subject| command.contains(subject))
         };
-        match self.speaker {
+        match self.program {
             _ if says(&["error", "unexpected", "no matches", "substitution", "unbound", "cd:"]) => {
                 true
             }
             "cd" => true,
             "fatal" if self.is_about_a_remote() => {
-                ["push", "pull", "fetch", "clone"].iter().any(|it| command.contains(it))
+                ["push", "pull", "fetch", "clone"].iter().any(|verb| command.contains(verb))
             }
             "fatal" => command.contains("git"),
-            "cat" => command.contains("cat") && names_it(),
-            shell if SHELLS.contains(&shell) => names_it(),
-            program => command.contains(program),
+            "cat" => command.contains("cat") && names_subject(),
+            shell if SHELLS.contains(&shell) => names_subject(),
+            other => command.contains(other),
         }
     }
 
     pub fn is_about_a_remote(&self) -> bool {
         let signs = ["remote", "push", "upstream", "unable to access", "does not appear to be"];
-        self.speaker == "fatal" && signs.iter().any(|sign| self.text.contains(sign))
+        self.program == "fatal" && signs.iter().any(|sign| self.text.contains(sign))
     }
 }

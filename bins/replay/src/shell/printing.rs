@@ -4,8 +4,9 @@ use base::shell::unescape;
 
 pub fn echo(args: &[String]) -> Option<String> {
     let is_flag = |arg: &&String| {
-        arg.strip_prefix('-')
-            .is_some_and(|it| !it.is_empty() && it.chars().all(|c| "neE".contains(c)))
+        arg.strip_prefix('-').is_some_and(|letters| {
+            !letters.is_empty() && letters.chars().all(|c| "neE".contains(c))
+        })
     };
     let (flags, words) = args.split_at(args.iter().take_while(is_flag).count());
     let (flags, text) = (flags.concat(), words.join(" "));
@@ -16,9 +17,9 @@ pub fn echo(args: &[String]) -> Option<String> {
 /// Whether zsh and sh, which always read escapes, print something else than bash.
 pub fn echo_depends_on_shell(args: &[String]) -> bool {
     let has_escape = |arg: &String| {
-        arg.split('\\')
-            .skip(1)
-            .any(|it| it.is_empty() || it.starts_with(|c| "abcefnrtuvxU0".contains(c)))
+        arg.split('\\').skip(1).any(|escaped| {
+            escaped.is_empty() || escaped.starts_with(|c| "abcefnrtuvxU0".contains(c))
+        })
     };
     !args.first().is_some_and(|arg| matches!(&**arg, "-e" | "-ne" | "-en"))
         && args.iter().any(has_escape)
@@ -42,9 +43,11 @@ pub fn printf(args: &[String]) -> Option<String> {
                 "s" => text.push_str(next()),
                 "b" => text.push_str(&unescape(next())?),
                 "d" => {
-                    let is_plain =
-                        |it: &&str| it.parse::<i64>().is_ok_and(|n| n.to_string() == *it);
-                    text.push_str(Some(next()).filter(is_plain)?)
+                    let digits = next();
+                    if digits.parse::<i64>().ok()?.to_string() != digits {
+                        return None;
+                    }
+                    text.push_str(digits)
                 }
                 _ => return None,
             }

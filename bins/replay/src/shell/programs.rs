@@ -1,14 +1,14 @@
-//! What programs that are not interpreted can do to a project's files.
+//! Which files a program may change, for programs that are not interpreted.
 
 /// Programs that write no file, except where a redirection tells them to.
-const READERS: &str = ": [ [[ ag basename bat cal cmp column comm cut date df diff dig dirname du \
+const READ_ONLY_PROGRAMS: &str = ": [ [[ ag basename bat cal cmp column comm cut date df diff dig dirname du \
     egrep exit export false fgrep file fold free grep head help hexdump hostname id jq kill less \
     local ls lsof man md5 md5sum more nl nproc od paste pgrep ping pkill printenv ps pwd read \
     readlink realpath return rev rg seq set sha1sum sha256sum shasum sleep stat strings tac tail \
     test tr tree true type umask uname unset uptime wait wc which whoami";
 
-/// Tests, builds and checks, which are taken to leave the sources alone.
-const CHECKERS: [&str; 27] = [
+/// Tests, builds and checks, which are assumed not to change source files.
+const CHECK_COMMANDS: [&str; 27] = [
     "cargo build",
     "cargo check",
     "cargo clippy",
@@ -38,7 +38,7 @@ const CHECKERS: [&str; 27] = [
     "vitest",
 ];
 
-/// What a build may rewrite all the same.
+/// The files that a build may still rewrite.
 pub const LOCK_FILES: [&str; 3] = ["Cargo.lock", "go.mod", "go.sum"];
 
 /// Programs that rewrite only the files and folders that they are given.
@@ -46,7 +46,7 @@ const FORMATTERS: &str = "black clang-format dos2unix gofmt gofumpt goimports is
     shfmt truncate unix2dos";
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum WriteScope {
     Nothing,
     LockFiles,
     Operands,
@@ -54,9 +54,10 @@ pub enum Reach {
 }
 
 /// An argument whose text is not known is `None`.
-pub fn reach(name: &str, args: &[Option<&str>]) -> Reach {
+pub fn write_scope(name: &str, args: &[Option<&str>]) -> WriteScope {
     let known: Vec<&str> = args.iter().flatten().copied().collect();
-    let has = |starts: &[&str]| known.iter().any(|arg| starts.iter().any(|it| arg.starts_with(it)));
+    let has =
+        |starts: &[&str]| known.iter().any(|arg| starts.iter().any(|start| arg.starts_with(start)));
     let has_letter = |letters: &[char]| {
         known
             .iter()
@@ -75,7 +76,7 @@ pub fn reach(name: &str, args: &[Option<&str>]) -> Reach {
         "awk" => {
             !known
                 .iter()
-                .any(|it| ["inplace", ">", "system", "|"].iter().any(|sign| it.contains(sign)))
+                .any(|arg| ["inplace", ">", "system", "|"].iter().any(|sign| arg.contains(sign)))
                 && !has(&["-f"])
         }
         "curl" => {
@@ -85,30 +86,35 @@ pub fn reach(name: &str, args: &[Option<&str>]) -> Reach {
         "gh" => !known
             .iter()
             .take(2)
-            .any(|it| ["checkout", "clone", "co", "download", "merge", "sync"].contains(it)),
+            .any(|arg| ["checkout", "clone", "co", "download", "merge", "sync"].contains(arg)),
         "gofmt" => !has_letter(&['w']),
-        _ => READERS.split_whitespace().any(|reader| reader == name),
+        _ => READ_ONLY_PROGRAMS.split_whitespace().any(|reader| reader == name),
     };
     let updates = known.contains(&"-u")
         || known.iter().any(|arg| {
             arg.starts_with('-')
-                && ["fix", "update", "write", "bless"].iter().any(|it| arg.contains(it))
+                && ["fix", "update", "write", "bless"].iter().any(|word| arg.contains(word))
         });
-    match () {
-        () if only_reads => Reach::Nothing,
-        () if CHECKERS.iter().any(is_checker) && !updates => Reach::LockFiles,
-        () if FORMATTERS.split_whitespace().any(|formatter| formatter == name) => Reach::Operands,
-        () => Reach::Everything,
+    if only_reads {
+        WriteScope::Nothing
+    } else if CHECK_COMMANDS.iter().any(is_checker) && !updates {
+        WriteScope::LockFiles
+    } else if FORMATTERS.split_whitespace().any(|formatter| formatter == name) {
+        WriteScope::Operands
+    } else {
+        WriteScope::Everything
     }
 }
 
-/// How many words a program that only starts another takes before that one's name.
+/// The number of words before the wrapped program, if the first word is a wrapper such as `sudo`.
+/// Unlike `skip_to_program`, this gives up at any flag, which may change what runs.
 pub fn wrapper_length(args: &[Option<&str>]) -> Option<usize> {
-    let is_flag = |at: usize| args.get(at).copied().flatten().is_none_or(|it| it.starts_with('-'));
+    let is_flag =
+        |at: usize| args.get(at).copied().flatten().is_none_or(|arg| arg.starts_with('-'));
     let length = match args.first().copied()?? {
         "command" | "env" | "exec" | "nice" | "nohup" | "sudo" | "time" => 1,
         "timeout" if !is_flag(1) => 2,
         _ => return None,
     };
-    Some(length).filter(|&length| !is_flag(length))
+    if is_flag(length) { None } else { Some(length) }
 }

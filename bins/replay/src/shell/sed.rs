@@ -32,14 +32,16 @@ impl Invocation {
             };
             if let Some(suffix) = suffix {
                 let is_suffix = |arg: &str| arg.is_empty() || matches!(arg, ".bak" | ".orig");
-                let separate = args.next_if(|it| suffix.is_empty() && it.1.is_some_and(is_suffix));
+                let separate =
+                    args.next_if(|(_, next)| suffix.is_empty() && next.is_some_and(is_suffix));
                 sed.is_bsd = separate.is_some();
-                sed.in_place = Some(separate.and_then(|it| it.1).unwrap_or(suffix).to_owned());
+                sed.in_place =
+                    Some(separate.and_then(|(_, text)| text).unwrap_or(suffix).to_owned());
             }
             sed.is_extended |= letters.contains(['E', 'r']);
             sed.has_other_flags |= !matches!(letters, "" | "E" | "r" | "e" | "Ee" | "re");
             if letters.ends_with(['e', 'f']) && !letters.starts_with('-') {
-                sed.scripts.push(args.next().and_then(|it| it.1).map(str::to_owned));
+                sed.scripts.push(args.next().and_then(|(_, text)| text).map(str::to_owned));
             }
         }
         sed
@@ -64,60 +66,69 @@ impl Invocation {
         self.scripts.iter().flatten().any(has_w)
     }
 
-    /// `None` if it is not a simple one.
+    /// `None` if it uses a flag or a command that is not interpreted.
     pub fn program(&self) -> Option<Program> {
-        let mut program = Program { commands: Vec::new(), is_bsd: self.is_bsd, has_choice: false };
-        for script in self.scripts.iter().filter(|_| !self.has_other_flags) {
+        if self.has_other_flags {
+            return None;
+        }
+        let mut program =
+            Program { commands: Vec::new(), is_bsd: self.is_bsd, has_alternation: false };
+        for script in &self.scripts {
             let mut rest = script.as_deref()?.trim_start();
             while !rest.is_empty() {
-                let command = self.command(&mut rest, &mut program.has_choice)?;
+                let command = self.command(&mut rest, &mut program.has_alternation)?;
                 program.commands.push(command);
                 rest = rest.trim_start_matches(' ');
-                (rest.is_empty() || rest.starts_with([';', '\n'])).then_some(())?;
+                if !rest.is_empty() && !rest.starts_with([';', '\n']) {
+                    return None;
+                }
                 rest = rest.trim_start_matches([';', '\n', ' ']);
             }
         }
-        Some(program).filter(|program| !program.commands.is_empty())
+        (!program.commands.is_empty()).then_some(program)
     }
 
-    fn command(&self, rest: &mut &str, has_choice: &mut bool) -> Option<Command> {
+    fn command(&self, rest: &mut &str, has_alternation: &mut bool) -> Option<Command> {
         let mut regex = |pattern: &str, ignores_case| {
-            let pattern = self.translate(pattern, has_choice)?;
+            let pattern = self.translate(pattern, has_alternation)?;
             RegexBuilder::new(&pattern).case_insensitive(ignores_case).build().ok()
         };
         let mut addresses = Vec::new();
-        while addresses.is_empty() || (addresses.len() == 1 && take(rest, ',')) {
+        while addresses.is_empty() || (addresses.len() == 1 && eat(rest, ',')) {
             let digits = rest.len() - rest.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-            addresses.push(match () {
-                () if take(rest, '$') => Address::Last,
-                () if take(rest, '/') => Address::Match(regex(&field(rest, '/')?, false)?),
-                () if digits > 0 => {
-                    let (number, after) = rest.split_at(digits);
-                    *rest = after;
-                    Address::Line(number.parse().ok().filter(|&line| line > 0)?)
-                }
-                () if addresses.is_empty() => break,
-                () => return None,
+            addresses.push(if eat(rest, '$') {
+                Address::Last
+            } else if eat(rest, '/') {
+                Address::Match(regex(&field(rest, '/')?, false)?)
+            } else if digits > 0 {
+                let (number, after) = rest.split_at(digits);
+                *rest = after;
+                Address::Line(number.parse().ok().filter(|&line| line > 0)?)
+            } else if addresses.is_empty() {
+                break;
+            } else {
+                return None;
             });
         }
-        if take(rest, 'd') {
+        if eat(rest, 'd') {
             return Some(Command { addresses, substitution: None });
         }
-        let mark = rest.strip_prefix('s')?.chars().next().filter(|c| "/|#,:@!%~_".contains(*c))?;
+        let delimiter =
+            rest.strip_prefix('s')?.chars().next().filter(|c| "/|#,:@!%~_".contains(*c))?;
         *rest = rest.get(2..)?;
-        let (pattern, replacement) = (field(rest, mark)?, field(rest, mark)?);
-        let (is_global, ignores_case) = (take(rest, 'g'), take(rest, 'I') || take(rest, 'i'));
-        let is_global = is_global || take(rest, 'g');
+        let (pattern, replacement) = (field(rest, delimiter)?, field(rest, delimiter)?);
+        let (is_global, ignores_case) = (eat(rest, 'g'), eat(rest, 'I') || eat(rest, 'i'));
+        let is_global = is_global || eat(rest, 'g');
         let substitution = Substitution {
             regex: regex(&pattern, ignores_case)?,
-            pieces: self.pieces(&replacement)?,
+            replacement_parts: self.replacement_parts(&replacement)?,
             is_global,
         };
         Some(Command { addresses, substitution: Some(substitution) })
     }
 
-    /// A POSIX expression in the syntax of `regex`.
-    fn translate(&self, pattern: &str, has_choice: &mut bool) -> Option<String> {
+    /// Translates a POSIX regular expression to the syntax of the `regex` crate.
+    fn translate(&self, pattern: &str, has_alternation: &mut bool) -> Option<String> {
         let (mut regex, mut chars) = (String::new(), pattern.chars().peekable());
         while let Some(c) = chars.next() {
             let is_escaped = c == '\\';
@@ -130,8 +141,10 @@ impl Invocation {
                 ('+' | '?' | '|', true) if self.is_bsd && !self.is_extended => return None,
                 ('(' | ')' | '{' | '}' | '+' | '?' | '|', _) if is_escaped != self.is_extended => {
                     // `regex` reads `*?` as a lazy repeat, and `(?` as flags.
-                    (c != '?' || !regex.ends_with(['*', '+', '?', '}', '('])).then_some(())?;
-                    *has_choice |= c == '|';
+                    if c == '?' && regex.ends_with(['*', '+', '?', '}', '(']) {
+                        return None;
+                    }
+                    *has_alternation |= c == '|';
                     regex.push(c);
                 }
                 ('s' | 'S' | 'w' | 'W' | 'b' | 't' | 'r' | '<' | '>', true) if !self.is_bsd => {
@@ -147,40 +160,46 @@ impl Invocation {
                 _ => regex.push_str(&regex::escape(&c.to_string())),
             }
         }
-        Some(regex).filter(|regex| !regex.is_empty())
+        (!regex.is_empty()).then_some(regex)
     }
 
-    fn pieces(&self, replacement: &str) -> Option<Vec<Piece>> {
-        let (mut pieces, mut chars) = (Vec::new(), replacement.chars());
+    fn replacement_parts(&self, replacement: &str) -> Option<Vec<ReplacementPart>> {
+        let (mut replacement_parts, mut chars) = (Vec::new(), replacement.chars());
         while let Some(c) = chars.next() {
-            pieces.push(match c {
-                '&' => Piece::Group(0),
+            replacement_parts.push(match c {
+                '&' => ReplacementPart::Group(0),
                 '\\' => match chars.next()? {
-                    digit @ '1'..='9' => Piece::Group(digit as usize - '0' as usize),
-                    'n' if !self.is_bsd => Piece::Letter('\n'),
-                    't' if !self.is_bsd => Piece::Letter('\t'),
+                    digit @ '1'..='9' => ReplacementPart::Group(digit as usize - '0' as usize),
+                    'n' if !self.is_bsd => ReplacementPart::Literal('\n'),
+                    't' if !self.is_bsd => ReplacementPart::Literal('\t'),
                     other if other.is_alphanumeric() => return None,
-                    other => Piece::Letter(other),
+                    other => ReplacementPart::Literal(other),
                 },
-                _ => Piece::Letter(c),
+                _ => ReplacementPart::Literal(c),
             });
         }
-        Some(pieces)
+        Some(replacement_parts)
     }
 }
 
-fn take(rest: &mut &str, c: char) -> bool {
-    rest.strip_prefix(c).map(|after| *rest = after).is_some()
+fn eat(rest: &mut &str, c: char) -> bool {
+    let Some(after) = rest.strip_prefix(c) else { return false };
+    *rest = after;
+    true
 }
 
-/// The text up to the next unescaped `mark`.
-fn field(rest: &mut &str, mark: char) -> Option<String> {
+/// The text up to the next unescaped `delimiter`.
+fn field(rest: &mut &str, delimiter: char) -> Option<String> {
     let (mut text, mut chars) = (String::new(), rest.chars());
-    while let Some(c) = Some(chars.next()?).filter(|&c| c != mark) {
+    loop {
+        let c = chars.next()?;
+        if c == delimiter {
+            break;
+        }
         match if c == '\\' { chars.next() } else { None } {
-            // An escaped `|` may then be a letter or a choice.
-            Some('|') if mark == '|' => return None,
-            Some(escaped) if escaped == mark => text.push(mark),
+            // When `|` is the delimiter, `\|` may be a literal or an alternation.
+            Some('|') if delimiter == '|' => return None,
+            Some(escaped) if escaped == delimiter => text.push(delimiter),
             escaped => text.extend([c].into_iter().chain(escaped)),
         }
     }
@@ -190,7 +209,9 @@ fn field(rest: &mut &str, mark: char) -> Option<String> {
 
 fn bracket(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Option<String> {
     let mut class = String::from(if chars.next_if_eq(&'^').is_some() { "[^" } else { "[" });
-    class.extend(chars.next_if_eq(&']').map(|_| "\\]"));
+    if chars.next_if_eq(&']').is_some() {
+        class.push_str("\\]");
+    }
     loop {
         match chars.next()? {
             ']' => return Some(class + "]"),
@@ -213,14 +234,14 @@ enum Address {
     Match(Regex),
 }
 
-enum Piece {
-    Letter(char),
+enum ReplacementPart {
+    Literal(char),
     Group(usize),
 }
 
 struct Substitution {
     regex: Regex,
-    pieces: Vec<Piece>,
+    replacement_parts: Vec<ReplacementPart>,
     is_global: bool,
 }
 
@@ -233,19 +254,22 @@ struct Command {
 pub struct Program {
     commands: Vec<Command>,
     is_bsd: bool,
-    /// Of two alternatives sed takes the longer, and `regex` the first.
-    has_choice: bool,
+    /// Whether a pattern has `|`. sed takes the longest alternative, but `regex` takes the first.
+    has_alternation: bool,
 }
 
 impl Program {
-    /// Whether every sed, in every locale, would make of this text what `run` does.
-    pub fn is_sure_of(&self, text: &str) -> bool {
-        let mut regexes =
-            self.commands.iter().filter_map(|it| Some(it.substitution.as_ref()?.regex.as_str()));
-        let counts_letters = regexes
-            .any(|it| ["(?s:", "[", "\\w", "\\W", "\\b"].iter().any(|class| it.contains(class)));
+    /// Whether every sed, in every locale, would give the same result as `run` for this text.
+    pub fn is_portable_for(&self, text: &str) -> bool {
+        let mut regexes = self
+            .commands
+            .iter()
+            .filter_map(|command| Some(command.substitution.as_ref()?.regex.as_str()));
+        let depends_on_locale = regexes.any(|regex| {
+            ["(?s:", "[", "\\w", "\\W", "\\b"].iter().any(|class| regex.contains(class))
+        });
         let lacks_newline = self.is_bsd && !text.ends_with('\n');
-        !(self.has_choice || lacks_newline || (counts_letters && !text.is_ascii()))
+        !(self.has_alternation || lacks_newline || (depends_on_locale && !text.is_ascii()))
     }
 
     pub fn run(&self, text: &str) -> String {
@@ -289,10 +313,12 @@ impl Substitution {
     fn apply(&self, line: &str) -> String {
         let fill = |groups: &Captures<'_>| {
             let mut text = String::new();
-            for piece in &self.pieces {
-                match piece {
-                    Piece::Letter(c) => text.push(*c),
-                    Piece::Group(number) => text.extend(groups.get(*number).map(|it| it.as_str())),
+            for part in &self.replacement_parts {
+                match part {
+                    ReplacementPart::Literal(c) => text.push(*c),
+                    ReplacementPart::Group(number) => {
+                        text.extend(groups.get(*number).map(|group| group.as_str()))
+                    }
                 }
             }
             text

@@ -1,4 +1,5 @@
-//! From a stream of events to the steps that touch the project, each once, in the order of time.
+//! Turns a stream of events into the steps that touch the project, without duplicates and in order
+//! of time.
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
@@ -14,15 +15,16 @@ use records::event::{
 };
 use records::line::Record;
 
-use super::{Action, History, Proof, Remark, Session, Step};
+use super::{Action, Evidence, History, SavedMessage, Session, Step};
 use crate::paths::Roots;
-use crate::shell::outcome::{Call, Ending};
+use crate::shell::outcome::{Call, CallStatus};
 use crate::spool::Spool;
 
-/// A call id this long is random, and so names one call in every copy of a session.
-const UNIQUE_ID: usize = 16;
-/// Words in the name of a tool that daybook does not know, which say that it changes files.
-const CHANGING: [&str; 10] =
+/// A call id this long is assumed to be random, so it identifies one call across all copies of a
+/// session.
+const MIN_UNIQUE_ID_LENGTH: usize = 16;
+/// An unknown tool is assumed to change files if its name has one of these words.
+const WRITING_VERBS: [&str; 10] =
     ["create", "delete", "edit", "insert", "move", "patch", "remove", "rename", "replace", "write"];
 
 /// Which events to take.
@@ -30,11 +32,11 @@ const CHANGING: [&str; 10] =
 pub struct Selection<'a> {
     pub sessions: &'a [String],
     pub cutoff: Option<Timestamp>,
-    pub keeps_remarks: bool,
+    pub keeps_messages: bool,
 }
 
 /// A call that awaits its result.
-struct Open {
+struct PendingCall {
     kind: ToolKind,
     /// Its step, if no result ever comes.
     step: Step,
@@ -44,18 +46,18 @@ struct Open {
 struct Collector<'a> {
     spool: &'a Spool,
     roots: &'a Roots,
-    keeps_remarks: bool,
+    keeps_messages: bool,
     history: History,
-    /// The calls whose whole effect on files is known: they failed, or their changes are told.
-    settled: HashSet<u64>,
-    /// The rest is about the session being read.
+    /// The calls whose effect on files is fully known: they failed, or their changes are recorded.
+    resolved_calls: HashSet<u64>,
+    /// The fields from here on describe the session being read.
     clock: Timestamp,
-    open: HashMap<String, Open>,
+    pending: HashMap<String, PendingCall>,
     call_keys: HashMap<String, u64>,
     repeats: HashMap<u64, u32>,
     calls: usize,
-    open_agents: usize,
-    is_whole: bool,
+    running_subagents: usize,
+    has_ended: bool,
 }
 
 /// `other` gets the records that are not events.
@@ -69,30 +71,30 @@ pub fn collect(
     let mut collector = Collector {
         spool,
         roots,
-        keeps_remarks: selection.keeps_remarks,
+        keeps_messages: selection.keeps_messages,
         history: History::default(),
-        settled: HashSet::new(),
+        resolved_calls: HashSet::new(),
         clock: Timestamp::UNIX_EPOCH,
-        open: HashMap::new(),
+        pending: HashMap::new(),
         call_keys: HashMap::new(),
         repeats: HashMap::new(),
         calls: 0,
-        open_agents: 0,
-        is_whole: true,
+        running_subagents: 0,
+        has_ended: true,
     };
     let mut is_redacted = false;
     each_record(input, |record| match &*record.type_name {
         "usage" | "source.event" => Ok(()),
-        "message" if !selection.keeps_remarks => Ok(()),
+        "message" if !selection.keeps_messages => Ok(()),
         _ => match record.event()? {
             Some(event) => {
                 is_redacted |= matches!(&event.data, Data::Imported(header) if header.redacted);
-                collector.take(event)
+                collector.add_event(event)
             }
             None => other(record),
         },
     })?;
-    if is_redacted && !selection.keeps_remarks {
+    if is_redacted && !selection.keeps_messages {
         return Err(Error::new(
             "these events are redacted, and would give wrong files; take them from extract",
         ));
@@ -102,8 +104,9 @@ pub fn collect(
 }
 
 impl Collector<'_> {
-    fn take(&mut self, mut event: Event) -> Result<()> {
-        let is_current = self.history.sessions.last().is_some_and(|it| it.id == event.session_id);
+    fn add_event(&mut self, mut event: Event) -> Result<()> {
+        let is_current =
+            self.history.sessions.last().is_some_and(|session| session.id == event.session_id);
         match std::mem::replace(&mut event.data, Data::End(Default::default())) {
             Data::Imported(header) => {
                 self.begin_session(event.session_id, *header);
@@ -113,14 +116,15 @@ impl Collector<'_> {
                 if !is_current {
                     self.begin_session(event.session_id.clone(), Header::default());
                 }
-                // Clocks step backwards, and `seq` is the true order.
-                self.clock = recorded(&event).map_or(self.clock, |time| time.max(self.clock));
+                // A recorded time may go backwards, but `seq` is the true order, so the clock never
+                // does.
+                self.clock = event_time(&event).map_or(self.clock, |time| time.max(self.clock));
                 match data {
-                    Data::Message(message) => self.remark(&message)?,
+                    Data::Message(message) => self.save_message(&message)?,
                     Data::ToolCall(call) => self.call(&event, call)?,
                     Data::ToolResult(result) => self.result(event.seq, &result)?,
                     Data::FileChange(change) => self.change(&event, change)?,
-                    Data::End(_) => self.is_whole = true,
+                    Data::End(_) => self.has_ended = true,
                     _ => {}
                 }
                 Ok(())
@@ -136,30 +140,33 @@ impl Collector<'_> {
             .or(header.local_start.as_deref())
             .and_then(time::recorded)
             .unwrap_or(self.clock);
-        self.history.sessions.push(Session { id, header, remarks: Vec::new() });
-        self.is_whole = false;
+        self.history.sessions.push(Session { id, header, messages: Vec::new() });
+        self.has_ended = false;
     }
 
     fn end_session(&mut self) {
-        if let Some(session) = self.history.sessions.last().filter(|_| !self.is_whole) {
+        if !self.has_ended
+            && let Some(session) = self.history.sessions.last()
+        {
             cli::warn(format_args!(
-                "the events of session {} break off, so later changes are missing",
+                "the events of session {} end early, so later changes are missing",
                 id::short(&session.id)
             ));
         }
-        self.history.steps.extend(self.open.drain().map(|(_, open)| open.step));
+        self.history.steps.extend(self.pending.drain().map(|(_, pending)| pending.step));
         self.call_keys.clear();
         self.repeats.clear();
-        self.open_agents = 0;
+        self.running_subagents = 0;
     }
 
-    fn remark(&mut self, message: &Message) -> Result<()> {
+    fn save_message(&mut self, message: &Message) -> Result<()> {
         let is_said = matches!(message.origin, Origin::Human | Origin::Agent);
-        if let Some(session) =
-            self.history.sessions.last_mut().filter(|_| is_said && self.keeps_remarks)
+        if is_said
+            && self.keeps_messages
+            && let Some(session) = self.history.sessions.last_mut()
         {
             let text = self.spool.put(message.content.plain().as_bytes())?;
-            session.remarks.push(Remark {
+            session.messages.push(SavedMessage {
                 time: self.clock,
                 is_prompt: message.role != "assistant",
                 text,
@@ -168,11 +175,11 @@ impl Collector<'_> {
         Ok(())
     }
 
-    /// What tells this event from all others, and is the same in its copies.
+    /// A key that is unique to this event, and the same in every copy of it.
     fn key(&mut self, event: &Event, call_id: &str, subject: &str) -> u64 {
         let at = event.at.as_ref();
         let key = match at.and_then(|at| at.row_id.as_deref()) {
-            _ if call_id.len() >= UNIQUE_ID => fingerprint((call_id, subject)),
+            _ if call_id.len() >= MIN_UNIQUE_ID_LENGTH => fingerprint((call_id, subject)),
             Some(row_id) => fingerprint((row_id, call_id, subject)),
             None => fingerprint((
                 &event.session_id,
@@ -182,24 +189,24 @@ impl Collector<'_> {
                 subject,
             )),
         };
-        // Some providers use an id again, and one patch may change a file twice.
+        // Some providers reuse call ids, and one patch may change a file twice.
         let count = self.repeats.entry(key).or_default();
         *count += 1;
         fingerprint((key, *count))
     }
 
-    fn step(&self, event: &Event, action: &Action, key: u64, proof: Proof) -> Result<Step> {
+    fn step(&self, event: &Event, action: &Action, key: u64, evidence: Evidence) -> Result<Step> {
         Ok(Step {
             time: self.clock,
-            called: recorded(event),
+            called: event_time(event),
             session: self.history.sessions.len() - 1,
             seq: event.seq,
             action: self.spool.save(action)?,
-            is_delegated: self.open_agents > 0,
-            remarks: self.history.sessions.last().map_or(0, |session| session.remarks.len()),
+            is_delegated: self.running_subagents > 0,
+            messages: self.history.sessions.last().map_or(0, |session| session.messages.len()),
             key,
             order: event.seq,
-            proof,
+            evidence,
         })
     }
 
@@ -215,16 +222,23 @@ impl Collector<'_> {
             (ToolKind::Agent, _) if is_near => Action::LostSubagent,
             _ => match self.paths_changed_by(&call, cwd.as_deref()) {
                 paths if paths.is_empty() => return Ok(()),
-                paths => Action::Untold { tool: call.name, paths, has_succeeded: false },
+                paths => Action::Unrecorded { tool: call.name, paths, has_succeeded: false },
             },
         };
         let key = self.key(event, &call.call_id, call.command.as_deref().unwrap_or(""));
-        let step = self.step(event, &action, key, Proof::Unanswered)?;
-        self.open_agents += usize::from(call.kind == ToolKind::Agent);
-        let proof = if call.kind == ToolKind::Agent { Proof::LostSubagent } else { step.proof };
+        let step = self.step(event, &action, key, Evidence::Unanswered)?;
+        self.running_subagents += usize::from(call.kind == ToolKind::Agent);
+        let evidence =
+            if call.kind == ToolKind::Agent { Evidence::LostSubagent } else { step.evidence };
         self.call_keys.insert(call.call_id.clone(), key);
-        let open = Open { kind: call.kind, step: Step { proof, ..step }, calls_before: self.calls };
-        self.history.steps.extend(self.open.insert(call.call_id, open).map(|open| open.step));
+        let pending = PendingCall {
+            kind: call.kind,
+            step: Step { evidence, ..step },
+            calls_before: self.calls,
+        };
+        self.history
+            .steps
+            .extend(self.pending.insert(call.call_id, pending).map(|pending| pending.step));
         Ok(())
     }
 
@@ -232,40 +246,43 @@ impl Collector<'_> {
         let name = call.name.to_lowercase();
         match call.kind {
             ToolKind::Write | ToolKind::Edit => {
-                call.path.iter().filter_map(|it| self.roots.file(it)).collect()
+                call.path.iter().filter_map(|path| self.roots.file(path)).collect()
             }
-            ToolKind::Other if CHANGING.iter().any(|verb| name.contains(verb)) => {
+            ToolKind::Other if WRITING_VERBS.iter().any(|verb| name.contains(verb)) => {
                 let values = call.arguments.plain();
                 let is_path =
                     |value: &&str| value.contains(['/', '.']) && !value.contains([' ', '\t']);
                 let paths = values.lines().filter(is_path).take(16);
-                paths.filter_map(|it| self.roots.file(&resolve_path(cwd, it))).collect()
+                paths.filter_map(|path| self.roots.file(&resolve_path(cwd, path))).collect()
             }
             _ => Vec::new(),
         }
     }
 
     fn result(&mut self, order: u64, result: &ToolResult) -> Result<()> {
-        let Some(Open { kind, step, calls_before }) = self.open.remove(&result.call_id) else {
+        let Some(PendingCall { kind, step, calls_before }) = self.pending.remove(&result.call_id)
+        else {
             return Ok(());
         };
-        self.open_agents = self.open_agents.saturating_sub(usize::from(kind == ToolKind::Agent));
-        let (action, proof) = match self.spool.load(step.action)? {
+        self.running_subagents =
+            self.running_subagents.saturating_sub(usize::from(kind == ToolKind::Agent));
+        let (action, evidence) = match self.spool.load(step.action)? {
             Action::Shell(call) => {
                 let output = result.content.plain().into_owned();
-                let ending = Ending::of(result.is_error, result.exit_code, &output);
-                (Action::Shell(Call { ending, output, ..call }), Proof::Told)
+                let call_status = CallStatus::of(result.is_error, result.exit_code, &output);
+                (Action::Shell(Call { call_status, output, ..call }), Evidence::Recorded)
             }
-            Action::Untold { tool, paths, .. } if !result.is_error => (
-                Action::Untold { tool, paths, has_succeeded: kind != ToolKind::Other },
-                Proof::Untold,
+            Action::Unrecorded { tool, paths, .. } if !result.is_error => (
+                Action::Unrecorded { tool, paths, has_succeeded: kind != ToolKind::Other },
+                Evidence::Unrecorded,
             ),
-            // Calls made meanwhile are the subagent's own, relayed.
+            // If other calls were logged in between, they are the subagent's, so its work is not
+            // lost.
             Action::LostSubagent if !result.is_error && calls_before == self.calls => {
-                (Action::LostSubagent, Proof::LostSubagent)
+                (Action::LostSubagent, Evidence::LostSubagent)
             }
             _ => {
-                self.settled.insert(step.key);
+                self.resolved_calls.insert(step.key);
                 return Ok(());
             }
         };
@@ -273,7 +290,7 @@ impl Collector<'_> {
             time: self.clock,
             action: self.spool.save(&action)?,
             order,
-            proof,
+            evidence,
             ..step
         });
         Ok(())
@@ -281,7 +298,9 @@ impl Collector<'_> {
 
     fn change(&mut self, event: &Event, change: Box<FileChange>) -> Result<()> {
         let call_id = change.call_id.clone().unwrap_or_default();
-        self.settled.extend(self.call_keys.get(&call_id).filter(|_| change.op != FileOp::Seen));
+        if change.op != FileOp::Seen {
+            self.resolved_calls.extend(self.call_keys.get(&call_id));
+        }
         if change.to.iter().chain([&change.path]).all(|path| self.roots.file(path).is_none()) {
             return Ok(());
         }
@@ -291,7 +310,7 @@ impl Collector<'_> {
             || self.key(event, &call_id, &subject),
             |time| fingerprint((time, &subject)),
         );
-        let step = self.step(event, &Action::Change(change), key, Proof::Told)?;
+        let step = self.step(event, &Action::Change(change), key, Evidence::Recorded)?;
         self.history.steps.push(Step {
             time: as_of.unwrap_or(step.time),
             called: as_of.or(step.called),
@@ -302,29 +321,31 @@ impl Collector<'_> {
 
     fn finish(self, selection: &Selection<'_>) -> Result<History> {
         let History { mut steps, sessions } = self.history;
-        let chosen = choose(&sessions, selection.sessions)?;
+        let chosen = select_sessions(&sessions, selection.sessions)?;
         let parents: HashSet<&String> =
-            sessions.iter().filter_map(|it| it.header.parent.as_ref()).collect();
+            sessions.iter().filter_map(|session| session.header.parent.as_ref()).collect();
         let has_subagents = |step: &Step| parents.contains(&sessions[step.session].id);
-        let mut settled = self.settled;
-        settled.extend(
+        let mut resolved_calls = self.resolved_calls;
+        resolved_calls.extend(
             steps
                 .iter()
-                .filter(|it| it.proof == Proof::LostSubagent && has_subagents(it))
-                .map(|it| it.key),
+                .filter(|step| step.evidence == Evidence::LostSubagent && has_subagents(step))
+                .map(|step| step.key),
         );
         steps.retain(|step| {
-            chosen[step.session] && (step.proof == Proof::Told || !settled.contains(&step.key))
+            chosen[step.session]
+                && (step.evidence == Evidence::Recorded || !resolved_calls.contains(&step.key))
         });
-        // Of the copies of a step, the original is the earliest, and in the session that is no fork.
+        // Among the copies of a step, prefer the best recorded, then the earliest, then one that is
+        // not in a fork.
         steps.sort_by_cached_key(|step| {
             let Session { id, header, .. } = &sessions[step.session];
-            let fullness = std::cmp::Reverse(step.action.length);
+            let largest_first = std::cmp::Reverse(step.action.length);
             (
                 step.key,
-                step.proof,
+                step.evidence,
                 step.time,
-                fullness,
+                largest_first,
                 header.forked_from.is_some(),
                 !has_subagents(step),
                 &header.updated,
@@ -338,12 +359,12 @@ impl Collector<'_> {
     }
 }
 
-fn recorded(event: &Event) -> Option<Timestamp> {
+fn event_time(event: &Event) -> Option<Timestamp> {
     event.timestamp.as_deref().and_then(time::recorded)
 }
 
 /// Whether each session is among those named, or a subagent of one. With no names, all are.
-fn choose(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
+fn select_sessions(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
     let mut ids: HashSet<&str> = HashSet::new();
     for name in names {
         let is_named = |session: &&Session| {
@@ -352,7 +373,8 @@ fn choose(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
                 .flatten()
                 .any(|id| id == name || (name.len() >= 8 && id.starts_with(name)))
         };
-        let mut found: Vec<&str> = sessions.iter().filter(is_named).map(|it| &*it.id).collect();
+        let mut found: Vec<&str> =
+            sessions.iter().filter(is_named).map(|session| &*session.id).collect();
         found.sort_unstable();
         found.dedup();
         match found[..] {
@@ -371,9 +393,9 @@ fn choose(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
             }
         };
     }
-    let is_child = |it: &&Session, ids: &HashSet<&str>| {
-        !ids.contains(&*it.id)
-            && it.header.parent.as_deref().is_some_and(|parent| ids.contains(parent))
+    let is_child = |session: &&Session, ids: &HashSet<&str>| {
+        !ids.contains(&*session.id)
+            && session.header.parent.as_deref().is_some_and(|parent| ids.contains(parent))
     };
     while let Some(child) = sessions.iter().find(|session| is_child(session, &ids)) {
         ids.insert(&child.id);

@@ -17,49 +17,49 @@ pub use collect::{Selection, collect};
 pub enum Action {
     Change(Box<FileChange>),
     Shell(Call),
-    /// A tool worked on these paths, and the log does not say to what end.
-    Untold {
+    /// A tool changed these paths, or may have, and the log does not say how.
+    Unrecorded {
         tool: String,
         paths: Vec<String>,
         has_succeeded: bool,
     },
-    /// A subagent ran, and its log is not there.
+    /// A subagent ran, and its log is missing.
     LostSubagent,
 }
 
 #[derive(Debug, Clone)]
 pub struct Step {
-    /// When it took effect. One with no recorded time has that of the event before it.
+    /// When it took effect. A step with no recorded time has the time of the previous event.
     pub time: Timestamp,
-    /// When it was asked for, if the log says.
+    /// When the call was made, if the log says.
     pub called: Option<Timestamp>,
     pub session: usize,
     pub seq: u64,
     /// Holds an `Action`.
     pub action: Blob,
-    /// Whether a subagent was at work, so that the call may have been its own.
+    /// Whether a subagent was running, in which case the call may be the subagent's.
     pub is_delegated: bool,
-    /// How many of the session's remarks came before it.
-    pub remarks: usize,
-    /// The same for every copy of the step.
+    /// How many of the session's messages came before it.
+    pub messages: usize,
+    /// Identifies the step across copies and forks of its session.
     key: u64,
     /// The `seq` at which it took effect.
     order: u64,
-    proof: Proof,
+    evidence: Evidence,
 }
 
-/// How much a step says. A fork may have lost what its original still has.
+/// How much the log records of a step, best first. A fork may lack what its original has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Proof {
-    Told,
-    /// It stands in for a change that another copy of the call may tell.
-    Untold,
+enum Evidence {
+    Recorded,
+    /// The call succeeded, but its change is not recorded. Another copy of the call may have it.
+    Unrecorded,
     Unanswered,
     LostSubagent,
 }
 
-/// A prompt, or something that the agent said.
-pub struct Remark {
+/// A prompt or a reply, kept for blame.
+pub struct SavedMessage {
     pub time: Timestamp,
     pub is_prompt: bool,
     pub text: Blob,
@@ -68,7 +68,7 @@ pub struct Remark {
 pub struct Session {
     pub id: String,
     pub header: Header,
-    pub remarks: Vec<Remark>,
+    pub messages: Vec<SavedMessage>,
 }
 
 #[derive(Default)]
@@ -81,8 +81,10 @@ impl History {
     /// Whether the order of these steps is a guess, since their sessions have no common clock.
     pub fn is_order_guessed(&self, indexes: impl Iterator<Item = usize>) -> bool {
         let steps = indexes.filter_map(|index| self.steps.get(index));
-        let sessions: HashMap<_, _> =
-            steps.map(|step| &self.sessions[step.session]).map(|it| (&it.id, &it.header)).collect();
+        let sessions: HashMap<_, _> = steps
+            .map(|step| &self.sessions[step.session])
+            .map(|session| (&session.id, &session.header))
+            .collect();
         sessions.len() > 1
             && !sessions.values().all(|header| header.started.is_some())
             && !sessions.values().all(|header| header.local_start.is_some())

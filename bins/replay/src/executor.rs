@@ -1,4 +1,5 @@
-//! The side of a replay that touches the machine: the target, git, and approved commands.
+//! Everything in a replay that changes the machine: writing the target, running git, and running
+//! approved commands.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -8,25 +9,25 @@ use base::text;
 use redact::Redactor;
 
 use crate::files::tree::{Reason, Tree};
-use crate::files::{Flow, Stop};
+use crate::files::{StepResult, Stop};
 use crate::paths::Roots;
 use crate::repository::{Operation, Repository};
 use crate::sandbox::Sandbox;
 use crate::shell::Host;
 use crate::target::Target;
 
-const QUOTE_LENGTH: usize = 60;
-/// How much of the end of a failed command's output is read, and how much of that is shown.
-const OUTPUT_READ: u64 = 1 << 20;
+const MAX_QUOTE_LENGTH: usize = 60;
+/// How much of the end of a failed command's output is read, and how many of its lines are shown.
+const OUTPUT_TAIL_BYTES: u64 = 1 << 20;
 const LINES_SHOWN: usize = 3;
 
-pub struct Workshop<'a> {
+pub struct Executor<'a> {
     pub roots: &'a Roots,
     pub redactor: &'a Redactor,
     pub target: Target,
     pub repository: Option<Repository>,
     pub sandbox: Option<Sandbox>,
-    /// Whether the machine may be touched: not in a dry run, nor before the first step to replay.
+    /// Whether changes are made for real. False in a dry run, and before the first step to replay.
     pub is_live: bool,
     /// The part of the current call to run, and why it was not run.
     pub approved: String,
@@ -34,33 +35,34 @@ pub struct Workshop<'a> {
     pub executed: usize,
 }
 
-impl Host for Workshop<'_> {
+impl Host for Executor<'_> {
     fn quote(&self, command: &str) -> String {
-        text::one_line(&self.redactor.text(command), QUOTE_LENGTH)
+        text::one_line(&self.redactor.text(command), MAX_QUOTE_LENGTH)
     }
 
-    fn git(&mut self, tree: &mut Tree<'_>, operation: &Operation) -> Flow<()> {
-        let Some(repository) = self.repository.as_mut().filter(|_| self.is_live) else {
+    fn git(&mut self, tree: &mut Tree<'_>, operation: &Operation) -> StepResult<()> {
+        let (true, Some(repository)) = (self.is_live, &mut self.repository) else {
             return Ok(());
         };
         self.target.flush(tree)?;
         if repository.apply(operation, tree)? {
-            self.target.adopt(tree, &"checked out from the history that was recreated".into())?;
+            self.target
+                .load_changes(tree, &"checked out from the history that was recreated".into())?;
         }
         Ok(())
     }
 
-    fn execute(&mut self, tree: &mut Tree<'_>, cwd: Option<&str>) -> Flow<bool> {
+    fn execute(&mut self, tree: &mut Tree<'_>, cwd: Option<&str>) -> StepResult<bool> {
         let Some(folder) = cwd.and_then(|cwd| self.roots.relative(cwd)) else {
             self.refusal = Some("its folder was not inside a source root");
             return Ok(false);
         };
-        let Some(command) = mapped(&self.approved, self.roots, &self.target.root) else {
+        let Some(command) = with_target_paths(&self.approved, self.roots, &self.target.root) else {
             self.refusal =
                 Some("it names the source root, and the target's path would need quoting");
             return Ok(false);
         };
-        let Some(sandbox) = self.sandbox.as_ref().filter(|_| self.is_live) else {
+        let (true, Some(sandbox)) = (self.is_live, &self.sandbox) else {
             return Ok(false);
         };
         tree.folders.insert(folder.clone());
@@ -72,21 +74,22 @@ impl Host for Workshop<'_> {
         };
         let mut bash = sandbox.command("bash", &cwd);
         if let Some(repository) = &mut self.repository {
-            // The command may plant a hook, or a setting that names a program.
+            // The command may add a hook, or a setting that names a program, so git is sandboxed
+            // from now on.
             repository.sandbox = sandbox.clone();
             if command.contains("git ") && !command.contains("git init") {
                 repository.open(None)?;
             }
             bash.envs(repository.environment());
         }
-        // Git must not take a repository above the target for the project's.
+        // Git must not mistake a repository above the target for the project's.
         bash.env("GIT_CEILING_DIRECTORIES", self.target.root.parent().unwrap_or(Path::new("/")));
         let failure = run(bash.env("GIT_EDITOR", "true").args(["--norc", "-c", "--", &command]))?;
         let quoted = self.quote(&self.approved);
         let reason: Reason =
-            format!("`{quoted}` was run again, and may have done otherwise the first time").into();
-        self.target.adopt(tree, &reason)?;
-        tree.doubt("", &reason);
+            format!("`{quoted}` was run again, and its result may differ from the original").into();
+        self.target.load_changes(tree, &reason)?;
+        tree.mark_uncertain("", &reason);
         if let Some(output) = failure {
             let output = self.redactor.text(&output);
             let lines: Vec<&str> = output.lines().collect();
@@ -98,7 +101,7 @@ impl Host for Workshop<'_> {
     }
 }
 
-/// The end of its output and its status, if it fails.
+/// Runs a command. If it fails, returns the end of its output and its status.
 fn run(command: &mut std::process::Command) -> Result<Option<String>> {
     let mut log = tempfile::tempfile()?;
     let status = match command.stdout(log.try_clone()?).stderr(log.try_clone()?).status() {
@@ -107,13 +110,14 @@ fn run(command: &mut std::process::Command) -> Result<Option<String>> {
         Err(why) => return Ok(Some(why.to_string())),
     };
     let mut output = Vec::new();
-    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(OUTPUT_READ)))?;
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(OUTPUT_TAIL_BYTES)))?;
     log.read_to_end(&mut output)?;
     Ok(Some(format!("{}\n{status}", String::from_utf8_lossy(&output).trim_end())))
 }
 
-/// The command with each source root replaced by the target. `None` if that would change its words.
-fn mapped(command: &str, roots: &Roots, target: &Path) -> Option<String> {
+/// The command with each source root replaced by the target. `None` if the target's path would need
+/// quoting.
+fn with_target_paths(command: &str, roots: &Roots, target: &Path) -> Option<String> {
     let is_in_name = |c: char| c.is_alphanumeric() || "._-+@".contains(c);
     let target = target.to_str().filter(|path| path.chars().all(|c| c == '/' || is_in_name(c)));
     let (mut mapped, mut rest) = (String::new(), command);
@@ -122,13 +126,13 @@ fn mapped(command: &str, roots: &Roots, target: &Path) -> Option<String> {
         let after = roots
             .iter()
             .filter_map(|root| rest.strip_prefix(root))
-            .find(|it| !it.starts_with(is_in_name));
-        match after.filter(|_| starts_path) {
-            Some(after) => {
+            .find(|after| !after.starts_with(is_in_name));
+        match after {
+            Some(after) if starts_path => {
                 mapped.push_str(target?);
                 rest = after;
             }
-            None => {
+            _ => {
                 mapped.push(next);
                 rest = &rest[next.len_utf8()..];
             }

@@ -1,4 +1,4 @@
-//! What is known of a file that was never seen whole.
+//! The known fragments of a file whose whole text the log never shows.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -10,49 +10,52 @@ use super::patch::{self, Hunk};
 use super::text::{self, visible};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Pieces {
-    /// Lines by their place, from 0.
+pub struct Fragments {
+    /// Lines by their index, from 0.
     lines: BTreeMap<usize, String>,
     /// How many lines the file has, once its last has been seen.
     length: Option<usize>,
-    /// Whether some line may be misspelled or misplaced, so that they must not make up the file.
-    is_rough: bool,
-    /// Text whose place is not known.
-    loose: Vec<String>,
-    /// The last whole text, from before a change that the log does not tell.
+    /// Whether a line may be wrong or misplaced. If so, the lines are never joined into a whole
+    /// file.
+    is_unreliable: bool,
+    /// Text whose position in the file is not known.
+    unplaced: Vec<String>,
+    /// The last whole text, from before a change that the log does not record.
     outdated: Option<String>,
 }
 
-impl Pieces {
+impl Fragments {
     pub fn outdated(text: String) -> Self {
         Self { outdated: Some(text), ..Self::default() }
     }
 
-    /// A known start, and an unknown rest.
+    /// A file whose start is known, and whose rest is not.
     pub fn starting(text: &str) -> Self {
         Self { lines: numbered(0, text).collect(), ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.lines.is_empty() && self.loose.is_empty() && self.outdated.is_none()
+        self.lines.is_empty() && self.unplaced.is_empty() && self.outdated.is_none()
     }
 
-    /// Notes that the file has changed somewhere.
-    pub fn unsettle(&mut self) {
-        (self.length, self.is_rough) = (None, !self.lines.is_empty());
+    /// Records a change at an unknown position.
+    pub fn mark_changed(&mut self) {
+        (self.length, self.is_unreliable) = (None, !self.lines.is_empty());
     }
 
-    pub fn add_loose(&mut self, text: String) {
-        self.loose.extend(Some(text).filter(|text| !text.trim().is_empty()));
+    pub fn add_unplaced(&mut self, text: String) {
+        if !text.trim().is_empty() {
+            self.unplaced.push(text);
+        }
     }
 
-    /// Takes in lines that were read.
+    /// Adds lines that were read.
     pub fn add(&mut self, at: usize, text: &str, is_last: bool) {
         let new: Vec<(usize, String)> = numbered(at, text).collect();
         let differs = |(at, line): &(usize, String)| {
             self.lines.get(at).is_some_and(|known| known.trim_end() != line.trim_end())
         };
-        self.is_rough |= new.iter().any(differs);
+        self.is_unreliable |= new.iter().any(differs);
         if is_last {
             self.length = Some(at + new.len());
             self.lines.split_off(&(at + new.len()));
@@ -62,12 +65,15 @@ impl Pieces {
 
     /// The file, once every line is known.
     pub fn whole(&self) -> Option<String> {
-        let length = self.length.filter(|_| !self.is_rough)?;
+        if self.is_unreliable {
+            return None;
+        }
+        let length = self.length?;
         self.lines.keys().copied().eq(0..length).then(|| joined(self.lines.values()))
     }
 
     pub fn apply(&mut self, change: &FileChange) {
-        for text in self.loose.iter_mut().chain(&mut self.outdated) {
+        for text in self.unplaced.iter_mut().chain(&mut self.outdated) {
             if let Some(changed) = super::change::applied(text, change) {
                 *text = changed.body;
             }
@@ -78,18 +84,18 @@ impl Pieces {
         let hunks = change.diff.as_ref().map(|diff| patch::hunks(&visible(&diff.text())));
         let hunks = hunks.unwrap_or_default();
         if hunks.is_empty() {
-            self.unsettle();
+            self.mark_changed();
             for (_, new) in super::change::replacements(change) {
-                if !self.loose.iter().any(|known| known.contains(&new)) {
-                    self.add_loose(new);
+                if !self.unplaced.iter().any(|known| known.contains(&new)) {
+                    self.add_unplaced(new);
                 }
             }
         }
         hunks.iter().rev().for_each(|hunk| self.replace(hunk));
-        self.is_rough |= change.op != FileOp::Patch && !hunks.is_empty();
+        self.is_unreliable |= change.op != FileOp::Patch && !hunks.is_empty();
     }
 
-    /// Makes replacements whose text is all in one run of known lines.
+    /// Applies an edit whose old text lies within one run of known lines. Returns whether it did.
     fn edit_in_place(&mut self, change: &FileChange) -> bool {
         let edited = self.runs().into_iter().find_map(|(at, old)| {
             let new = text::edit(&joined(&old), change)?.body;
@@ -98,9 +104,10 @@ impl Pieces {
             (hunk.old_at, hunk.old, hunk.new) = (at, old, new);
             Some(hunk)
         });
-        edited.iter().for_each(|hunk| self.replace(hunk));
-        self.is_rough |= edited.is_some() && change.edits.iter().any(|edit| edit.all);
-        edited.is_some()
+        let Some(hunk) = edited else { return false };
+        self.replace(&hunk);
+        self.is_unreliable |= change.edits.iter().any(|edit| edit.all);
+        true
     }
 
     fn replace(&mut self, hunk: &Hunk) {
@@ -124,7 +131,7 @@ impl Pieces {
     }
 
     /// The text of the `.partial` file.
-    pub fn marked(&self) -> String {
+    pub fn partial_file_text(&self) -> String {
         let mut text = String::new();
         let mut section = |note: &str, lines: &str| {
             let end = if lines.is_empty() || lines.ends_with('\n') { "" } else { "\n" };
@@ -144,7 +151,7 @@ impl Pieces {
         if self.length != Some(next) && next > 0 {
             section(&format!("gap: whatever follows line {next} is unknown"), "");
         }
-        for piece in &self.loose {
+        for piece in &self.unplaced {
             section("gap: the place of the next lines is unknown", piece);
         }
         if let Some(outdated) = &self.outdated {

@@ -10,16 +10,17 @@ use super::bytes::*;
 use super::scan::Span;
 use super::shell::{code_touches, command_touches, is_file_word};
 
-/// `.env.example` and its like are made to be committed, and `.env.go` is code.
-const OPEN_SUFFIXES: &str =
+/// `.env.example` and similar files are meant to be committed, and `.env.go` is code.
+const PUBLIC_SUFFIXES: &str =
     "example sample template tmpl tpl dist defaults schema md go rs js ts py";
 const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+
 /// Whether a file's name says that all of it is secret.
 pub fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path).as_bytes();
     if has_at(name, 0, ".env") && matches!(byte(name, 4), b'.' | b'-' | b'_' | b'*') {
         let suffix = name.rsplit(|next| b".-_".contains(next)).next().unwrap_or_default();
-        return !is_one_of(suffix, OPEN_SUFFIXES);
+        return !is_one_of(suffix, PUBLIC_SUFFIXES);
     }
     [".env", ".envrc", ".pem", ".key"].iter().any(|suffix| ends_with(name, suffix))
         || SSH_KEYS.iter().any(|key| name == key.as_bytes())
@@ -33,7 +34,7 @@ pub fn touches_secret_file(call: &ToolCall) -> bool {
     match (&call.command, call.kind) {
         (Some(command), _) => command_touches(command) || patch_touches(command),
         (None, ToolKind::Agent) => false,
-        // What such a call writes into another file may well mention `.env`.
+        // Text written into another file may mention `.env` without being secret.
         (None, ToolKind::Read | ToolKind::Write | ToolKind::Edit) if call.path.is_some() => {
             patch_touches(call.arguments.json())
         }
@@ -41,8 +42,8 @@ pub fn touches_secret_file(call: &ToolCall) -> bool {
     }
 }
 
-/// The cheap test that nearly all text fails.
-pub fn may_name_secret_file(text: &str) -> bool {
+/// A quick pre-check, which is false for nearly all text.
+pub(crate) fn may_name_secret_file(text: &str) -> bool {
     let text = text.as_bytes();
     memchr::memchr2_iter(b'.', b'_', text).any(|at| match text[at] {
         b'.' => ["env", "pem", "key"].iter().any(|suffix| has_at(text, at + 1, suffix)),
@@ -50,12 +51,12 @@ pub fn may_name_secret_file(text: &str) -> bool {
     })
 }
 
-/// Whether any tool's arguments name such a file, under a key for paths or in a command.
-pub fn arguments_touch(arguments: &str) -> bool {
+/// Whether a tool's arguments name a secret file, under a key for paths or in a command.
+pub(crate) fn arguments_touch(arguments: &str) -> bool {
     may_name_secret_file(arguments)
-        && members(arguments).any(|(key, spelling)| {
-            let value = may_name_secret_file(spelling).then(|| json::string(spelling)).flatten();
-            value.is_some_and(|value| member_touches(key, &value))
+        && string_members(arguments).any(|(key, encoded)| {
+            may_name_secret_file(encoded)
+                && json::string(encoded).is_some_and(|value| member_touches(key, &value))
         })
 }
 
@@ -72,8 +73,8 @@ fn member_touches(key: &str, value: &str) -> bool {
     }
 }
 
-/// The strings of a JSON value as they are spelled, each with the last key before it.
-pub fn members(json: &str) -> impl Iterator<Item = (&str, &str)> {
+/// Each string of a JSON value, still quoted and escaped, with the last key before it.
+pub(crate) fn string_members(json: &str) -> impl Iterator<Item = (&str, &str)> {
     let bytes = json.as_bytes();
     let (mut at, mut key) = (0, "");
     std::iter::from_fn(move || {
@@ -83,19 +84,19 @@ pub fn members(json: &str) -> impl Iterator<Item = (&str, &str)> {
             if byte(bytes, skip_blanks(bytes, at)) != b':' {
                 return Some((key, &json[start..at]));
             }
-            key = key_end(&json[start + 1..at - 1]);
+            key = key_suffix(&json[start + 1..at - 1]);
         }
     })
 }
 
 /// The first secret file that a command or a patch names.
-pub fn first_secret_file(text: &str) -> Option<&str> {
+pub(crate) fn first_secret_file(text: &str) -> Option<&str> {
     text.split(|next: char| next.is_whitespace() || "\"'`<>()=;|&,".contains(next))
         .find(|word| is_file_word(word))
 }
 
-/// A line of such a file in the output of a search over many: `path:12:NAME=value`.
-pub fn search_hit(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
+/// Finds a line of a secret file in the output of a search over many files: `path:12:NAME=value`.
+pub(crate) fn search_hit(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
     let is_path = |next| is_url_safe(next) || next == b'.' || next == b'/';
     let colon = run_end(within(text, trigger.end, 24), trigger.end, is_path);
     if byte(text, colon) != b':' {
@@ -116,8 +117,8 @@ pub fn search_hit(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
     }
 }
 
-/// The hunks of such a file in the output of `git diff`.
-pub fn diff_section(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
+/// Finds the hunks of a secret file in the output of `git diff`.
+pub(crate) fn diff_section(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
     let line = |at| &text[at..run_end(within(text, at, 512), at, |next| next != b'\n')];
     let header = line(trigger.start);
     if !std::str::from_utf8(header).ok().and_then(section_file).is_some_and(is_secret_file) {
@@ -138,7 +139,7 @@ pub fn diff_section(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
     }
 }
 
-/// The file that a line of a patch starts a section for.
+/// The file name, if this line starts a section of a patch.
 fn section_file(line: &str) -> Option<&str> {
     let heads = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "diff --git "];
     let path = heads.iter().find_map(|head| line.strip_prefix(head))?.trim_end();
@@ -146,7 +147,7 @@ fn section_file(line: &str) -> Option<&str> {
 }
 
 /// Whether a patch, which may still be escaped, has a section for a secret file.
-pub fn patch_touches(text: &str) -> bool {
+pub(crate) fn patch_touches(text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memmem::find_iter(bytes, " File: ").any(|at| {
         let start = at + " File: ".len();
@@ -156,7 +157,7 @@ pub fn patch_touches(text: &str) -> bool {
 }
 
 /// A patch or a diff without its sections for secret files, or `None` if it has no such section.
-pub fn without_secret_sections(patch: &str) -> Option<String> {
+pub(crate) fn without_secret_sections(patch: &str) -> Option<String> {
     let mut safe = String::with_capacity(patch.len());
     let (mut is_secret, mut is_marked, mut has_secret) = (false, false, false);
     for line in patch.split_inclusive('\n') {

@@ -1,4 +1,4 @@
-//! Redacting a line of JSON in place. Only the strings that change are spelled anew.
+//! Redacts a line of JSON in place. Only the strings that change are encoded again.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,23 +6,23 @@ use std::ops::Range;
 use base::json;
 
 use super::bytes::*;
-use super::conceal::Concealment;
-use super::names::{self, Meaning};
+use super::names::{self, NameKind};
 use super::scan::{self, Span};
-use super::values::{self, Form};
-use super::{MARK, Redactor, Witness, headers, replace, tokens};
+use super::secret_file_parts::SecretFileParts;
+use super::values::{self, ValueSyntax};
+use super::{MARK, OnSecret, Redactor, headers, replace, tokens};
 
-/// Deeper values share one frame, so that memory does not follow the nesting.
-const DEEPEST: usize = 512;
+/// Values nested deeper than this share one frame, which bounds memory.
+const MAX_DEPTH: usize = 512;
 
 /// An object or an array that is open.
 #[derive(Default)]
 struct Frame<'a> {
     is_object: bool,
-    /// An array has the key that it is the value of.
+    /// The current key. An array takes the key that it is the value of.
     key: &'a str,
-    /// What the object's `name`, or the array's last flag, says about a value.
-    named: Option<Meaning>,
+    /// The kind of secret suggested by the object's `name`, or by the array's last flag.
+    named: Option<NameKind>,
     /// Its `value`, which may come before the `name`.
     value: Option<Range<usize>>,
     is_kubernetes_secret: bool,
@@ -30,35 +30,41 @@ struct Frame<'a> {
     data: Vec<Range<usize>>,
 }
 
-pub struct Walk<'a, 'w> {
+pub(crate) struct JsonRedactor<'a, 'w> {
     redactor: &'a Redactor,
     line: &'a str,
-    concealment: &'a Concealment,
-    witness: Witness<'w>,
+    secret_file_parts: &'a SecretFileParts,
+    on_secret: OnSecret<'w>,
     frames: Vec<Frame<'a>>,
     edits: Vec<(Range<usize>, String)>,
 }
 
 impl Redactor {
-    /// Whether any rule could change this JSON. Most lines need no more than this.
+    /// A quick check of whether any rule could change this JSON. It is false for most lines.
     pub(super) fn may_change(&self, json: &str) -> bool {
         let json = json.as_bytes();
         let find = |escape: &str| memchr::memmem::find(json, escape.as_bytes()).is_some();
-        // Escapes that nothing needs could spell a trigger.
+        // Needless escapes could hide a trigger.
         !self.patterns.is_empty() || scan::has_trigger(json) || find("\\u00") || find("\\/")
     }
 }
 
-impl<'a, 'w> Walk<'a, 'w> {
-    /// `None` if the line is not JSON, else the line without its secrets if it had any.
-    pub fn redact(
+impl<'a, 'w> JsonRedactor<'a, 'w> {
+    /// `None` if the line is not JSON. `Some(None)` if it has no secrets.
+    pub(crate) fn redact(
         redactor: &'a Redactor,
         line: &'a str,
-        concealment: &'a Concealment,
-        witness: Witness<'w>,
+        secret_file_parts: &'a SecretFileParts,
+        on_secret: OnSecret<'w>,
     ) -> Option<Option<String>> {
-        let mut walk =
-            Self { redactor, line, concealment, witness, frames: Vec::new(), edits: Vec::new() };
+        let mut walk = Self {
+            redactor,
+            line,
+            secret_file_parts,
+            on_secret,
+            frames: Vec::new(),
+            edits: Vec::new(),
+        };
         walk.read()?;
         Some((!walk.edits.is_empty()).then(|| walk.edited()))
     }
@@ -77,7 +83,7 @@ impl<'a, 'w> Walk<'a, 'w> {
                         byte(line, run_end(line, end, |next| next.is_ascii_whitespace())) == b':';
                     if is_key { self.key(at..end)? } else { self.value(at..end, may_be_kubernetes) }
                 }
-                b'{' | b'[' if self.frames.len() == DEEPEST => too_deep += 1,
+                b'{' | b'[' if self.frames.len() == MAX_DEPTH => too_deep += 1,
                 b'}' | b']' if too_deep > 0 => too_deep -= 1,
                 b'{' | b'[' => {
                     let key = if first == b'[' { self.current_key() } else { "" };
@@ -112,27 +118,27 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     fn key(&mut self, string: Range<usize>) -> Option<()> {
-        self.frames.last_mut()?.key = key_end(self.inside(&string));
+        self.frames.last_mut()?.key = key_suffix(self.inside(&string));
         self.string(string, None);
         Some(())
     }
 
     fn value(&mut self, string: Range<usize>, may_be_kubernetes: bool) {
-        let (key, spelling) = (self.current_key(), self.inside(&string));
-        if is_protected(key, spelling) {
+        let (key, encoded) = (self.current_key(), self.inside(&string));
+        if is_protected(key, encoded) {
             return;
         }
-        if self.concealment.covers(&string) {
+        if self.secret_file_parts.covers(&string) {
             let text = json::string(&self.line[string.clone()]).unwrap_or_default();
-            if let Some(safe) = self.concealment.replacement(key, &text) {
-                let safe = self.redactor.witnessed_text(&safe, self.witness);
+            if let Some(safe) = self.secret_file_parts.replacement(key, &text) {
+                let safe = self.redactor.text_reporting(&safe, self.on_secret);
                 if safe != text {
                     self.edit(string, &safe);
                 }
                 return;
             }
         }
-        let mut meaning = names::meaning(key.as_bytes());
+        let mut name_kind = names::classify(key.as_bytes());
         match self.frames.as_mut_slice() {
             [.., outer, _]
                 if may_be_kubernetes
@@ -143,30 +149,37 @@ impl<'a, 'w> Walk<'a, 'w> {
             }
             [.., frame] if frame.is_object => match key {
                 "value" | "Value" if frame.value.is_none() => return frame.value = Some(string),
-                "name" | "Name" | "key" | "Key" => frame.named = meaning_of_word(spelling),
-                "kind" => frame.is_kubernetes_secret = spelling == "Secret",
+                "name" | "Name" | "key" | "Key" => frame.named = classify_word(encoded),
+                "kind" => frame.is_kubernetes_secret = encoded == "Secret",
                 _ => {}
             },
             [.., frame] => {
-                let is_flag = spelling.starts_with("--");
-                meaning = frame.named.take().filter(|_| !is_flag).or(meaning);
-                frame.named = is_flag.then(|| meaning_of_word(spelling)).flatten();
+                let is_flag = encoded.starts_with("--");
+                if is_flag {
+                    frame.named = classify_word(encoded);
+                } else {
+                    name_kind = frame.named.take().or(name_kind);
+                }
             }
             [] => {}
         }
-        self.string(string, meaning);
+        self.string(string, name_kind);
     }
 
-    /// A password of digits alone. The mark makes it a string.
+    /// Redacts a password that is a JSON number. The mark turns it into a string.
     fn number(&mut self, number: Range<usize>) {
         let key = self.current_key().as_bytes();
         if number.len() >= 4
             && key.len() > "pass".len()
-            && names::meaning(key) == Some(Meaning::Password)
+            && names::classify(key) == Some(NameKind::Password)
         {
             let digits = &self.line[number.clone()];
-            if !self.redactor.settle(digits, vec![Span::new(0..digits.len(), "")]).is_empty() {
-                (self.witness)(Meaning::Password.kind(), digits);
+            if !self
+                .redactor
+                .apply_user_rules(digits, vec![Span::new(0..digits.len(), "")])
+                .is_empty()
+            {
+                (self.on_secret)(NameKind::Password.label(), digits);
                 self.edit(number, MARK);
             }
         }
@@ -179,24 +192,25 @@ impl<'a, 'w> Walk<'a, 'w> {
         }
         for value in frame.data {
             let key = self.line[..value.start].rsplit('"').nth(1).unwrap_or("");
-            let meaning = frame.is_kubernetes_secret.then_some(Meaning::Password);
-            self.string(value, meaning.or_else(|| names::meaning(key.as_bytes())));
+            let name_kind = frame.is_kubernetes_secret.then_some(NameKind::Password);
+            self.string(value, name_kind.or_else(|| names::classify(key.as_bytes())));
         }
         Some(())
     }
 
-    fn string(&mut self, string: Range<usize>, meaning: Option<Meaning>) {
-        let spelling = &self.line[string.clone()];
-        let Some(mut text) = json::string(spelling) else { return };
+    fn string(&mut self, string: Range<usize>, name_kind: Option<NameKind>) {
+        let encoded = &self.line[string.clone()];
+        let Some(mut text) = json::string(encoded) else { return };
         let mut is_changed = false;
-        if let Some(meaning) = meaning {
-            let spans = self.redactor.settle(&text, named_secrets(text.as_bytes(), meaning));
+        if let Some(name_kind) = name_kind {
+            let spans =
+                self.redactor.apply_user_rules(&text, named_secrets(text.as_bytes(), name_kind));
             is_changed = !spans.is_empty();
             if is_changed {
-                text = Cow::Owned(replace(&text, &spans, self.witness));
+                text = Cow::Owned(replace(&text, &spans, self.on_secret));
             }
         }
-        if let Cow::Owned(clean) = self.redactor.witnessed_text(&text, self.witness) {
+        if let Cow::Owned(clean) = self.redactor.text_reporting(&text, self.on_secret) {
             (text, is_changed) = (Cow::Owned(clean), true);
         }
         if is_changed {
@@ -204,51 +218,54 @@ impl<'a, 'w> Walk<'a, 'w> {
         }
     }
 
-    fn edit(&mut self, place: Range<usize>, text: &str) {
-        self.edits.push((place, serde_json::to_string(text).unwrap_or_default()));
+    fn edit(&mut self, range: Range<usize>, text: &str) {
+        self.edits.push((range, serde_json::to_string(text).unwrap_or_default()));
     }
 
     fn edited(mut self) -> String {
-        self.edits.sort_by_key(|(place, _)| place.start);
+        self.edits.sort_by_key(|(range, _)| range.start);
         let mut clean = String::with_capacity(self.line.len());
         let mut copied = 0;
-        for (place, spelling) in self.edits {
-            clean.extend([&self.line[copied..place.start], &spelling]);
-            copied = place.end;
+        for (range, encoded) in self.edits {
+            clean.extend([&self.line[copied..range.start], &encoded]);
+            copied = range.end;
         }
         clean + &self.line[copied..]
     }
 }
 
-/// Whether a value ties records together or is checked by a provider, so that no rule may change it.
-fn is_protected(key: &str, spelling: &str) -> bool {
-    let is_one_word = || spelling.bytes().all(|next| is_base64(next) || b"-_.:".contains(&next));
+/// Whether a value links records or is verified by a provider. No rule may change such a value.
+fn is_protected(key: &str, encoded: &str) -> bool {
+    let is_one_word = || encoded.bytes().all(|next| is_base64(next) || b"-_.:".contains(&next));
     match key {
         "sessionId" | "eventId" | "callId" | "rowId" | "replyId" | "externalId" | "subagentId"
         | "forkedFrom" | "uuid" | "parentUuid" | "requestId" | "tool_use_id" | "call_id"
-        | "encrypted_content" => !spelling.contains(' '),
+        | "encrypted_content" => !encoded.contains(' '),
         // Other JSON has these keys too, and may keep a token under one.
         "id" | "signature" | "parent" | "children" | "type" | "timestamp" | "started"
         | "updated" | "role" | "origin" | "kind" | "op" => {
-            spelling != "Secret" && is_one_word() && tokens::kind_of(spelling.as_bytes()).is_none()
+            encoded != "Secret" && is_one_word() && tokens::kind_of(encoded.as_bytes()).is_none()
         }
         _ => false,
     }
 }
 
-fn meaning_of_word(word: &str) -> Option<Meaning> {
+fn classify_word(word: &str) -> Option<NameKind> {
     let is_name = word.bytes().all(|next| is_url_safe(next) || b"./".contains(&next));
-    is_name.then(|| names::meaning(word.as_bytes()))?
+    if is_name { names::classify(word.as_bytes()) } else { None }
 }
 
 /// The secrets in a string that is the whole value of a name.
-fn named_secrets(value: &[u8], meaning: Meaning) -> Vec<Span> {
+fn named_secrets(value: &[u8], name_kind: NameKind) -> Vec<Span> {
     let mut spans = Vec::new();
-    match meaning {
-        Meaning::Authorization => spans.extend(headers::authorization(value, 0)),
-        Meaning::Cookie => headers::cookies(value, 0, &mut spans),
-        _ if values::is_secret(meaning, value, Form::Literal) => {
-            spans.push(Span::new(0..value.len(), tokens::kind_of(value).unwrap_or(meaning.kind())));
+    match name_kind {
+        NameKind::Authorization => spans.extend(headers::authorization(value, 0)),
+        NameKind::Cookie => headers::cookies(value, 0, &mut spans),
+        _ if values::is_secret(name_kind, value, ValueSyntax::Literal) => {
+            spans.push(Span::new(
+                0..value.len(),
+                tokens::kind_of(value).unwrap_or(name_kind.label()),
+            ));
         }
         _ => {}
     }
