@@ -5,6 +5,7 @@ mod chapter;
 mod figures;
 mod gist;
 mod once;
+mod pages;
 mod rewind;
 mod stats;
 
@@ -23,8 +24,9 @@ usage: chronicle projects [FILTER...]
        chronicle select [PROJECT]
        chronicle figures [--select] [--timezone ZONE] [PROJECT]
        chronicle stats [--by GROUP] [--timezone ZONE] [FILTER...]
+       chronicle pages [--timezone ZONE] < RECORDS
 
-Prints records about projects, as JSON lines. It changes nothing and calls no model.
+Prints records about projects, as JSON lines. It calls no model. Only 'pages' writes.
 A PROJECT, or --project PROJECT, is a key, a path, or a folder's name or part of one.
 The default is the current folder. A FILTER is one of 'store list'.
 
@@ -42,6 +44,7 @@ The default is the current folder. A FILTER is one of 'store list'.
   select    the session and summary records of one project, oldest first
   figures   the numbers for a project's charts; --select adds those records
   stats     sessions, prompts and tokens by day, project, agent or model
+  pages     update the pages under projects/, and pass the records on
 ";
 
 fn main() -> ExitCode {
@@ -54,6 +57,7 @@ fn main() -> ExitCode {
             Some("rewind") => rewind::run(args, &mut out),
             Some("select") => browse::select(args, &mut out),
             Some("figures") => browse::figures(args, &mut out),
+            Some("pages") => pages::run(args, &mut out),
             Some("stats") => stats::run(args, &mut out),
             Some(other) => Err(Error::usage(format!("'{other}' is not a command of chronicle"))),
             None => Err(Error::usage("a command is needed")),

@@ -1,6 +1,8 @@
 //! `render`: shows any of daybook's records to a person.
 
+mod choose;
 mod clock;
+mod handover;
 mod html;
 mod markdown;
 mod options;
@@ -13,36 +15,52 @@ mod table;
 mod views;
 mod words;
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
-use options::Options;
-use pages::Pages;
+use base::error::Result;
+
+use choose::SessionList;
+use options::{Mode, Options};
 use screen::Screen;
 use views::Views;
 
 fn main() -> ExitCode {
-    cli::run("render", || {
-        let options = Options::parse()?;
-        let mut out = Screen::open(&options)?;
-        let mut views = Views::new(&options);
-        let mut pages = options.pages.clone().map(Pages::new);
-        // `--pages` has work to do without any input.
-        let input = io::stdin().lock().take(if io::stdin().is_terminal() { 0 } else { u64::MAX });
-        let read = cli::each_record(input, |record| {
-            pages.iter_mut().try_for_each(|pages| pages.note(record))?;
-            let shown = views.show(record, &mut out);
-            if record.is_last_buffered {
-                out.flush()?;
-            }
-            shown
-        });
-        // What was read before a fault is still shown and written, and the pager is always waited for.
-        let written = pages.map_or(Ok(()), |pages| {
-            pages.write(&options.clock, &mut |page| views.show_own(page, &mut out))
-        });
-        let finished = views.finish(&mut out);
-        let closed = out.close();
-        written.and(read).and(finished).and(closed).map(|()| cli::SUCCESS)
-    })
+    cli::run("render", run)
+}
+
+fn run() -> Result<u8> {
+    let options = Options::parse()?;
+    let (input, clock) = (io::stdin().lock(), &options.clock);
+    let mut out = Screen::open(&options)?;
+    let status = match &options.mode {
+        Mode::Show => show(input, &options, &mut out).map(|()| cli::SUCCESS),
+        Mode::UpdatePages(home) => {
+            let show = |records| show(records, &options, &mut out);
+            handover::through_chronicle_pages(home, options.zone_name.as_deref(), show)
+        }
+        Mode::Page(kind) => pages::write(*kind, input, clock, &mut out).map(|()| cli::SUCCESS),
+        Mode::Numbered => {
+            out.write_all(SessionList::read(input, clock)?.text().as_bytes())?;
+            Ok(cli::SUCCESS)
+        }
+        Mode::Choose(verb) => SessionList::read(input, clock)?.choose(verb, &mut out),
+    };
+    // The pager is waited for even after an error.
+    let closed = out.close();
+    status.and_then(|status| closed.map(|()| status))
+}
+
+fn show(input: impl Read, options: &Options, out: &mut Screen) -> Result<()> {
+    let mut views = Views::new(options);
+    let read = cli::each_record(input, |record| {
+        let shown = views.show(record, out);
+        if record.is_last_buffered {
+            out.flush()?;
+        }
+        shown
+    });
+    // What was read before an error is still shown.
+    let finished = views.finish(out);
+    read.and(finished)
 }

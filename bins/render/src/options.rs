@@ -8,6 +8,7 @@ use std::time::Duration;
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
 use library::home::Home;
+use records::chronicle::PageKind;
 use records::timeline::Pace;
 
 use crate::clock::Clock;
@@ -28,7 +29,10 @@ Shows daybook's records to a person: events as a timeline, sessions as a table, 
   --json           pass the records through
   --array          print the records as one JSON array
   --brief          list only the first few sessions, and count the rest
-  --pages          bring the pages under projects/ in line with the library
+  --numbered       list session records as numbered lines
+  --choose VERB    ask for one of the session records, with fzf if it is there, and print it
+  --as-page KIND   format the records as a session, chronicle, story or insight page
+  --pages          first pass the records through 'chronicle pages', to update projects/
   --width N        fit lines to N columns, even in a pipe
   --color WHEN     auto (the default), always or never
   --no-pager       do not start a pager
@@ -58,7 +62,21 @@ impl FromStr for Format {
 }
 
 #[derive(Default)]
+pub enum Mode {
+    /// Shows each record by its type.
+    #[default]
+    Show,
+    /// The same, after `chronicle pages` has updated the pages in this folder.
+    UpdatePages(Home),
+    Page(PageKind),
+    Numbered,
+    /// Asks for a session. The text is what it is chosen for, such as "Resume".
+    Choose(String),
+}
+
+#[derive(Default)]
 pub struct Options {
+    pub mode: Mode,
     pub format: Format,
     pub all: bool,
     pub verbose: bool,
@@ -70,8 +88,8 @@ pub struct Options {
     /// `None` leaves it to the terminal.
     pub color: Option<bool>,
     pub no_pager: bool,
-    /// The folder whose pages are to be brought up to date.
-    pub pages: Option<Home>,
+    /// The value of `--timezone`.
+    pub zone_name: Option<String>,
 }
 
 impl Options {
@@ -79,13 +97,18 @@ impl Options {
         let mut args = Args::new(USAGE);
         let mut options = Self::default();
         let (mut replay, mut speed, mut max_delay) = (false, None, None);
-        let mut pages = false;
+        let (mut modes, mut pages) = (Vec::new(), false);
         while let Some(flag) = args.next_flag()? {
             match flag.as_str() {
                 "--all" => options.all = true,
                 "--verbose" => options.verbose = true,
                 "--at" => options.at = Some(args.value()?),
-                "--timezone" => options.clock = args.value()?,
+                "--timezone" => {
+                    let name: String = args.value()?;
+                    let invalid = |why| Error::usage(format!("--timezone {name}: {why}"));
+                    options.clock = name.parse().map_err(invalid)?;
+                    options.zone_name = Some(name);
+                }
                 "--replay" => replay = true,
                 "--speed" => speed = Some(args.value()?),
                 "--max-delay" => max_delay = Some(args.value()?),
@@ -94,6 +117,9 @@ impl Options {
                 "--json" => options.format = Format::Json,
                 "--array" => options.format = Format::Array,
                 "--brief" => options.brief = true,
+                "--numbered" => modes.push(Mode::Numbered),
+                "--choose" => modes.push(Mode::Choose(args.value()?)),
+                "--as-page" => modes.push(Mode::Page(args.value()?)),
                 "--pages" => pages = true,
                 "--width" => options.width = Some(args.value()?),
                 "--color" => options.color = color(&args.value::<String>()?)?,
@@ -102,7 +128,13 @@ impl Options {
             }
         }
         args.no_operands()?;
-        options.pages = pages.then(|| args.home()).transpose()?;
+        if pages {
+            modes.push(Mode::UpdatePages(args.home()?));
+        }
+        options.mode = modes.pop().unwrap_or_default();
+        if !modes.is_empty() {
+            return Err(Error::usage("give one of --numbered, --choose, --as-page and --pages"));
+        }
         if replay {
             options.replay = Some(pace(speed.unwrap_or(1.0), max_delay.unwrap_or(2.0))?);
         } else if speed.or(max_delay).is_some() {

@@ -1,20 +1,17 @@
-//! Which session a person means, by an id or by words.
+//! Finding the session that an id or some words name. `render` lists and asks if several match.
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::process::{Command, Stdio};
 
 use base::error::{Error, Result};
-use base::{id, text, time};
+use base::lines::write_record;
 use cli::each_record;
 use library::store::{Catalog, CatalogEntry, Library};
 use library::{daemon, ledger};
-use records::session::Hit;
+use records::session::{Hit, Session};
 
-const LISTED: usize = 20;
-const TITLE_CHARS: usize = 70;
-
-/// `None` if nothing matches, or the person backs out.
+/// `None` if nothing matches, or the person cancels.
 pub fn choose<'a>(
     library: &Library,
     catalog: &'a Catalog,
@@ -28,22 +25,21 @@ pub fn choose<'a>(
             Err(_) => {}
         }
     }
-    let mut found = by_heading(catalog, words)?;
+    let mut found = by_title_or_ledger(catalog, words)?;
     for syntax in [&["--exact"][..], &[]] {
         if found.is_empty() {
             found = by_text(library, catalog, syntax, words)?;
         }
     }
-    let index = match found.len() {
-        0 => {
+    match found[..] {
+        [] => {
             let words = words.join(" ");
             cli::say(format_args!("no session that can be resumed matches '{words}'"));
-            None
+            Ok(None)
         }
-        1 => Some(0),
-        _ => ask(&lines(&found))?,
-    };
-    Ok(index.and_then(|index| found.get(index).copied()))
+        [only] => Ok(Some(only)),
+        _ => ask(&found),
+    }
 }
 
 fn looks_like_id(word: &str) -> bool {
@@ -56,13 +52,13 @@ fn is_resumable(entry: &&CatalogEntry) -> bool {
 }
 
 /// The sessions whose title and folder, or whose ledger line, hold every word; newest first.
-fn by_heading<'a>(catalog: &'a Catalog, words: &[String]) -> Result<Vec<&'a CatalogEntry>> {
+fn by_title_or_ledger<'a>(catalog: &'a Catalog, words: &[String]) -> Result<Vec<&'a CatalogEntry>> {
     let lines = ledger::path().map_or(Ok(Vec::new()), |path| ledger::read(&path))?;
     let in_ledger: HashSet<String> =
         ledger::find(lines, words).into_iter().map(|line| line.session_id).collect();
     let words = words.join(" ").to_lowercase();
     let matches = |entry: &&CatalogEntry| {
-        let [title, cwd] = [&entry.session.title, &entry.session.cwd].map(|it| it.as_deref());
+        let [title, cwd] = [&entry.session.title, &entry.session.cwd].map(Option::as_deref);
         let heading = format!("{} {}", title.unwrap_or(""), cwd.unwrap_or("")).to_lowercase();
         in_ledger.contains(&entry.session.id)
             || words.split_whitespace().all(|word| heading.contains(word))
@@ -70,7 +66,7 @@ fn by_heading<'a>(catalog: &'a Catalog, words: &[String]) -> Result<Vec<&'a Cata
     Ok(catalog.sessions().filter(matches).filter(is_resumable).collect())
 }
 
-/// What `search` finds, best first.
+/// The sessions that `search` finds, best first.
 fn by_text<'a>(
     library: &Library,
     catalog: &'a Catalog,
@@ -89,50 +85,38 @@ fn by_text<'a>(
     Ok(found)
 }
 
-/// A numbered line for each.
-fn lines(entries: &[&CatalogEntry]) -> Vec<String> {
-    let zone = time::local_zone();
-    let line = |(index, entry): (usize, &&CatalogEntry)| {
-        let session = &entry.session;
-        let updated = session.updated.as_deref().and_then(time::recorded);
-        let fields = [
-            id::short(&session.id),
-            &updated.map(|time| ledger::minute(time, &zone)).unwrap_or_default(),
-            &session.agent,
-            session.project.as_deref().unwrap_or("-"),
-            session.title.as_deref().unwrap_or("(untitled)"),
-        ];
-        format!("{:>2}  {}", index + 1, fields.map(|it| text::one_line(it, TITLE_CHARS)).join("  "))
-    };
-    entries.iter().enumerate().map(line).collect()
-}
-
-/// The index of the line that the person picks.
-fn ask(lines: &[String]) -> Result<Option<usize>> {
-    let mut list = lines[..lines.len().min(LISTED)].join("\n");
-    if lines.len() > LISTED {
-        list += &format!("\n    and {} more", lines.len() - LISTED);
-    }
+/// Asks the person to pick one. Without a terminal, the sessions are listed in an error.
+fn ask<'a>(entries: &[&'a CatalogEntry]) -> Result<Option<&'a CatalogEntry>> {
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        let count = lines.len();
+        let (count, list) = (entries.len(), render(&["--numbered"], entries)?);
         return Err(Error::new(format!(
-            "{count} sessions match; give one's id, or more words:\n{list}"
+            "{count} sessions match; give one's id, or more words:\n{}",
+            String::from_utf8_lossy(&list).trim_end()
         )));
     }
-    let mut answer = String::new();
-    let mut fzf = Command::new("fzf");
-    fzf.args(["--no-sort", "--prompt", "resume> "]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    if let Ok(mut fzf) = fzf.spawn() {
-        // It may exit before it has read them all.
-        let _ = fzf.stdin.take().map(|mut stdin| writeln!(stdin, "{}", lines.join("\n")));
-        answer = String::from_utf8_lossy(&fzf.wait_with_output()?.stdout).into_owned();
-    } else {
-        write!(io::stderr(), "{list}\nResume which? ")?;
-        io::stdin().read_line(&mut answer)?;
+    let mut chosen = None;
+    each_record(render(&["--choose", "Resume"], entries)?.as_slice(), |record| {
+        let id = record.parse::<Session>()?.id;
+        chosen = entries.iter().copied().find(|entry| entry.session.id == id);
+        Ok(())
+    })?;
+    Ok(chosen)
+}
+
+/// What `render` prints for these sessions. Its status 1 means that none was chosen.
+fn render(flags: &[&str], entries: &[&CatalogEntry]) -> Result<Vec<u8>> {
+    let mut records = Vec::new();
+    entries.iter().try_for_each(|entry| write_record(&mut records, &entry.session))?;
+    let mut command = Command::new(daemon::sibling("render")?);
+    let spawned = command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut child = spawned.map_err(|why| Error::new(format!("cannot start render: {why}")))?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // If render has exited early, its status is the error to report.
+        let _ = stdin.write_all(&records);
     }
-    let Some(number) = answer.split_whitespace().next() else { return Ok(None) };
-    match number.parse::<usize>() {
-        Ok(number @ 1..) if number <= lines.len() => Ok(Some(number - 1)),
-        _ => Err(Error::new(format!("'{number}' is not a number from the list"))),
+    let output = child.wait_with_output()?;
+    match output.status.code() {
+        Some(0 | 1) => Ok(output.stdout),
+        _ => Err(Error::new("no session was chosen")),
     }
 }

@@ -1,8 +1,10 @@
 //! The manners that every program shares: flags, messages, output and exit status.
 
+mod ask;
 mod filter;
 mod input;
 
+pub use ask::ask;
 pub use filter::take_filter;
 pub use input::each_record;
 

@@ -100,3 +100,40 @@ pub struct Stats {
     pub tokens: u64,
     pub usage: Tokens,
 }
+
+/// A page under `projects/` that was written.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "page")]
+pub struct Page {
+    pub path: String,
+}
+
+/// The kinds of page under `projects/`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PageKind {
+    Session,
+    Chronicle,
+    Story,
+    Insight,
+}
+
+impl PageKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Session => "session",
+            Self::Chronicle => "chronicle",
+            Self::Story => "story",
+            Self::Insight => "insight",
+        }
+    }
+}
+
+impl std::str::FromStr for PageKind {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let all = [Self::Session, Self::Chronicle, Self::Story, Self::Insight];
+        let kind = all.into_iter().find(|kind| kind.name() == name);
+        kind.ok_or("write session, chronicle, story or insight")
+    }
+}

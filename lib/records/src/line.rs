@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use base::error::{Error, Result};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, SCHEMA_VERSION};
 
@@ -26,6 +26,11 @@ impl Record<'_> {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         Ok(serde_json::from_slice(self.line)?)
     }
+}
+
+/// A record as one line of JSON. It is consumed, so that a large one is not in memory twice.
+pub fn to_json(record: impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(&record)?)
 }
 
 /// A record's `type`; empty if it has none.

@@ -1,92 +1,102 @@
 //! chronicle.md: a project's timeline, and then each summary.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{Read, Write};
 
 use base::error::Result;
-use library::project::Project;
-use library::store::CatalogEntry;
+use records::chronicle::{Chapter, Page, ProjectRecord};
+use records::summary::Summary;
 
-use super::file::{self, Kind, SESSIONS};
-use super::{Source, file_name, summary};
+use super::{missing_record, summary};
+use crate::clock::Clock;
 use crate::markdown::{code, inline};
 use crate::{outline, words};
 
 /// A summarized session.
-pub struct Chapter<'a> {
-    pub number: usize,
-    pub entry: &'a CatalogEntry,
-    /// `None` if its page could not be written.
-    pub page: Option<PathBuf>,
-    pub stamp: String,
+struct Row {
+    chapter: Chapter,
+    /// The relative path of its page, if it has one.
+    link: Option<String>,
 }
 
-impl Chapter<'_> {
-    pub fn link(&self) -> Option<String> {
-        self.page.as_deref().map(|page| format!("{SESSIONS}/{}", file_name(page)))
+impl Row {
+    fn title(&self) -> String {
+        inline(&words::title(self.chapter.title.as_deref()))
     }
 
-    fn title(&self, source: &Source<'_>) -> String {
-        let title = words::title(self.entry.session.title.as_deref());
-        inline(&source.library.redactor.text(&title))
-    }
-
-    fn linked(&self, text: String) -> String {
-        self.link().map(|link| format!("[{text}]({link})")).unwrap_or(text)
+    fn link_with(&self, text: &str) -> Option<String> {
+        self.link.as_deref().map(|link| format!("[{text}]({})", words::line(link)))
     }
 }
 
-pub fn write(
-    source: &Source<'_>,
-    project: &Project<'_>,
-    chapters: &[Chapter<'_>],
-    stamp: &str,
-) -> Result<PathBuf> {
-    let path = project.pages(&source.library.home).join(Project::CHRONICLE);
-    let redactor = &source.library.redactor;
-    file::replace(path, Kind::Chronicle, stamp, |out| {
-        writeln!(out, "# Chronicle of {}\n", inline(&redactor.text(project.name())))?;
-        let place = project.folder.map(|folder| format!(" in {}", code(&redactor.text(folder))));
-        let count = words::count(chapters.len() as u64, "summarized session");
-        writeln!(out, "{count}{}, oldest first.\n", place.unwrap_or_default())?;
-        timeline(source, chapters, out)?;
-        chapters.iter().try_for_each(|chapter| account(source, chapter, out))
-    })
+/// Reads a `project`, each `chapter` with its `page` after it, and then the summaries.
+pub fn write(input: impl Read, clock: &Clock, out: &mut impl Write) -> Result<()> {
+    let (mut project, mut rows, mut has_timeline) = (None, Vec::<Row>::new(), false);
+    cli::each_record(input, |record| {
+        match (&*record.type_name, rows.last_mut()) {
+            ("project", _) => project = Some(record.parse()?),
+            ("chapter", _) => rows.push(Row { chapter: record.parse()?, link: None }),
+            ("page", Some(row)) => row.link = Some(record.parse::<Page>()?.path),
+            ("summary", _) => {
+                if !std::mem::replace(&mut has_timeline, true) {
+                    write_timeline(project.as_ref(), &rows, clock, out)?;
+                }
+                write_summary(&record.parse()?, &rows, clock, out)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    })?;
+    if has_timeline { Ok(()) } else { write_timeline(project.as_ref(), &rows, clock, out) }
 }
 
-fn timeline(source: &Source<'_>, chapters: &[Chapter<'_>], out: &mut impl Write) -> Result<()> {
+fn write_timeline(
+    project: Option<&ProjectRecord>,
+    rows: &[Row],
+    clock: &Clock,
+    out: &mut impl Write,
+) -> Result<()> {
+    let project = project.ok_or_else(|| missing_record("project"))?;
+    writeln!(out, "# Chronicle of {}\n", inline(&project.name))?;
+    let place = project.cwd.as_deref().map(|folder| format!(" in {}", code(folder)));
+    let count = words::count(rows.len() as u64, "summarized session");
+    writeln!(out, "{count}{}, oldest first.\n", place.unwrap_or_default())?;
     writeln!(out, "## Timeline\n")?;
     writeln!(out, "| # | Started | Session | Agent | Prompts | Decisions |")?;
     writeln!(out, "|--:|---|---|---|--:|--:|")?;
-    for chapter in chapters {
-        let session = &chapter.entry.session;
+    for row in rows {
+        let (chapter, title) = (&row.chapter, row.title());
         writeln!(
             out,
             "| {} | {} | {} | {} | {} | {} |",
             chapter.number,
-            source.clock.minute(session.started.as_deref()),
-            chapter.linked(chapter.title(source)),
-            inline(&session.agent),
-            session.prompts,
-            chapter.entry.summary.as_ref().map_or(0, |note| note.decisions),
+            clock.minute(chapter.started.as_deref()),
+            row.link_with(&title).unwrap_or(title),
+            inline(&chapter.agent),
+            chapter.prompts,
+            chapter.decisions.unwrap_or(0),
         )?;
     }
     Ok(writeln!(out)?)
 }
 
-fn account(source: &Source<'_>, chapter: &Chapter<'_>, out: &mut impl Write) -> Result<()> {
-    let summary = source.library.summary(chapter.entry)?;
-    let Some(summary) = source.redacted(&summary)? else { return Ok(()) };
-    let session = &chapter.entry.session;
-    writeln!(out, "## {}. {}\n", chapter.number, chapter.title(source))?;
+fn write_summary(
+    summary: &Summary,
+    rows: &[Row],
+    clock: &Clock,
+    out: &mut impl Write,
+) -> Result<()> {
+    let row = rows.iter().find(|row| row.chapter.session_id == summary.session_id);
+    let row = row.ok_or_else(|| missing_record("chapter"))?;
+    let chapter = &row.chapter;
+    writeln!(out, "## {}. {}\n", chapter.number, row.title())?;
     let facts = [
-        source.clock.minute_and_zone(session.started.as_deref()),
-        Some(inline(&session.agent)),
-        Some(code(&words::short_id(&session.id))),
-        chapter.page.is_some().then(|| chapter.linked("full log".to_owned())),
+        clock.minute_and_zone(chapter.started.as_deref()),
+        Some(inline(&chapter.agent)),
+        Some(code(&words::short_id(&chapter.session_id))),
+        row.link_with("full log"),
     ];
     writeln!(out, "{}\n", facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))?;
-    summary::write(out, &summary, "###")?;
-    let files = outline::files(&summary.files_changed, session.cwd.as_deref());
+    summary::write(out, summary, "###")?;
+    let files = outline::files(&summary.files_changed, chapter.cwd.as_deref());
     Ok(summary::section(out, &files, "###")?)
 }

@@ -1,22 +1,16 @@
 //! A session's page: its summary, an index of its turns, and its whole log.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
-use std::io::{self, BufWriter, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, Read, Seek, Write};
 
-use agents::extract::{Notice, Streaming};
-use base::error::{Error, Result};
-use base::{id, text};
-use library::store::CatalogEntry;
+use base::error::Result;
+use base::text;
 use records::event::{Data, Event, Header};
+use records::session::Session;
 use records::summary::Summary;
 use records::timeline::{self, EntryKind, Timeline};
 use records::turn::{Speaker, Turns};
-use redact::StreamRedactor;
 
-use super::file::{self, Kind, SESSIONS};
-use super::{Source, summary};
+use super::{missing_record, summary};
 use crate::clock::{Clock, Stamps};
 use crate::html::Escaped;
 use crate::markdown::{code, fence, inline};
@@ -25,89 +19,49 @@ use crate::views::events::Heading;
 use crate::views::events::markdown::contents;
 use crate::words;
 
-const TITLE_IN_NAME: usize = 60;
 const GLIMPSE: usize = 80;
 const TOOLS_INDEXED: usize = 12;
-const LARGE_EVENT: usize = 1 << 20;
 
-/// `taken` holds the paths of other sessions' pages.
-pub fn write(
-    source: &Source<'_>,
-    folder: &Path,
-    entry: &CatalogEntry,
-    stamp: &str,
-    taken: &HashSet<PathBuf>,
-) -> Result<PathBuf> {
-    let Source { library, catalog, clock } = *source;
-    let summary = library.summary(entry)?.ok_or_else(|| Error::new("the summary is gone"))?;
-    let summary = source.redacted(&summary)?;
-    let named = |id| folder.join(SESSIONS).join(name(source, entry, id));
-    let path = Some(named(id::short(&entry.session.id))).filter(|path| !taken.contains(path));
-    let path = path.unwrap_or_else(|| named(&entry.session.id));
-    file::replace(path, Kind::Session, stamp, |out| {
-        // The index comes before the log, so the log waits on disk.
-        let mut log = Log::new(clock, BufWriter::new(tempfile::tempfile_in(folder)?));
-        let notify = |notice| {
-            if let Notice::Failure(error) = notice {
-                cli::fail(error);
+/// Reads a `session` record, its `summary`, and then its events and those of its subagents.
+pub fn write(input: impl Read, clock: &Clock, out: &mut impl Write) -> Result<()> {
+    let (mut session, mut summary) = (None::<Session>, None::<Summary>);
+    // The index comes before the log, so the log is held in a temporary file.
+    let mut log = Log::new(clock, BufWriter::new(tempfile::tempfile()?));
+    cli::each_record(input, |record| {
+        match &*record.type_name {
+            "session" => session = Some(record.parse()?),
+            "summary" => summary = Some(record.parse()?),
+            _ => {}
+        }
+        let Some(event) = record.event()? else { return Ok(()) };
+        if let Data::Imported(header) = &event.data {
+            let session = session.as_ref().ok_or_else(|| missing_record("session"))?;
+            let summary = summary.as_ref().ok_or_else(|| missing_record("summary"))?;
+            if event.session_id == session.id {
+                front(out, session, header, summary, clock)?;
             }
-        };
-        let how = Streaming { redactor: &library.redactor, raw: false, notify: &notify };
-        let mut redactor = StreamRedactor::new(&library.redactor);
-        library.stream(catalog, entry, &how, &mut |event| {
-            let event = redacted(&mut redactor, event)?;
-            if let Data::Imported(header) = &event.data
-                && event.session_id == entry.session.id
-            {
-                front(out, entry, header, &summary, clock)?;
-            }
-            log.push(event, out)
-        })?;
-        writeln!(out, "\n## Full log\n\n<details>\n<summary>Every turn, in full</summary>\n")?;
-        let mut spool = log.spool.into_inner().map_err(|why| why.into_error())?;
-        spool.rewind()?;
-        io::copy(&mut spool, out)?;
-        Ok(writeln!(out, "</details>")?)
-    })
-}
-
-/// As `StreamRedactor::event`, but each copy of a large event is freed before the next is made.
-fn redacted(redactor: &mut StreamRedactor<'_>, event: Event) -> Result<Event> {
-    let mut line = serde_json::to_string(&event)?;
-    let small = (line.len() < LARGE_EVENT).then_some(event);
-    match (redactor.line(&line)?, small) {
-        (Cow::Borrowed(_), Some(event)) => return Ok(event),
-        (Cow::Borrowed(_), None) => {}
-        (Cow::Owned(clean), _) => line = clean,
+        }
+        log.push(event, out)
+    })?;
+    if log.sessions == 0 {
+        return Err(missing_record("session.imported"));
     }
-    Event::parse(line.as_bytes())?
-        .ok_or_else(|| Error::new("redaction left no event; check redact_patterns in config.json"))
-}
-
-/// `2026-04-01_0611_abc12345_fix-the-login.md`
-fn name(source: &Source<'_>, entry: &CatalogEntry, id: &str) -> String {
-    let started = source.clock.local(entry.session.started.as_deref());
-    let started = started.map(|time| time.strftime("%Y-%m-%d_%H%M").to_string());
-    let title = words::title(entry.session.title.as_deref());
-    let title = source.library.redactor.text(&title).to_lowercase();
-    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = words.collect::<Vec<_>>().join("-");
-    let fits = |&(at, c): &(usize, char)| at + c.len_utf8() <= TITLE_IN_NAME;
-    let slug: String = slug.char_indices().take_while(fits).map(|(_, c)| c).collect();
-    let slug = Some(slug.trim_end_matches('-')).filter(|slug| !slug.is_empty());
-    let started = started.as_deref().unwrap_or("0000-00-00_0000");
-    format!("{started}_{id}_{}.md", slug.unwrap_or("untitled"))
+    writeln!(out, "\n## Full log\n\n<details>\n<summary>Every turn, in full</summary>\n")?;
+    let mut spool = log.spool.into_inner().map_err(|why| why.into_error())?;
+    spool.rewind()?;
+    io::copy(&mut spool, out)?;
+    Ok(writeln!(out, "</details>")?)
 }
 
 /// All that comes before the turn index's first line.
 fn front(
     out: &mut impl Write,
-    entry: &CatalogEntry,
+    session: &Session,
     header: &Header,
     summary: &Summary,
     clock: &Clock,
 ) -> Result<()> {
-    let heading = Heading::new(&entry.session.id, header, clock);
+    let heading = Heading::new(&session.id, header, clock);
     let title = summary.title().unwrap_or(&heading.title);
     writeln!(out, "# {}\n\n- Session: {}", inline(title), code(&heading.id))?;
     for (name, fact) in &heading.facts {
@@ -123,7 +77,7 @@ fn front(
     ];
     let spent: Vec<_> = spent.into_iter().flatten().collect();
     writeln!(out, "- Summarized: {}\n\n## Summary\n", spent.join(" · "))?;
-    if entry.session.activity > summary.covered.activity {
+    if session.activity > summary.covered.activity {
         writeln!(out, "> The session went on after this summary. The log has all of it.\n")?;
     }
     summary::write(out, summary, "##")?;

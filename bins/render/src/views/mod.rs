@@ -17,8 +17,7 @@ mod sync;
 
 use base::error::Result;
 use records::event::is_event_type;
-use records::line::{Record, type_of};
-use serde::Serialize;
+use records::line::Record;
 
 use crate::options::Format::{Array, Html, Json, Markdown, Text};
 use crate::options::Options;
@@ -100,12 +99,6 @@ impl<'a> Views<'a> {
             self.open.push(next);
         }
         self.open.last_mut().map_or(Ok(()), |(_, view)| view.show(record, out))
-    }
-
-    /// Shows a record that `render` made itself.
-    pub fn show_own(&mut self, record: &impl Serialize, out: &mut Screen) -> Result<()> {
-        let line = &serde_json::to_vec(record)?;
-        self.show(&Record { type_name: type_of(line)?, line, is_last_buffered: true }, out)
     }
 
     pub fn finish(&mut self, out: &mut Screen) -> Result<()> {

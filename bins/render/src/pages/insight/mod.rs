@@ -2,17 +2,14 @@
 
 mod charts;
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, Read, Write};
 
 use base::error::Result;
 use jiff::civil::Date;
-use library::project::Project;
 use records::figures::{DatedDecision, Figures, Share};
-use records::summary::Prose;
+use records::summary::{Insight, Prose};
 
-use super::Source;
-use super::file::{self, Kind};
+use super::missing_record;
 use crate::{html, outline, words};
 use charts::{Bar, Periods, bars, long_date, safe, split, sum};
 
@@ -22,36 +19,36 @@ const PATH_WIDTH: usize = 46;
 const STATUSES: [&str; 4] = ["made", "tentative", "rejected", "reversed"];
 const SHADES: [&str; 5] = ["one", "two", "three", "four", "five"];
 
-pub fn write(
-    source: &Source<'_>,
-    projects: &[Project<'_>],
-    figures: &Figures,
-    narrative: Option<&Prose>,
-) -> Result<PathBuf> {
-    let path = source.folder_of(projects, &figures.session_ids)?.join("insight.html");
-    file::replace(path, Kind::Insight, &source.stamp(&(figures, narrative)), |out| {
-        html::open_page(out, &format!("{}: insight", words::line(&figures.name)), STYLE)?;
-        writeln!(out, "<main>")?;
-        masthead(out, figures, narrative)?;
-        tiles(out, figures)?;
-        activity(out, figures)?;
-        narrative.map_or(Ok(()), |prose| story(out, prose))?;
-        files(out, figures)?;
-        commands(out, figures)?;
-        tokens(out, figures)?;
-        decisions(out, figures)?;
-        writeln!(
-            out,
-            "<footer>Made by daybook. Every chart is counted from the sessions' own logs."
-        )?;
-        if let Some(prose) = narrative {
-            let model = safe(prose.model.as_deref().unwrap_or("a model"));
-            writeln!(out, "The narrative was written by {model}.")?;
+/// Reads a `figures` record, and an `insight` record if there is one.
+pub fn write(input: impl Read, out: &mut impl Write) -> Result<()> {
+    let (mut figures, mut insight) = (None::<Figures>, None::<Insight>);
+    cli::each_record(input, |record| {
+        match &*record.type_name {
+            "figures" => figures = Some(record.parse()?),
+            "insight" => insight = Some(record.parse()?),
+            _ => {}
         }
-        writeln!(out, "</footer></main>")?;
-        html::close_page(out)?;
-        file::write_sources(out, &figures.session_ids)
-    })
+        Ok(())
+    })?;
+    let figures = &figures.ok_or_else(|| missing_record("figures"))?;
+    let narrative = insight.as_ref().map(|insight| &insight.prose);
+    html::open_page(out, &format!("{}: insight", words::line(&figures.name)), STYLE)?;
+    writeln!(out, "<main>")?;
+    masthead(out, figures, narrative)?;
+    tiles(out, figures)?;
+    activity(out, figures)?;
+    narrative.map_or(Ok(()), |prose| story(out, prose))?;
+    files(out, figures)?;
+    commands(out, figures)?;
+    tokens(out, figures)?;
+    decisions(out, figures)?;
+    writeln!(out, "<footer>Made by daybook. Every chart is counted from the sessions' own logs.")?;
+    if let Some(prose) = narrative {
+        let model = safe(prose.model.as_deref().unwrap_or("a model"));
+        writeln!(out, "The narrative was written by {model}.")?;
+    }
+    writeln!(out, "</footer></main>")?;
+    Ok(html::close_page(out)?)
 }
 
 /// A titled panel. `title` and `caption` are HTML.

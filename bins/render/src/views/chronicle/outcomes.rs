@@ -3,11 +3,10 @@
 use std::io::Write;
 
 use base::error::Result;
-use records::chronicle::Dropped;
+use records::chronicle::{Dropped, Page};
 use records::line::Record;
 
 use super::View;
-use crate::pages::Page;
 use crate::screen::Screen;
 use crate::words;
 

@@ -1,8 +1,6 @@
 //! Asking before a large run.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, IsTerminal, Write};
-use std::os::fd::AsFd;
+use std::io::{self, IsTerminal};
 
 use base::error::{Error, Result};
 use records::summary::Estimate;
@@ -32,11 +30,6 @@ pub fn confirm(options: &Options, total: &Estimate) -> Result<()> {
 }
 
 fn agrees() -> Result<bool> {
-    // Stdin is the pipeline. A terminal on stderr is open for reading too.
-    let from_stderr = |_| io::stderr().as_fd().try_clone_to_owned().map(File::from);
-    let terminal = File::open("/dev/tty").or_else(from_stderr)?;
-    io::stderr().write_all(b"Go ahead? [y/N] ")?;
-    let mut answer = String::new();
-    BufReader::new(terminal).read_line(&mut answer)?;
+    let answer = cli::ask("Go ahead? [y/N] ")?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
