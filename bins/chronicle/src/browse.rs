@@ -12,7 +12,7 @@ use library::store::Filter;
 
 use crate::chapter::Reader;
 
-const TIMELINE_LENGTH: usize = 20;
+const DEFAULT_TIMELINE_LIMIT: usize = 20;
 
 pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
     let mut filter = filter(&mut args)?;
@@ -24,7 +24,7 @@ pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
     }
     projects.retain(|project| !project.sessions.is_empty());
     if projects.is_empty() {
-        explain_nothing(&reader);
+        explain_empty_result(&reader);
     }
     let mut shown = projects.iter().take(limit);
     shown.try_for_each(|project| write_record(out, &reader.project(project)))
@@ -32,20 +32,20 @@ pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
 
 pub fn timeline(mut args: Args, out: &mut impl Write) -> Result<()> {
     let mut filter = filter(&mut args)?;
-    filter.limit.get_or_insert(TIMELINE_LENGTH);
+    filter.limit.get_or_insert(DEFAULT_TIMELINE_LIMIT);
     let reader = Reader::open(&args)?;
     let projects = Project::all(&reader.catalog);
-    let places: HashMap<&str, _> = (projects.iter())
+    let numbers: HashMap<&str, _> = (projects.iter())
         .flat_map(|project| {
             project.numbered().map(move |(number, entry)| (&*entry.session.id, (project, number)))
         })
         .collect();
     let mut latest = filter.select(&reader.library, &reader.catalog).peekable();
     if latest.peek().is_none() {
-        explain_nothing(&reader);
+        explain_empty_result(&reader);
     }
     for entry in latest {
-        if let Some(&(project, number)) = places.get(&*entry.session.id) {
+        if let Some(&(project, number)) = numbers.get(&*entry.session.id) {
             write_record(out, &reader.chapter(project, number, entry))?;
         }
     }
@@ -67,10 +67,10 @@ pub fn select(mut args: Args, out: &mut impl Write) -> Result<()> {
 }
 
 pub fn figures(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let (mut selects, mut zone) = (false, None);
+    let (mut with_records, mut zone) = (false, None);
     let name = project_name(&mut args, |flag, args| {
         match flag {
-            "--select" => selects = true,
+            "--select" => with_records = true,
             "--timezone" => zone = Some(args.value::<Zone>()?.0),
             _ => return Err(args.unknown()),
         }
@@ -79,8 +79,11 @@ pub fn figures(mut args: Args, out: &mut impl Write) -> Result<()> {
     let reader = Reader::open(&args)?;
     let project = Project::find(&reader.catalog, name.as_deref())?;
     let zone = zone.unwrap_or_else(time::local_zone);
-    write_record(out, &crate::figures::of(&reader.library, &reader.catalog, &project, &zone)?)?;
-    if selects { reader.print_records(&project.sessions, out) } else { Ok(()) }
+    write_record(
+        out,
+        &crate::figures::count_project(&reader.library, &reader.catalog, &project, &zone)?,
+    )?;
+    if with_records { reader.print_records(&project.sessions, out) } else { Ok(()) }
 }
 
 fn filter(args: &mut Args) -> Result<Filter> {
@@ -115,7 +118,7 @@ fn project_name(
     }
 }
 
-fn explain_nothing(reader: &Reader) {
+fn explain_empty_result(reader: &Reader) {
     cli::say(match reader.catalog.sessions().next() {
         Some(_) => "no session matches; 'daybook query projects' lists what there is",
         None => "the library has no sessions; run 'daybook import'",

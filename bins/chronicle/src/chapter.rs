@@ -13,11 +13,11 @@ use library::store::{Catalog, CatalogEntry, Library};
 use records::chronicle::{Chapter, Detail, ProjectRecord, Standing};
 use records::event::{Data, FileOp, Origin};
 
-use crate::once;
+use crate::dedup;
 
-const PROMPTS_KEPT: usize = 100;
-const PROMPT_LENGTH: usize = 240;
-const FILES_KEPT: usize = 10_000;
+const MAX_PROMPTS: usize = 100;
+const MAX_PROMPT_CHARS: usize = 240;
+const MAX_FILES: usize = 10_000;
 
 pub struct Reader {
     pub library: Library,
@@ -30,8 +30,8 @@ impl Reader {
         Ok(Self { catalog: cli::catalog(&library)?, library })
     }
 
-    fn standing(&self, entry: &CatalogEntry) -> Standing {
-        let summarized = entry.summary.as_ref().map(|note| note.activity);
+    fn summary_state(&self, entry: &CatalogEntry) -> Standing {
+        let summarized = entry.summary.as_ref().map(|summary| summary.activity);
         match marks::state(&self.library.home, &entry.session, summarized) {
             State::Done => Standing::Done,
             State::Terminal => Standing::Failed,
@@ -40,14 +40,15 @@ impl Reader {
     }
 
     pub fn project(&self, project: &Project<'_>) -> ProjectRecord {
-        let standings: Vec<_> = project.sessions.iter().map(|entry| self.standing(entry)).collect();
-        let count = |wanted| standings.iter().filter(|&&it| it == wanted).count() as u64;
+        let states: Vec<_> =
+            project.sessions.iter().map(|entry| self.summary_state(entry)).collect();
+        let count = |wanted| states.iter().filter(|&&state| state == wanted).count() as u64;
         let page = project.pages(&self.library.home).join(Project::CHRONICLE);
         ProjectRecord {
             project: project.key.clone(),
             name: project.name().to_owned(),
             cwd: project.folder.map(str::to_owned),
-            sessions: standings.len() as u64,
+            sessions: states.len() as u64,
             done: count(Standing::Done),
             pending: count(Standing::Pending),
             failed: count(Standing::Failed),
@@ -69,8 +70,8 @@ impl Reader {
             started: session.started,
             updated: session.updated,
             prompts: session.prompts,
-            state: self.standing(entry),
-            decisions: entry.summary.as_ref().map(|note| note.decisions),
+            state: self.summary_state(entry),
+            decisions: entry.summary.as_ref().map(|summary| summary.decisions),
             detail: None,
         }
     }
@@ -78,29 +79,31 @@ impl Reader {
     pub fn detail(&self, entry: &CatalogEntry) -> Result<Detail> {
         let mut detail = Detail { summary: self.library.summary(entry)?, ..Detail::default() };
         let summary = detail.summary.as_ref().filter(|summary| !summary.empty);
-        if let Some(summary) = summary.filter(|_| self.standing(entry) == Standing::Done) {
+        if let Some(summary) = summary
+            && self.summary_state(entry) == Standing::Done
+        {
             detail.files_changed.clone_from(&summary.files_changed);
             return Ok(detail);
         }
         let covered = summary.filter(|summary| summary.covered.version == entry.session.version);
         let covered_lines = covered.map(|summary| summary.covered.line);
         let mut paths = RecentSet::default();
-        once::read(&self.library, &self.catalog, entry, &mut |event| {
+        dedup::read_events(&self.library, &self.catalog, entry, &mut |event| {
             let is_covered = event.at.zip(covered_lines).is_some_and(|(at, last)| at.line <= last);
             match event.data {
-                Data::Message(said) if said.origin != Origin::Human || is_covered => {}
-                Data::Message(_) if detail.prompts.len() >= PROMPTS_KEPT => {
+                Data::Message(message) if message.origin != Origin::Human || is_covered => {}
+                Data::Message(_) if detail.prompts.len() >= MAX_PROMPTS => {
                     detail.more_prompts += 1;
                 }
-                Data::Message(said) => {
-                    let prompt = said.content.plain();
+                Data::Message(message) => {
+                    let prompt = message.content.plain();
                     let prompt = self.library.redactor.text(&prompt);
-                    detail.prompts.push(text::one_line(&prompt, PROMPT_LENGTH));
+                    detail.prompts.push(text::one_line(&prompt, MAX_PROMPT_CHARS));
                 }
                 Data::FileChange(change) if change.op != FileOp::Seen => {
                     let changed = [Some(change.path), change.to].into_iter().flatten();
                     detail.files_changed.extend(changed.filter(|path| paths.insert(path)));
-                    detail.files_changed.truncate(FILES_KEPT);
+                    detail.files_changed.truncate(MAX_FILES);
                 }
                 _ => {}
             }
@@ -125,7 +128,8 @@ impl Reader {
     ) -> Result<()> {
         for (number, entry) in sessions {
             out.flush()?;
-            if let detail @ Some(_) = cli::keep_going(self.detail(entry))? {
+            let detail = cli::keep_going(self.detail(entry))?;
+            if detail.is_some() {
                 write_record(out, &Chapter { detail, ..self.chapter(project, number, entry) })?;
             }
         }

@@ -1,6 +1,5 @@
 //! Counting a project's events and decisions, for its charts.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use base::error::Result;
@@ -17,17 +16,18 @@ use records::figures::{ChangedFile, DatedDecision, Day, FailingCommand, Figures,
 use records::timeline::Timeline;
 use redact::Redactor;
 
+use crate::dedup::{self, Deduplicator};
 use crate::gist::gist;
-use crate::once::{self, Once};
 
-/// A longer silence is a break, and not work.
-const LONGEST_PAUSE_SECONDS: u64 = 5 * 60;
-/// These exit with 1 to say no, which is no failure.
-const QUESTIONS: [&str; 8] = ["grep", "rg", "git grep", "pgrep", "diff", "cmp", "test", "which"];
-const RANKED: usize = 10;
-const DECISIONS_KEPT: usize = 200;
+/// A longer pause is a break, and does not count as active time.
+const MAX_PAUSE_SECONDS: u64 = 5 * 60;
+/// These exit with 1 for "no match" or "different", which is not a failure.
+const EXIT_1_MEANS_NO: [&str; 8] =
+    ["grep", "rg", "git grep", "pgrep", "diff", "cmp", "test", "which"];
+const MAX_RANKED: usize = 10;
+const MAX_DECISIONS: usize = 200;
 
-pub fn of(
+pub fn count_project(
     library: &Library,
     catalog: &Catalog,
     project: &Project<'_>,
@@ -35,12 +35,14 @@ pub fn of(
 ) -> Result<Figures> {
     let mut counter = Counter::new(&library.redactor, project.folder, zone);
     let mut sessions = project.sessions.clone();
-    once::originals_first(&mut sessions);
-    let mut once = Once::default();
+    dedup::sort_originals_first(&mut sessions);
+    let mut dedup = Deduplicator::default();
     for entry in &sessions {
         counter.latest = None;
-        cli::keep_going(once::read(library, catalog, entry, &mut |event| {
-            once.admit(event).into_iter().for_each(|event| counter.count(event));
+        cli::keep_going(dedup::read_events(library, catalog, entry, &mut |event| {
+            if let Some(event) = dedup.keep_if_new(event) {
+                counter.count(event);
+            }
             Ok(())
         }))?;
     }
@@ -69,8 +71,8 @@ fn add_decisions(
         figures.summarized += 1;
         let started = entry.session.started.as_deref().and_then(time::recorded);
         for decision in summary.answer.decisions {
-            *statuses.of(decision.status.name()) += 1;
-            if figures.decisions.len() < DECISIONS_KEPT {
+            *statuses.counts_for(decision.status.name()) += 1;
+            if figures.decisions.len() < MAX_DECISIONS {
                 figures.decisions.push(DatedDecision {
                     number,
                     date: started.map(|time| zone.to_datetime(time).date().to_string()),
@@ -86,22 +88,22 @@ fn add_decisions(
     Ok(())
 }
 
-/// Counts by name. Names beyond any real project's share one count, so that memory is bounded.
+/// Counts by name. Names past `MAX_NAMES` share one count, so that memory is bounded.
 #[derive(Default)]
 struct Ranking<T>(HashMap<String, T>);
 
 impl<T: Default> Ranking<T> {
-    const MOST_NAMES: usize = 30_000;
+    const MAX_NAMES: usize = 30_000;
 
-    fn of(&mut self, name: &str) -> &mut T {
-        let has_room = self.0.len() < Self::MOST_NAMES || self.0.contains_key(name);
+    fn counts_for(&mut self, name: &str) -> &mut T {
+        let has_room = self.0.len() < Self::MAX_NAMES || self.0.contains_key(name);
         self.0.entry(if has_room { name } else { "(others)" }.to_owned()).or_default()
     }
 
     fn largest(self, size: impl Fn(&T) -> u64) -> impl Iterator<Item = (String, T)> {
         let mut all: Vec<_> = self.0.into_iter().filter(|(_, counts)| size(counts) > 0).collect();
-        all.sort_by(|a, b| (Reverse(size(&a.1)), &a.0).cmp(&(Reverse(size(&b.1)), &b.0)));
-        all.into_iter().take(RANKED)
+        all.sort_by(|(a_name, a), (b_name, b)| size(b).cmp(&size(a)).then(a_name.cmp(b_name)));
+        all.into_iter().take(MAX_RANKED)
     }
 }
 
@@ -147,7 +149,9 @@ impl<'a> Counter<'a> {
 
     fn count(&mut self, event: Event) {
         let time = event.timestamp.as_deref().and_then(time::recorded);
-        time.into_iter().for_each(|time| self.pass_time(time));
+        if let Some(time) = time {
+            self.add_active_time(time);
+        }
         let local = time.map(|time| self.zone.to_datetime(time));
         match &event.data {
             Data::Message(_) => {
@@ -162,17 +166,19 @@ impl<'a> Counter<'a> {
                 let add = |sum: &mut u64| *sum = sum.saturating_add(usage.tokens.total());
                 self.figures.usage = self.figures.usage.combine(usage.tokens, u64::saturating_add);
                 let model = self.label(usage.model.as_deref().unwrap_or("unknown"));
-                add(self.models.of(&model));
-                if let Some(local) = local.filter(|_| usage.tokens.total() > 0) {
+                add(self.models.counts_for(&model));
+                if let Some(local) = local
+                    && usage.tokens.total() > 0
+                {
                     add(&mut self.days.entry(local.date()).or_default().tokens);
                 }
             }
-            Data::ToolCall(call) => self.called(call),
-            Data::ToolResult(result) => self.answered(result),
+            Data::ToolCall(call) => self.count_call(call),
+            Data::ToolResult(result) => self.count_result(result),
             Data::FileChange(change) if change.op != FileOp::Seen => {
                 self.figures.files_changed += u64::from(self.paths.insert(&change.path));
                 let path = self.label(relative(&change.path, self.folder));
-                self.changed(&path, event);
+                self.count_change(&path, event);
             }
             _ => {}
         }
@@ -182,47 +188,50 @@ impl<'a> Counter<'a> {
         text::one_line(&self.redactor.text(name), 300)
     }
 
-    /// Time only moves forward, so a subagent adds none to what its parent has covered.
-    fn pass_time(&mut self, time: Timestamp) {
+    /// Only time after the latest event counts, so a subagent adds none that its parent has
+    /// covered.
+    fn add_active_time(&mut self, time: Timestamp) {
         let pause = time.as_second() - self.latest.unwrap_or(time).as_second();
-        let pause = u64::try_from(pause).ok().filter(|&pause| pause <= LONGEST_PAUSE_SECONDS);
+        let pause = u64::try_from(pause).ok().filter(|&pause| pause <= MAX_PAUSE_SECONDS);
         self.figures.active_seconds += pause.unwrap_or(0);
         self.latest = self.latest.max(Some(time));
     }
 
-    fn called(&mut self, call: &ToolCall) {
+    fn count_call(&mut self, call: &ToolCall) {
         self.figures.tool_calls += 1;
         let tool = self.label(&call.name);
-        *self.tools.of(&tool) += 1;
-        if let Some(command) = call.command.as_deref().filter(|_| call.kind == ToolKind::Shell) {
+        *self.tools.counts_for(&tool) += 1;
+        if call.kind == ToolKind::Shell
+            && let Some(command) = &call.command
+        {
             let name = gist(&self.redactor.text(command));
             self.figures.commands_run += 1;
-            self.commands.of(&name).runs += 1;
+            self.commands.counts_for(&name).runs += 1;
             let bytes = name.len();
             self.running.insert(call.call_id.clone(), name, bytes);
         }
     }
 
-    fn answered(&mut self, result: &ToolResult) {
+    fn count_result(&mut self, result: &ToolResult) {
         let has_failed = |name: &String| match result.exit_code {
-            Some(1) => !QUESTIONS.contains(&name.as_str()),
+            Some(1) => !EXIT_1_MEANS_NO.contains(&name.as_str()),
             Some(code) => code != 0,
             None => result.is_error,
         };
         if let Some(name) = self.running.remove(&result.call_id).filter(has_failed) {
             self.figures.commands_failed += 1;
-            self.commands.of(&name).failures += 1;
+            self.commands.counts_for(&name).failures += 1;
         }
     }
 
     /// Lines are counted in the diff that the timeline would show.
-    fn changed(&mut self, path: &str, event: Event) {
+    fn count_change(&mut self, path: &str, event: Event) {
         let diff: String = Timeline::default().push(event).map(|entry| entry.body).collect();
         let lines = |sign| diff.lines().filter(|line| line.starts_with(sign)).count() as u64;
         let (added, removed) = (lines('+'), lines('-'));
         self.figures.lines_added += added;
         self.figures.lines_removed += removed;
-        let file = self.files.of(path);
+        let file = self.files.counts_for(path);
         file.changes += 1;
         file.added += added;
         file.removed += removed;

@@ -2,9 +2,9 @@
 
 mod browse;
 mod chapter;
+mod dedup;
 mod figures;
 mod gist;
-mod once;
 mod pages;
 mod rewind;
 mod stats;

@@ -54,20 +54,24 @@ pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
         Action::List => reader.print_list(&project, out),
         Action::Show(number) => reader.print_details(&project, from(number)?.take(1), out),
         Action::Since(number) => reader.print_details(&project, from(number)?, out),
-        Action::Diff(number) => write_record(out, &news(&reader, &project, index(number)?)?),
+        Action::Diff(number) => {
+            write_record(out, &diff_chapter(&reader, &project, index(number)?)?)
+        }
         Action::Summary(number) => reader.print_records(&sessions[index(number)?..], out),
-        Action::Delete(number) => print_doomed(&[sessions[index(number)?]], out),
+        Action::Delete(number) => print_for_drop(&[sessions[index(number)?]], out),
         Action::Prune => {
-            let is_idle =
-                |entry: &&CatalogEntry| entry.summary.as_ref().is_some_and(|it| it.decisions == 0);
-            let idle: Vec<&CatalogEntry> = sessions.iter().copied().filter(is_idle).collect();
-            print_doomed(&idle, out)
+            let has_no_decisions = |entry: &&CatalogEntry| {
+                entry.summary.as_ref().is_some_and(|summary| summary.decisions == 0)
+            };
+            let to_prune: Vec<&CatalogEntry> =
+                sessions.iter().copied().filter(has_no_decisions).collect();
+            print_for_drop(&to_prune, out)
         }
     }
 }
 
-/// For `store drop`, which passes the count on only once it has done its work.
-fn print_doomed(sessions: &[&CatalogEntry], out: &mut impl Write) -> Result<()> {
+/// Prints the input of `store drop`, which passes the count on only after it has removed them.
+fn print_for_drop(sessions: &[&CatalogEntry], out: &mut impl Write) -> Result<()> {
     sessions.iter().try_for_each(|entry| write_record(out, &entry.record()))?;
     let summaries = sessions.iter().filter(|entry| entry.summary.is_some()).count() as u64;
     write_record(out, &Dropped { sessions: sessions.len() as u64, summaries })
@@ -98,35 +102,37 @@ fn parse(args: &mut Args) -> Result<(Option<String>, Action)> {
     }
 }
 
-/// A session, less what the sessions before it already had.
-fn news(reader: &Reader, project: &Project<'_>, index: usize) -> Result<Chapter> {
-    let mut known = RecentSet::default();
+/// A session's chapter, without anything that an earlier session had.
+fn diff_chapter(reader: &Reader, project: &Project<'_>, index: usize) -> Result<Chapter> {
+    let mut seen = RecentSet::default();
     for earlier in &project.sessions[..index] {
         if let Some(mut detail) = cli::keep_going(reader.detail(earlier))? {
-            keep_new(&mut detail, project, &mut known);
+            keep_new(&mut detail, project, &mut seen);
         }
     }
     let entry = project.sessions[index];
     let mut detail = Detail { only_new: true, ..reader.detail(entry)? };
-    keep_new(&mut detail, project, &mut known);
+    keep_new(&mut detail, project, &mut seen);
     Ok(Chapter { detail: Some(detail), ..reader.chapter(project, index + 1, entry) })
 }
 
-/// Drops what is known, and learns the rest. Sentences are compared by their words alone.
-fn keep_new(detail: &mut Detail, project: &Project<'_>, known: &mut RecentSet) {
-    detail.files_changed.retain(|path| known.insert(("file", relative(path, project.folder))));
+/// Removes what is in `seen`, and adds the rest to it. Sentences are compared by their words alone.
+fn keep_new(detail: &mut Detail, project: &Project<'_>, seen: &mut RecentSet) {
+    detail.files_changed.retain(|path| seen.insert(("file", relative(path, project.folder))));
     let Some(summary) = &mut detail.summary else { return };
     summary.files_changed.retain(|path| detail.files_changed.contains(path));
-    summary.commands_run.retain(|command| known.insert(("command", command)));
+    summary.commands_run.retain(|command| seen.insert(("command", command)));
     let mut is_new = |kind: &str, text: &str| {
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        known.insert((kind, words.map(str::to_lowercase).collect::<Vec<_>>()))
+        seen.insert((kind, words.map(str::to_lowercase).collect::<Vec<_>>()))
     };
     let answer = &mut summary.answer;
-    // A decision whose status changed is news.
-    answer.decisions.retain(|it| is_new(it.status.name(), &it.decision));
-    answer.problems.retain(|it| is_new("problem", &format!("{} {}", it.symptom, it.fix)));
-    answer.extras.retain(|it| is_new(&it.name, &it.text));
+    // A decision whose status has changed counts as new.
+    answer.decisions.retain(|decision| is_new(decision.status.name(), &decision.decision));
+    answer
+        .problems
+        .retain(|problem| is_new("problem", &format!("{} {}", problem.symptom, problem.fix)));
+    answer.extras.retain(|extra| is_new(&extra.name, &extra.text));
     let notes = [
         ("reasoning", &mut answer.human_reasoning),
         ("follow-up", &mut answer.follow_ups),

@@ -16,19 +16,19 @@ use library::store::{CatalogEntry, Filter, Library};
 use records::chronicle::Stats;
 use records::event::{Data, Event, Tokens};
 
-use crate::once::{self, Once};
+use crate::dedup::{self, Deduplicator};
 
 const UNKNOWN: &str = "unknown";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum By {
+enum GroupBy {
     Day,
     Project,
     Agent,
     Model,
 }
 
-impl By {
+impl GroupBy {
     fn name(self) -> &'static str {
         match self {
             Self::Day => "day",
@@ -39,7 +39,7 @@ impl By {
     }
 }
 
-impl FromStr for By {
+impl FromStr for GroupBy {
     type Err = &'static str;
 
     fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
@@ -49,7 +49,7 @@ impl FromStr for By {
 }
 
 pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let (mut by, mut zone, mut filter) = (By::Project, None, Filter::default());
+    let (mut by, mut zone, mut filter) = (GroupBy::Project, None, Filter::default());
     while let Some(flag) = args.next_flag()? {
         match flag.as_str() {
             "--by" => by = args.value()?,
@@ -63,52 +63,53 @@ pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
     let mut sessions: Vec<&CatalogEntry> = filter.select(&library, &catalog).collect();
-    once::originals_first(&mut sessions);
+    dedup::sort_originals_first(&mut sessions);
 
-    let mut tally = Tally::new(by, zone.unwrap_or_else(time::local_zone));
-    let mut once = Once::default();
+    let mut totals = Totals::new(by, zone.unwrap_or_else(time::local_zone));
+    let mut dedup = Deduplicator::default();
     for entry in sessions {
-        tally.begin(entry);
-        cli::keep_going(once::read(&library, &catalog, entry, &mut |event| {
-            if let Some(event) = once.admit(event) {
+        totals.begin(entry);
+        cli::keep_going(dedup::read_events(&library, &catalog, entry, &mut |event| {
+            if let Some(event) = dedup.keep_if_new(event) {
                 let time = event.timestamp.as_deref().and_then(time::recorded);
-                if time.is_none_or(|time| is_within(&filter, time)) {
-                    tally.count(&event, time);
+                if time.is_none_or(|time| is_in_period(&filter, time)) {
+                    totals.count(&event, time);
                 }
             }
             Ok(())
         }))?;
-        tally.end();
+        totals.end();
     }
-    tally.rows().iter().try_for_each(|row| write_record(out, row))
+    totals.rows().iter().try_for_each(|row| write_record(out, row))
 }
 
-fn is_within(filter: &Filter, time: Timestamp) -> bool {
+fn is_in_period(filter: &Filter, time: Timestamp) -> bool {
     filter.since.is_none_or(|since| time >= since) && filter.until.is_none_or(|until| time <= until)
 }
 
-struct Tally {
-    by: By,
+struct Totals {
+    by: GroupBy,
     zone: TimeZone,
     /// Each group's counts, and the number of the last session that it has counted.
     groups: HashMap<String, (Stats, u64)>,
     total: Stats,
-    /// The group that the session's next event belongs to, unless that event says otherwise.
+    /// The group of the session's next event, unless that event has its own day or model.
     group: String,
-    /// By model, a prompt waits for the reply that names one.
-    unanswered: u64,
+    /// Prompts not yet added to a group. By model, a prompt waits for the reply that names the
+    /// model.
+    pending_prompts: u64,
     has_counted_session: bool,
 }
 
-impl Tally {
-    fn new(by: By, zone: TimeZone) -> Self {
+impl Totals {
+    fn new(by: GroupBy, zone: TimeZone) -> Self {
         Self {
             by,
             zone,
             groups: HashMap::new(),
             total: Stats { by: by.name().to_owned(), ..Stats::default() },
             group: String::new(),
-            unanswered: 0,
+            pending_prompts: 0,
             has_counted_session: false,
         }
     }
@@ -118,13 +119,13 @@ impl Tally {
         self.total.sessions += 1;
         self.has_counted_session = false;
         self.group = match self.by {
-            By::Project => project::key(session.cwd.as_deref()),
-            By::Agent => session.agent.clone(),
-            By::Day => {
+            GroupBy::Project => project::key(session.cwd.as_deref()),
+            GroupBy::Agent => session.agent.clone(),
+            GroupBy::Day => {
                 let updated = session.updated.as_deref().and_then(time::recorded);
                 updated.map_or_else(|| UNKNOWN.to_owned(), |time| self.day(time))
             }
-            By::Model => UNKNOWN.to_owned(),
+            GroupBy::Model => UNKNOWN.to_owned(),
         };
     }
 
@@ -140,28 +141,30 @@ impl Tally {
             }
             _ => return,
         };
-        self.unanswered += prompts;
+        self.pending_prompts += prompts;
         match (self.by, time) {
-            (By::Day, Some(time)) => self.group = self.day(time),
-            (By::Model, _) if prompts > 0 => return,
-            (By::Model, _) => model.unwrap_or(UNKNOWN).clone_into(&mut self.group),
+            (GroupBy::Day, Some(time)) => self.group = self.day(time),
+            (GroupBy::Model, _) if prompts > 0 => return,
+            (GroupBy::Model, _) => model.unwrap_or(UNKNOWN).clone_into(&mut self.group),
             _ => {}
         }
         self.add(tokens);
     }
 
-    /// A session that adds nothing to any group is still a session of one.
+    /// A session with nothing to count is still counted in one group.
     fn end(&mut self) {
-        if self.unanswered > 0 || !self.has_counted_session {
+        if self.pending_prompts > 0 || !self.has_counted_session {
             self.add(Tokens::default());
         }
     }
 
     fn add(&mut self, tokens: Tokens) {
-        let prompts = std::mem::take(&mut self.unanswered);
+        let prompts = std::mem::take(&mut self.pending_prompts);
         let (row, last_session) = self.groups.entry(self.group.clone()).or_default();
-        row.sessions +=
-            u64::from(std::mem::replace(last_session, self.total.sessions) != self.total.sessions);
+        if *last_session != self.total.sessions {
+            *last_session = self.total.sessions;
+            row.sessions += 1;
+        }
         self.has_counted_session = true;
         for row in [row, &mut self.total] {
             row.prompts += prompts;
@@ -176,7 +179,7 @@ impl Tally {
             |(group, (row, _))| Stats { by: self.total.by.clone(), group: Some(group), ..row };
         let mut rows: Vec<Stats> = self.groups.into_iter().map(named).collect();
         rows.sort_by(|a, b| a.group.cmp(&b.group));
-        if self.by != By::Day {
+        if self.by != GroupBy::Day {
             rows.sort_by_key(|row| Reverse(row.tokens));
         }
         rows.push(self.total);

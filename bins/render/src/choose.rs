@@ -49,7 +49,7 @@ impl SessionList {
         if self.sessions.is_empty() {
             return Ok(cli::FAILURE);
         }
-        let verb = words::line(verb);
+        let verb = words::one_line(verb);
         let answer = match self.ask_fzf(&verb)? {
             Some(answer) => answer,
             None => cli::ask(&format!("{}{verb} which? ", self.text()))?,

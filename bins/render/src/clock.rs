@@ -33,8 +33,8 @@ impl Clock {
 
     /// `2026-03-01 10:00`, for lists.
     pub fn minute(&self, recorded: Option<&str>) -> String {
-        let spell = |time: DateTime| time.strftime("%Y-%m-%d %H:%M").to_string();
-        self.local(recorded).map_or_else(|| UNKNOWN.to_owned(), spell)
+        let format = |time: DateTime| time.strftime("%Y-%m-%d %H:%M").to_string();
+        self.local(recorded).map_or_else(|| UNKNOWN.to_owned(), format)
     }
 
     /// `2026-03-01 10:00 CET`, for a heading that says which zone the times below it are in.
@@ -45,23 +45,23 @@ impl Clock {
     }
 }
 
-/// The times of one session's entries. They carry dates if the session spans days.
+/// Formats the times of one session's entries, with dates if the session spans days.
 #[derive(Default)]
-pub struct Stamps {
+pub struct TimeLabels {
     first_day: Option<Date>,
     spans_days: bool,
 }
 
-impl Stamps {
+impl TimeLabels {
     pub fn new(header: &Header, clock: &Clock) -> Self {
         let [first_day, last_day] = [&header.started, &header.updated]
             .map(|time| clock.local(time.as_deref()).map(|time| time.date()));
         Self { first_day, spans_days: first_day.zip(last_day).is_some_and(|(a, b)| a != b) }
     }
 
-    pub fn stamp(&mut self, recorded: Option<&str>, clock: &Clock) -> String {
+    pub fn label(&mut self, recorded: Option<&str>, clock: &Clock) -> String {
         let Some(time) = clock.local(recorded) else { return UNKNOWN.to_owned() };
-        // A stream from elsewhere may not say up front when it ends.
+        // The header of a stream from another program may have no end time.
         self.spans_days |= *self.first_day.get_or_insert(time.date()) != time.date();
         time.strftime(if self.spans_days { "%Y-%m-%d %H:%M:%S" } else { "%H:%M:%S" }).to_string()
     }

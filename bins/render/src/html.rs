@@ -1,12 +1,12 @@
-//! The frame of an offline page, and putting text into it so that it stays text.
+//! The frame of an offline HTML page, and escaping.
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 /// Colours for light and dark, and the look of the plain elements.
 const BASE_STYLE: &str = include_str!("base.css");
-/// Even if escaping had a hole, the page could run nothing and fetch nothing.
-const POLICY: &str =
+/// Even if some text were not escaped, the page could run no script and fetch nothing.
+const CONTENT_SECURITY_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
 /// Text for an element or a quoted attribute.
@@ -40,7 +40,7 @@ pub fn open_page(out: &mut impl Write, title: &str, style: &str) -> io::Result<(
 <html>
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{CONTENT_SECURITY_POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{}</title>
 <style>

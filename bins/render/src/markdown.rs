@@ -1,4 +1,4 @@
-//! Putting text into Markdown so that it stays text.
+//! Escaping text for Markdown.
 
 use std::io::{self, Write};
 
@@ -6,7 +6,7 @@ use crate::words;
 
 /// Text for a heading, a list item or a table cell: one line, with no markup left active.
 pub fn inline(text: &str) -> String {
-    let line = words::line(text);
+    let line = words::one_line(text);
     let leading_digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let mut escaped = String::with_capacity(line.len());
     for (at, c) in line.char_indices() {
@@ -16,7 +16,7 @@ pub fn inline(text: &str) -> String {
             _ => false,
         };
         match c {
-            // Not every reader honours a backslash before these.
+            // Not every Markdown viewer honours a backslash before these.
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
@@ -29,19 +29,19 @@ pub fn inline(text: &str) -> String {
 
 /// One line as a code span.
 pub fn code(text: &str) -> String {
-    let line = words::line(text);
-    let ticks = "`".repeat(longest_ticks(&line) + 1);
+    let line = words::one_line(text);
+    let ticks = "`".repeat(longest_backtick_run(&line) + 1);
     let pad = if ticks.len() > 1 || line.is_empty() { " " } else { "" };
     format!("{ticks}{pad}{line}{pad}{ticks}")
 }
 
 /// Printable text as a fenced block that nothing in it can close, and a blank line.
 pub fn fence(out: &mut impl Write, language: &str, text: &str) -> io::Result<()> {
-    let ticks = "`".repeat(longest_ticks(text).max(2) + 1);
+    let ticks = "`".repeat(longest_backtick_run(text).max(2) + 1);
     writeln!(out, "{ticks}{language}\n{text}\n{ticks}\n")
 }
 
-fn longest_ticks(text: &str) -> usize {
+fn longest_backtick_run(text: &str) -> usize {
     text.as_bytes().split(|&byte| byte != b'`').map(<[u8]>::len).max().unwrap_or(0)
 }
 

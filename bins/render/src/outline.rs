@@ -1,4 +1,4 @@
-//! A summary as headed lists of plain text, which the terminal and Markdown each lay out in their way.
+//! A summary as sections of plain text, for both the terminal and Markdown to lay out.
 
 use base::paths::relative;
 use base::text;
@@ -22,7 +22,7 @@ pub struct Item {
     pub notes: Vec<(&'static str, String)>,
 }
 
-/// The sections of a model's answer that hold anything.
+/// The sections of a model's answer that are not empty.
 pub fn of_answer(answer: &Answer) -> Vec<Section> {
     let section = |heading, items| Section { heading, items, is_code: false };
     let extras = answer.extras.iter().map(|extra| plain(format!("{}: {}", extra.name, extra.text)));
@@ -50,7 +50,7 @@ pub fn list(heading: &'static str, lines: &[String], is_code: bool) -> Section {
 /// Each paragraph as one printable line.
 pub fn paragraphs(prose: &str) -> Vec<String> {
     let prose = text::printable(prose);
-    prose.split("\n\n").map(words::line).filter(|line| !line.is_empty()).collect()
+    prose.split("\n\n").map(words::one_line).filter(|line| !line.is_empty()).collect()
 }
 
 fn plain(text: impl Into<String>) -> Item {
@@ -58,7 +58,8 @@ fn plain(text: impl Into<String>) -> Item {
 }
 
 fn decision(decision: &Decision) -> Item {
-    let alternatives = decision.alternatives.iter().map(|it| ("Alternative", it.as_str()));
+    let alternatives =
+        decision.alternatives.iter().map(|alternative| ("Alternative", alternative.as_str()));
     let notes = [("Why", decision.reason.as_str())].into_iter().chain(alternatives);
     let mut item = claim(&decision.decision, notes, &decision.citation);
     item.badges.insert(0, decision.status.name());
@@ -95,7 +96,7 @@ fn claim<'a>(
     Item { text: text.to_owned(), badges, notes }
 }
 
-/// `T042`, as the turn index, the log and citations all spell it.
+/// A turn's name, such as `T042`, in the turn index, the log and citations.
 pub fn turn_name(number: u64) -> String {
     format!("T{number:03}")
 }

@@ -1,4 +1,4 @@
-//! The pager that a terminal's reader chose.
+//! Starts the user's pager.
 
 use std::env;
 use std::process::{Child, Command, Stdio};
@@ -12,12 +12,12 @@ pub fn start() -> Option<Child> {
     let line = chosen.as_deref().unwrap_or("less -FRX");
     let mut command = command(line)?;
     if env::var_os("LESS").is_none() {
-        // A bare `less` would spell out the colours.
+        // Without these options, `less` prints the colour escapes as text.
         command.env("LESS", "FRX");
     }
     match command.stdin(Stdio::piped()).spawn() {
         Ok(pager) => {
-            // Ctrl-C belongs to the pager now. Dying of it would leave the pager on the terminal.
+            // Ctrl-C is left to the pager. If it ended render, the pager would keep the terminal.
             let _ = signal_hook::flag::register(SIGINT, Arc::default());
             Some(pager)
         }
@@ -34,9 +34,11 @@ pub fn start() -> Option<Child> {
 
 /// A shell is used only where it is needed, since it would hide that the pager is missing.
 fn command(line: &str) -> Option<Command> {
-    let words =
-        shlex::split(line).filter(|_| !line.contains(['|', '>', '<', ';', '&', '$', '~', '=']));
-    let words = words.unwrap_or_else(|| ["/bin/sh", "-c", line].map(str::to_owned).into());
+    let needs_shell = line.contains(['|', '>', '<', ';', '&', '$', '~', '=']);
+    let words = match shlex::split(line) {
+        Some(words) if !needs_shell => words,
+        _ => ["/bin/sh", "-c", line].map(str::to_owned).into(),
+    };
     let (program, arguments) = words.split_first()?;
     let mut command = Command::new(program);
     command.args(arguments);

@@ -1,4 +1,4 @@
-//! Where output goes, and what is known about its reader.
+//! The output, with its width, colour, time zone and pager.
 
 use std::env;
 use std::fs::File;
@@ -20,17 +20,17 @@ pub struct Screen {
     out: BufWriter<File>,
     height: usize,
     paging: Paging,
-    is_blank: bool,
-    ends_in_gap: bool,
+    is_at_start: bool,
+    ends_in_blank_line: bool,
 }
 
 enum Paging {
     Off,
     /// Nothing has been written yet, so a view may still ask for the pager.
     Possible,
-    /// Output is held until it proves longer than the terminal.
+    /// Output is buffered until it is taller than the terminal.
     IfLong {
-        held: Vec<u8>,
+        buffered: Vec<u8>,
         lines: usize,
     },
     On(Child),
@@ -39,22 +39,25 @@ enum Paging {
 impl Screen {
     pub fn open(options: &Options) -> Result<Self> {
         let is_terminal = io::stdout().is_terminal();
-        let is_capable = is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let supports_escapes = is_terminal && env::var_os("TERM").is_none_or(|term| term != "dumb");
         let wants_color = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let size = is_terminal.then(terminal_size);
         let style = Style {
-            has_color: options.color.unwrap_or(is_capable && wants_color),
-            width: options.width.map(|width| width.get().into()).or(size.map(|size| size.0)),
+            has_color: options.color.unwrap_or(supports_escapes && wants_color),
+            width: options
+                .width
+                .map(|width| width.get().into())
+                .or(size.map(|(columns, _)| columns)),
         };
-        let may_page = is_capable && !options.no_pager && options.replay.is_none();
+        let may_page = supports_escapes && !options.no_pager && options.replay.is_none();
         Ok(Self {
             style,
             clock: options.clock.clone(),
             out: cli::stdout()?,
-            height: size.map_or(usize::MAX, |size| size.1),
+            height: size.map_or(usize::MAX, |(_, rows)| rows),
             paging: if may_page { Paging::Possible } else { Paging::Off },
-            is_blank: true,
-            ends_in_gap: false,
+            is_at_start: true,
+            ends_in_blank_line: false,
         })
     }
 
@@ -68,7 +71,7 @@ impl Screen {
             self.out = BufWriter::with_capacity(self.out.capacity(), OwnedFd::from(pipe).into());
         }
         match std::mem::replace(&mut self.paging, pager.map_or(Paging::Off, Paging::On)) {
-            Paging::IfLong { held, .. } => self.out.write_all(&held),
+            Paging::IfLong { buffered, .. } => self.out.write_all(&buffered),
             _ => Ok(()),
         }
     }
@@ -76,20 +79,20 @@ impl Screen {
     /// Like `page`, but only once the output is taller than the terminal.
     pub fn page_if_long(&mut self) {
         if matches!(self.paging, Paging::Possible) {
-            self.paging = Paging::IfLong { held: Vec::new(), lines: 0 };
+            self.paging = Paging::IfLong { buffered: Vec::new(), lines: 0 };
         }
     }
 
     /// Whether nothing has been written yet.
-    pub fn is_blank(&self) -> bool {
-        self.is_blank
+    pub fn is_at_start(&self) -> bool {
+        self.is_at_start
     }
 
     /// A blank line, unless this is the top of the output or there has just been one.
-    pub fn gap(&mut self) -> io::Result<()> {
-        if !self.is_blank && !self.ends_in_gap {
+    pub fn blank_line(&mut self) -> io::Result<()> {
+        if !self.is_at_start && !self.ends_in_blank_line {
             writeln!(self)?;
-            self.ends_in_gap = true;
+            self.ends_in_blank_line = true;
         }
         Ok(())
     }
@@ -97,8 +100,8 @@ impl Screen {
     /// Writes what is left, and waits until the reader leaves the pager.
     pub fn close(self) -> Result<()> {
         let Self { mut out, paging, .. } = self;
-        if let Paging::IfLong { held, .. } = &paging {
-            out.write_all(held)?;
+        if let Paging::IfLong { buffered, .. } = &paging {
+            out.write_all(buffered)?;
         }
         let flushed = out.flush();
         drop(out);
@@ -111,11 +114,11 @@ impl Screen {
 
 impl Write for Screen {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.is_blank &= bytes.is_empty();
-        self.ends_in_gap &= bytes.is_empty();
+        self.is_at_start &= bytes.is_empty();
+        self.ends_in_blank_line &= bytes.is_empty();
         match &mut self.paging {
-            Paging::IfLong { held, lines } => {
-                held.extend_from_slice(bytes);
+            Paging::IfLong { buffered, lines } => {
+                buffered.extend_from_slice(bytes);
                 *lines += bytes.iter().filter(|&&byte| byte == b'\n').count();
                 if *lines >= self.height {
                     self.page()?;
@@ -133,7 +136,7 @@ impl Write for Screen {
     }
 }
 
-/// Columns and rows. Where COLUMNS and the terminal disagree, the narrower fits both.
+/// Columns and rows. If COLUMNS and the terminal disagree, the smaller width is used.
 fn terminal_size() -> (usize, usize) {
     let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
     let asked = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());

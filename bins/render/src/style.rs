@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ink {
+pub enum Color {
     Plain,
     Bold,
     Dim,
@@ -17,7 +17,7 @@ pub enum Ink {
     Tool,
 }
 
-impl Ink {
+impl Color {
     fn code(self) -> Option<&'static str> {
         Some(match self {
             Self::Plain => return None,
@@ -34,7 +34,7 @@ impl Ink {
     }
 }
 
-/// How text is dressed: whether in colour, and to what width.
+/// Whether output has colour, and how wide it is.
 #[derive(Debug, Clone, Copy)]
 pub struct Style {
     pub has_color: bool,
@@ -43,12 +43,12 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn paint<T: Display>(self, ink: Ink, text: T) -> Painted<T> {
-        Painted { code: ink.code().filter(|_| self.has_color), text }
+    pub fn paint<T: Display>(self, color: Color, text: T) -> Painted<T> {
+        Painted { code: if self.has_color { color.code() } else { None }, text }
     }
 
     /// The columns left after `used`. In a pipe there is no limit.
-    pub fn room(self, used: usize) -> usize {
+    pub fn available_width(self, used: usize) -> usize {
         self.width.map_or(usize::MAX, |width| width.saturating_sub(used))
     }
 }

@@ -8,17 +8,17 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 const EMOJI_SELECTOR: char = '\u{fe0f}';
 
 /// Any field of a record as one printable line.
-pub fn line(field: &str) -> String {
+pub fn one_line(field: &str) -> String {
     text::one_line(field, usize::MAX)
 }
 
-/// The start of an id, made printable: a record may come from anywhere.
+/// The start of an id, made printable, since input records are not trusted.
 pub fn short_id(id: &str) -> String {
-    line(id::short(id))
+    one_line(id::short(id))
 }
 
 pub fn title(title: Option<&str>) -> String {
-    title.map(line).filter(|title| !title.is_empty()).unwrap_or_else(|| "(untitled)".to_owned())
+    title.map(one_line).filter(|title| !title.is_empty()).unwrap_or_else(|| "(untitled)".to_owned())
 }
 
 /// `1 session`, `2 sessions`.
@@ -55,7 +55,7 @@ pub fn width(text: &str) -> usize {
     text.width()
 }
 
-/// Terminals disagree about joined emoji and tabs, so this errs on the wide side.
+/// Terminals disagree about joined emoji and tabs, so this gives the larger width.
 pub fn char_width(c: char) -> usize {
     match c {
         '\t' => 8,
@@ -65,7 +65,7 @@ pub fn char_width(c: char) -> usize {
 }
 
 /// The length in bytes of the longest start of `text` that fits in `columns`.
-fn fitting(text: &str, columns: usize) -> usize {
+fn fitting_length(text: &str, columns: usize) -> usize {
     let mut used = 0usize;
     let overflows = |&(_, c): &(usize, char)| {
         used += char_width(c);
@@ -76,10 +76,12 @@ fn fitting(text: &str, columns: usize) -> usize {
 
 /// One line cut to `columns`, its ellipsis included.
 pub fn truncate(line: &str, columns: usize) -> Cow<'_, str> {
-    match columns {
-        _ if fitting(line, columns) == line.len() => line.into(),
-        0 => "".into(),
-        _ => format!("{}…", line[..fitting(line, columns - 1)].trim_end()).into(),
+    if fitting_length(line, columns) == line.len() {
+        line.into()
+    } else if columns == 0 {
+        "".into()
+    } else {
+        format!("{}…", line[..fitting_length(line, columns - 1)].trim_end()).into()
     }
 }
 
@@ -88,17 +90,18 @@ pub fn truncate_front(line: &str, columns: usize) -> String {
     truncate(&line.chars().rev().collect::<String>(), columns).chars().rev().collect()
 }
 
-/// Splits off as much of a line as fits in `columns`, at a space if one is near. It takes something.
+/// Splits off as much of a line as fits in `columns`, at a space if one is near. It always takes at
+/// least one character.
 pub fn wrap(line: &str, columns: usize) -> (&str, &str) {
     if columns == usize::MAX {
         return (line, "");
     }
     let first = line.chars().next().map_or(0, char::len_utf8);
-    let (fits, rest) = line.split_at(fitting(line, columns).max(first));
+    let (fits, rest) = line.split_at(fitting_length(line, columns).max(first));
+    if rest.is_empty() || rest.starts_with(' ') {
+        return (fits, rest.strip_prefix(' ').unwrap_or(""));
+    }
     match fits.rfind(' ') {
-        _ if rest.is_empty() || rest.starts_with(' ') => {
-            (fits, rest.strip_prefix(' ').unwrap_or(""))
-        }
         Some(space) if space > fits.len() / 2 => (&line[..space], &line[space + 1..]),
         _ => (fits, rest),
     }

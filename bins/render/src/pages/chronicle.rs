@@ -24,7 +24,7 @@ impl Row {
     }
 
     fn link_with(&self, text: &str) -> Option<String> {
-        self.link.as_deref().map(|link| format!("[{text}]({})", words::line(link)))
+        self.link.as_deref().map(|link| format!("[{text}]({})", words::one_line(link)))
     }
 }
 

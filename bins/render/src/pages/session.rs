@@ -11,7 +11,7 @@ use records::timeline::{self, EntryKind, Timeline};
 use records::turn::{Speaker, Turns};
 
 use super::{missing_record, summary};
-use crate::clock::{Clock, Stamps};
+use crate::clock::{Clock, TimeLabels};
 use crate::html::Escaped;
 use crate::markdown::{code, fence, inline};
 use crate::outline::{self, turn_name};
@@ -19,8 +19,8 @@ use crate::views::events::Heading;
 use crate::views::events::markdown::contents;
 use crate::words;
 
-const GLIMPSE: usize = 80;
-const TOOLS_INDEXED: usize = 12;
+const PREVIEW_CHARS: usize = 80;
+const MAX_TOOLS_IN_INDEX: usize = 12;
 
 /// Reads a `session` record, its `summary`, and then its events and those of its subagents.
 pub fn write(input: impl Read, clock: &Clock, out: &mut impl Write) -> Result<()> {
@@ -38,7 +38,7 @@ pub fn write(input: impl Read, clock: &Clock, out: &mut impl Write) -> Result<()
             let session = session.as_ref().ok_or_else(|| missing_record("session"))?;
             let summary = summary.as_ref().ok_or_else(|| missing_record("summary"))?;
             if event.session_id == session.id {
-                front(out, session, header, summary, clock)?;
+                write_heading_and_summary(out, session, header, summary, clock)?;
             }
         }
         log.push(event, out)
@@ -54,7 +54,7 @@ pub fn write(input: impl Read, clock: &Clock, out: &mut impl Write) -> Result<()
 }
 
 /// All that comes before the turn index's first line.
-fn front(
+fn write_heading_and_summary(
     out: &mut impl Write,
     session: &Session,
     header: &Header,
@@ -68,15 +68,15 @@ fn front(
         writeln!(out, "- {name}: {}", inline(fact))?;
     }
     let cost = &summary.cost;
-    let spent = [
+    let details = [
         clock.minute_and_zone(Some(&summary.created)),
         summary.model.as_deref().map(inline),
         Some(words::count(cost.calls, "call")),
         Some(format!("{} tokens", words::thousands(cost.tokens.total()))),
         (cost.usd > 0.0).then(|| format!("\\${:.4}", cost.usd)),
     ];
-    let spent: Vec<_> = spent.into_iter().flatten().collect();
-    writeln!(out, "- Summarized: {}\n\n## Summary\n", spent.join(" · "))?;
+    let details: Vec<_> = details.into_iter().flatten().collect();
+    writeln!(out, "- Summarized: {}\n\n## Summary\n", details.join(" · "))?;
     if session.activity > summary.covered.activity {
         writeln!(out, "> The session went on after this summary. The log has all of it.\n")?;
     }
@@ -91,13 +91,14 @@ fn front(
     Ok(writeln!(out, "## Turn index\n")?)
 }
 
-/// Writes the log to a spool, and a line for each turn to the index. Only the page has headings.
+/// Writes the log to a temporary file, and a line for each turn to the index. The log has no
+/// Markdown headings, so the page's outline holds only its own.
 struct Log<'a, W> {
     clock: &'a Clock,
     spool: W,
     timeline: Timeline,
     turns: Turns,
-    stamps: Stamps,
+    time_labels: TimeLabels,
     sessions: u64,
     turn: Option<Turn>,
 }
@@ -105,14 +106,14 @@ struct Log<'a, W> {
 /// What the index says of the turn that is being written.
 struct Turn {
     label: String,
-    glimpse: String,
+    preview: String,
     tools: Vec<(String, u64)>,
 }
 
 impl<'a, W: Write> Log<'a, W> {
     fn new(clock: &'a Clock, spool: W) -> Self {
-        let (timeline, turns, stamps) = Default::default();
-        Self { clock, spool, timeline, turns, stamps, sessions: 0, turn: None }
+        let (timeline, turns, time_labels) = Default::default();
+        Self { clock, spool, timeline, turns, time_labels, sessions: 0, turn: None }
     }
 
     fn push(&mut self, event: Event, index: &mut impl Write) -> Result<()> {
@@ -123,7 +124,7 @@ impl<'a, W: Write> Log<'a, W> {
         match (&event.data, &mut self.turn) {
             (Data::Imported(header), _) => self.begin(&event.session_id, header, index)?,
             (Data::End(_), _) => self.close_turn(index)?,
-            (Data::ToolCall(call), Some(turn)) => turn.called(&call.name),
+            (Data::ToolCall(call), Some(turn)) => turn.count_call(&call.name),
             _ => {}
         }
         self.timeline.push(event).try_for_each(|entry| self.entry(&entry))
@@ -131,7 +132,7 @@ impl<'a, W: Write> Log<'a, W> {
 
     fn begin(&mut self, id: &str, header: &Header, index: &mut impl Write) -> Result<()> {
         self.close_turn(index)?;
-        self.stamps = Stamps::new(header, self.clock);
+        self.time_labels = TimeLabels::new(header, self.clock);
         self.sessions += 1;
         if self.sessions > 1 {
             let title = inline(&words::title(header.title.as_deref()));
@@ -143,22 +144,22 @@ impl<'a, W: Write> Log<'a, W> {
     }
 
     fn open_turn(&mut self, event: &Event) -> Result<()> {
-        let time = self.stamps.stamp(event.timestamp.as_deref(), self.clock);
+        let time = self.time_labels.label(event.timestamp.as_deref(), self.clock);
         let speaker = if self.turns.speaker() == Speaker::Person { "User" } else { "Agent" };
         let label = format!("`{}` · {time} · **{speaker}**", turn_name(self.turns.number()));
         writeln!(self.spool, "{label}\n")?;
-        self.turn = Some(Turn { label, glimpse: String::new(), tools: Vec::new() });
+        self.turn = Some(Turn { label, preview: String::new(), tools: Vec::new() });
         Ok(())
     }
 
     fn close_turn(&mut self, index: &mut impl Write) -> Result<()> {
         self.timeline.finish().map_or(Ok(()), |entry| self.entry(&entry))?;
-        let Some(Turn { label, glimpse, tools }) = self.turn.take() else { return Ok(()) };
+        let Some(Turn { label, preview, tools }) = self.turn.take() else { return Ok(()) };
         let tools = tools.iter().map(|(name, calls)| match calls {
             1 => inline(name),
             _ => format!("{}×{calls}", inline(name)),
         });
-        let parts = [label, inline(&glimpse), tools.collect::<Vec<_>>().join(", ")];
+        let parts = [label, inline(&preview), tools.collect::<Vec<_>>().join(", ")];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         Ok(writeln!(index, "- {}", parts.join(" · "))?)
     }
@@ -168,20 +169,22 @@ impl<'a, W: Write> Log<'a, W> {
         match entry.kind {
             EntryKind::Usage | EntryKind::Source | EntryKind::File => {}
             EntryKind::User | EntryKind::Agent | EntryKind::Brief => {
-                if let Some(turn) = self.turn.as_mut().filter(|turn| turn.glimpse.is_empty()) {
-                    turn.glimpse = text::one_line(&entry.body, GLIMPSE);
+                if let Some(turn) = self.turn.as_mut().filter(|turn| turn.preview.is_empty()) {
+                    turn.preview = text::one_line(&entry.body, PREVIEW_CHARS);
                 }
                 fence(out, "text", &entry.body)?;
             }
             kind => {
                 let is_command = kind == EntryKind::Shell;
-                let gist = if is_command { &entry.body } else { &entry.subject };
-                let gist = text::one_line(gist, GLIMPSE);
-                let colon = if gist.is_empty() { "" } else { ": " };
-                // Some readers obey Markdown inside HTML, where a backslash would show.
-                let gist = Escaped(&gist).to_string().replace('[', "&#91;").replace('`', "&#96;");
+                let preview = if is_command { &entry.body } else { &entry.subject };
+                let preview = text::one_line(preview, PREVIEW_CHARS);
+                let colon = if preview.is_empty() { "" } else { ": " };
+                // Some viewers apply Markdown inside HTML and others would show a backslash, so
+                // entities are used.
+                let preview =
+                    Escaped(&preview).to_string().replace('[', "&#91;").replace('`', "&#96;");
                 let label = kind.label();
-                writeln!(out, "<details>\n<summary>{label}{colon}{gist}</summary>\n")?;
+                writeln!(out, "<details>\n<summary>{label}{colon}{preview}</summary>\n")?;
                 contents(entry, out)?;
                 writeln!(out, "</details>\n")?;
             }
@@ -191,11 +194,11 @@ impl<'a, W: Write> Log<'a, W> {
 }
 
 impl Turn {
-    fn called(&mut self, tool: &str) {
-        let tool = text::one_line(tool, GLIMPSE);
+    fn count_call(&mut self, tool: &str) {
+        let tool = text::one_line(tool, PREVIEW_CHARS);
         if let Some((_, calls)) = self.tools.iter_mut().find(|(name, _)| *name == tool) {
             *calls += 1;
-        } else if self.tools.len() < TOOLS_INDEXED {
+        } else if self.tools.len() < MAX_TOOLS_IN_INDEX {
             self.tools.push((tool, 1));
         }
     }

@@ -11,7 +11,7 @@ pub fn paragraphs(out: &mut impl Write, prose: &str) -> io::Result<()> {
     outline::paragraphs(prose).iter().try_for_each(|text| writeln!(out, "{}\n", inline(text)))
 }
 
-/// The model's part. `hashes` opens each heading.
+/// What the model wrote. `hashes` sets the level of the headings.
 pub fn write(out: &mut impl Write, summary: &Summary, hashes: &str) -> io::Result<()> {
     let answer = &summary.answer;
     if summary.empty {
@@ -26,7 +26,7 @@ pub fn write(out: &mut impl Write, summary: &Summary, hashes: &str) -> io::Resul
         writeln!(out, "{hashes} What happened\n")?;
         paragraphs(out, &answer.narrative)?;
     }
-    outline::of_answer(answer).iter().try_for_each(|it| section(out, it, hashes))
+    outline::of_answer(answer).iter().try_for_each(|part| section(out, part, hashes))
 }
 
 pub fn section(out: &mut impl Write, section: &Section, hashes: &str) -> io::Result<()> {

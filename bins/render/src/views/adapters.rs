@@ -6,7 +6,7 @@ use records::store::AdapterRecord;
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 
 pub struct Adapters(Table<4>);
@@ -14,10 +14,10 @@ pub struct Adapters(Table<4>);
 impl Adapters {
     pub fn new() -> Self {
         Self(Table::new([
-            Column::new("ADAPTER", Ink::Id),
-            Column::new("VERSION", Ink::Dim).dropped(1),
-            Column::new("READS", Ink::Plain).shrinks_to(30),
-            Column::new("LOOKS IN", Ink::Dim).shrinks_to(20).dropped(2),
+            Column::new("ADAPTER", Color::Id),
+            Column::new("VERSION", Color::Dim).dropped(1),
+            Column::new("READS", Color::Plain).shrinks_to(30),
+            Column::new("LOOKS IN", Color::Dim).shrinks_to(20).dropped(2),
         ]))
     }
 }
@@ -28,7 +28,7 @@ impl View for Adapters {
         self.0.row([&id, &version, &description, home.as_deref().unwrap_or("")], out)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         self.0.flush(out)
     }
 }

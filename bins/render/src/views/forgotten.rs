@@ -7,7 +7,7 @@ use records::line::Record;
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
 pub struct Forgotten;
@@ -16,7 +16,7 @@ impl View for Forgotten {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let session: library::store::Forgotten = record.parse()?;
         let what = if session.parent.is_some() { "subagent" } else { "session" };
-        let id = out.style.paint(Ink::Id, words::short_id(&session.session_id)).to_string();
+        let id = out.style.paint(Color::Id, words::short_id(&session.session_id)).to_string();
         Ok(writeln!(out, "Forgot {what} {id}")?)
     }
 }

@@ -1,4 +1,4 @@
-//! `hit` records: the session, the text that matched, and the ways back in.
+//! `hit` records: the session, the text that matched, and the commands to show and resume it.
 
 use std::fmt::Write as _;
 use std::io::Write;
@@ -10,7 +10,7 @@ use records::session::Hit;
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::{Ink, Style};
+use crate::style::{Color, Style};
 use crate::words;
 
 const INDENT: &str = "  ";
@@ -22,7 +22,7 @@ impl View for Hits {
         let hit: Hit = record.parse()?;
         let style = out.style;
         out.page_if_long();
-        out.gap()?;
+        out.blank_line()?;
         heading(&hit, out)?;
         for line in snippet(&hit, style) {
             writeln!(out, "{INDENT}{line}")?;
@@ -32,46 +32,38 @@ impl View for Hits {
         let version = if hit.superseded { format!("@{}", hit.version) } else { String::new() };
         let show = format!("daybook show {id}{version} --at {}", hit.seq);
         let show =
-            hit.path.as_ref().map_or(show, |path| format!("{}:{}", words::line(path), hit.seq));
+            hit.path.as_ref().map_or(show, |path| format!("{}:{}", words::one_line(path), hit.seq));
         let resume = hit.resume.map(|command| text::printable(&command).replace('\n', " "));
         for command in [Some(show), resume].into_iter().flatten() {
-            writeln!(out, "{INDENT}{}", style.paint(Ink::Dim, command))?;
+            writeln!(out, "{INDENT}{}", style.paint(Color::Dim, command))?;
         }
         Ok(())
     }
 }
 
 fn heading(hit: &Hit, out: &mut Screen) -> Result<()> {
-    let project = words::line(hit.cwd.as_deref().map_or("", text::project_name));
-    // A title or a summary has no time of its own.
-    let kind = if hit.path.is_some() {
-        String::new()
+    let project = words::one_line(hit.cwd.as_deref().map_or("", text::project_name));
+    let (id, time) = if hit.path.is_some() {
+        ("Book".to_owned(), String::new())
+    } else if matches!(&*hit.kind, "title" | "summary" | "book") {
+        // A title or a summary has no time of its own.
+        (words::short_id(&hit.session_id), format!("in its {}", hit.kind))
     } else {
-        format!("in its {}", words::line(&hit.kind))
+        (words::short_id(&hit.session_id), out.clock.minute(hit.timestamp.as_deref()))
     };
     let parts = [
-        (
-            Ink::Id,
-            if hit.path.is_some() { "Book".to_owned() } else { words::short_id(&hit.session_id) },
-        ),
-        (
-            Ink::Dim,
-            if matches!(&*hit.kind, "title" | "summary" | "book") {
-                kind
-            } else {
-                out.clock.minute(hit.timestamp.as_deref())
-            },
-        ),
-        (Ink::Plain, words::line(&hit.agent)),
-        (Ink::Tool, words::truncate(&project, out.style.room(0) / 4).into_owned()),
-        (Ink::Bold, words::title(hit.title.as_deref())),
+        (Color::Id, id),
+        (Color::Dim, time),
+        (Color::Plain, words::one_line(&hit.agent)),
+        (Color::Tool, words::truncate(&project, out.style.available_width(0) / 4).into_owned()),
+        (Color::Bold, words::title(hit.title.as_deref())),
     ];
     let mut used = 0;
-    for (ink, part) in parts {
+    for (color, part) in parts {
         let gap = if used == 0 { "" } else { "  " };
-        let part = words::truncate(&part, out.style.room(used + gap.len()));
+        let part = words::truncate(&part, out.style.available_width(used + gap.len()));
         if !part.is_empty() {
-            write!(out, "{gap}{}", out.style.paint(ink, &part))?;
+            write!(out, "{gap}{}", out.style.paint(color, &part))?;
             used += gap.len() + words::width(&part);
         }
     }
@@ -82,18 +74,19 @@ fn heading(hit: &Hit, out: &mut Screen) -> Result<()> {
 fn snippet(hit: &Hit, style: Style) -> Vec<String> {
     let is_match = |at| hit.highlights.iter().any(|&(start, end)| (start..end).contains(&at));
     let printable = text::printable(&hit.snippet);
-    // Once something has been removed, the ranges no longer say where the matches are.
+    // If any character was removed, the ranges no longer point at the matches.
     let is_intact = printable.len() == hit.snippet.len();
     let flat = printable.replace(char::is_whitespace, " ");
     let (mut rest, mut position, mut lines) = (flat.as_str(), 0, Vec::new());
     while !rest.is_empty() {
-        let (line, after) = words::wrap(rest, style.room(INDENT.len()));
+        let (line, after) = words::wrap(rest, style.available_width(INDENT.len()));
         let marked = line.chars().zip(position..).map(|(c, at)| (c, is_intact && is_match(at)));
         let mut painted = String::new();
-        for run in marked.collect::<Vec<_>>().chunk_by(|a, b| a.1 == b.1) {
-            let ink = if run.iter().any(|marked| marked.1) { Ink::Match } else { Ink::Plain };
-            let run: String = run.iter().map(|marked| marked.0).collect();
-            let _ = write!(painted, "{}", style.paint(ink, run));
+        for run in marked.collect::<Vec<_>>().chunk_by(|(_, a), (_, b)| a == b) {
+            let color =
+                if run.iter().any(|&(_, is_match)| is_match) { Color::Match } else { Color::Plain };
+            let run: String = run.iter().map(|&(c, _)| c).collect();
+            let _ = write!(painted, "{}", style.paint(color, run));
         }
         lines.push(painted);
         position += rest[..rest.len() - after.len()].chars().count();

@@ -26,7 +26,7 @@ impl View for Json {
         if !self.is_array {
             return write_line(out, record.line);
         }
-        // One line that was cut short would spoil the whole document.
+        // One truncated line would make the whole array invalid.
         record.parse::<IgnoredAny>()?;
         out.write_all(if std::mem::take(&mut self.is_empty) { b"[\n" } else { b",\n" })?;
         Ok(out.write_all(record.line)?)

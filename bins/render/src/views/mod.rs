@@ -23,18 +23,19 @@ use crate::options::Format::{Array, Html, Json, Markdown, Text};
 use crate::options::Options;
 use crate::screen::Screen;
 
-/// Shows records of one type. It is made when the first one comes, and lives to the end.
+/// Shows records of one type. It is created at the first such record, and kept until the input
+/// ends.
 pub trait View {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()>;
 
-    /// Prints what is being held, because a record of another type is next.
-    fn pause(&mut self, _out: &mut Screen) -> Result<()> {
+    /// Prints what is buffered, because a record of another type is next.
+    fn flush_pending(&mut self, _out: &mut Screen) -> Result<()> {
         Ok(())
     }
 
     /// The input has ended.
     fn finish(&mut self, out: &mut Screen) -> Result<()> {
-        self.pause(out)
+        self.flush_pending(out)
     }
 }
 
@@ -94,7 +95,7 @@ impl<'a> Views<'a> {
             };
             let Some(next) = next else { return Ok(()) };
             if let Some((_, current)) = self.open.last_mut() {
-                current.pause(out)?;
+                current.flush_pending(out)?;
             }
             self.open.push(next);
         }

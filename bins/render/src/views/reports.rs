@@ -8,7 +8,7 @@ use records::store::{ImportReport, VerifyReport};
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
 pub struct Import;
@@ -17,19 +17,21 @@ impl View for Import {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let report: ImportReport = record.parse()?;
         let always = [
-            (report.new, "new", Ink::Good),
-            (report.grown, "grown", Ink::Good),
-            (report.unchanged, "unchanged", Ink::Plain),
-            (report.damaged, "damaged", Ink::Bad),
+            (report.new, "new", Color::Good),
+            (report.grown, "grown", Color::Good),
+            (report.unchanged, "unchanged", Color::Plain),
+            (report.damaged, "damaged", Color::Bad),
         ];
-        let rare = [(report.skipped, "skipped", Ink::Plain), (report.failed, "failed", Ink::Alarm)];
-        let counts = always.into_iter().chain(rare.into_iter().filter(|count| count.0 > 0));
-        let painted = counts.map(|(count, name, ink)| {
-            let ink = if count == 0 { Ink::Plain } else { ink };
-            out.style.paint(ink, format!("{count} {name}")).to_string()
+        let unless_zero =
+            [(report.skipped, "skipped", Color::Plain), (report.failed, "failed", Color::Alarm)];
+        let counts =
+            always.into_iter().chain(unless_zero.into_iter().filter(|&(count, ..)| count > 0));
+        let painted = counts.map(|(count, name, color)| {
+            let color = if count == 0 { Color::Plain } else { color };
+            out.style.paint(color, format!("{count} {name}")).to_string()
         });
         let line = painted.collect::<Vec<_>>().join(", ");
-        out.gap()?;
+        out.blank_line()?;
         Ok(writeln!(out, "{line}")?)
     }
 }
@@ -39,12 +41,14 @@ pub struct Verify;
 impl View for Verify {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let report: VerifyReport = record.parse()?;
-        let lists =
-            [("damaged", Ink::Alarm, &report.damaged), ("repaired", Ink::Good, &report.repaired)];
+        let lists = [
+            ("damaged", Color::Alarm, &report.damaged),
+            ("repaired", Color::Good, &report.repaired),
+        ];
         let mut findings = Vec::new();
-        for (state, ink, paths) in lists.into_iter().filter(|list| !list.2.is_empty()) {
+        for (state, color, paths) in lists.into_iter().filter(|(.., paths)| !paths.is_empty()) {
             for path in paths {
-                writeln!(out, "{}: {}", out.style.paint(ink, state), words::line(path))?;
+                writeln!(out, "{}: {}", out.style.paint(color, state), words::one_line(path))?;
             }
             findings.push(format!("{} {state}", paths.len()));
         }

@@ -9,7 +9,7 @@ use records::session::Secret;
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 use crate::words;
 
@@ -30,16 +30,16 @@ impl View for Secrets {
         self.0
             .sort_by(|a, b| (&a.kind, &a.session_id, a.seq).cmp(&(&b.kind, &b.session_id, b.seq)));
         let mut table = Table::new([
-            Column::new("KIND", Ink::Bold),
-            Column::new("SECRET", Ink::Plain).shrinks_to(14),
-            Column::new("SESSION", Ink::Id),
-            Column::new("AT", Ink::Plain).number().dropped(4),
-            Column::new("TIMES", Ink::Plain).number().dropped(2),
-            Column::new("FIRST SEEN", Ink::Dim).dropped(1),
-            Column::new("TITLE", Ink::Plain).shrinks_to(16).dropped(3),
+            Column::new("KIND", Color::Bold),
+            Column::new("SECRET", Color::Plain).shrinks_to(14),
+            Column::new("SESSION", Color::Id),
+            Column::new("AT", Color::Plain).number().dropped(4),
+            Column::new("TIMES", Color::Plain).number().dropped(2),
+            Column::new("FIRST SEEN", Color::Dim).dropped(1),
+            Column::new("TITLE", Color::Plain).shrinks_to(16).dropped(3),
         ]);
         out.page_if_long();
-        out.gap()?;
+        out.blank_line()?;
         for secret in &self.0 {
             let cells: [&str; 7] = [
                 &secret.kind,

@@ -9,7 +9,7 @@ use records::session::Session;
 use super::View;
 use crate::options::Options;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 use crate::words;
 
@@ -25,12 +25,12 @@ pub struct Sessions {
 impl Sessions {
     pub fn new(options: &Options) -> Self {
         let table = Table::new([
-            Column::new("ID", Ink::Id),
-            Column::new("UPDATED", Ink::Dim).dropped(4),
-            Column::new("AGENT", Ink::Plain).dropped(2),
-            Column::new("PROJECT", Ink::Tool).shrinks_to(10).dropped(3),
-            Column::new("PROMPTS", Ink::Plain).number().dropped(1),
-            Column::new("TITLE", Ink::Plain).shrinks_to(24),
+            Column::new("ID", Color::Id),
+            Column::new("UPDATED", Color::Dim).dropped(4),
+            Column::new("AGENT", Color::Plain).dropped(2),
+            Column::new("PROJECT", Color::Tool).shrinks_to(10).dropped(3),
+            Column::new("PROMPTS", Color::Plain).number().dropped(1),
+            Column::new("TITLE", Color::Plain).shrinks_to(24),
         ]);
         Self { table, is_brief: options.brief, seen: 0, left_out: 0 }
     }
@@ -46,7 +46,7 @@ impl View for Sessions {
             return Ok(());
         }
         let session: Session = record.parse()?;
-        // The marks lead the title, where cutting cannot remove them.
+        // The labels come before the title, so that truncation cannot remove them.
         let title = format!(
             "{}{}{}",
             if session.parent.is_some() { "[subagent] " } else { "" },
@@ -64,12 +64,12 @@ impl View for Sessions {
         self.table.row(cells, out)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         self.table.flush(out)?;
         match std::mem::take(&mut self.left_out) {
             0 => Ok(()),
             more => {
-                Ok(writeln!(out, "{}", out.style.paint(Ink::Dim, format!("… and {more} more")))?)
+                Ok(writeln!(out, "{}", out.style.paint(Color::Dim, format!("… and {more} more")))?)
             }
         }
     }

@@ -8,7 +8,7 @@ use records::line::Record;
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
 pub struct Synced;
@@ -17,7 +17,12 @@ impl View for Synced {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let report: SyncReport = record.parse()?;
         for path in &report.repaired {
-            writeln!(out, "{}: {}", out.style.paint(Ink::Good, "repaired"), words::line(path))?;
+            writeln!(
+                out,
+                "{}: {}",
+                out.style.paint(Color::Good, "repaired"),
+                words::one_line(path)
+            )?;
         }
         for (verb, transfer) in [("Received", &report.received), ("Sent", &report.sent)] {
             let summaries = if transfer.summaries == 1 { "summary" } else { "summaries" };

@@ -9,13 +9,13 @@ use records::figures::{Day, Share};
 use crate::html::Escaped;
 use crate::words;
 
-const FEWEST_COLUMNS: i64 = 14;
-const MOST_COLUMNS: i64 = 70;
+const MIN_COLUMNS: i64 = 14;
+const MAX_COLUMNS: i64 = 70;
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /// Text from a record, on one line and escaped.
-pub fn safe(text: &str) -> String {
-    Escaped(&words::line(text)).to_string()
+pub fn escaped_line(text: &str) -> String {
+    Escaped(&words::one_line(text)).to_string()
 }
 
 pub fn long_date(date: Date) -> String {
@@ -40,13 +40,16 @@ pub struct Periods<'a> {
 impl<'a> Periods<'a> {
     pub fn of(days: &'a [Day]) -> Option<Self> {
         let dated = || days.iter().filter_map(|day| Some((day.date.parse::<Date>().ok()?, day)));
-        let (first, last) = (dated().map(|it| it.0).min()?, dated().map(|it| it.0).max()?);
-        let first = first.min(last.saturating_sub((FEWEST_COLUMNS - 1).days()));
+        let (first, last) =
+            (dated().map(|(date, _)| date).min()?, dated().map(|(date, _)| date).max()?);
+        let first = first.min(last.saturating_sub((MIN_COLUMNS - 1).days()));
         let since_first = |date: Date| date.duration_since(first).as_hours() / 24;
         let span = since_first(last) + 1;
-        let days_each = if span <= MOST_COLUMNS { 1 } else { 7 * (span / 7 / MOST_COLUMNS + 1) };
+        let days_each = if span <= MAX_COLUMNS { 1 } else { 7 * (span / 7 / MAX_COLUMNS + 1) };
         let mut periods = vec![Vec::new(); (since_first(last) / days_each + 1) as usize];
-        dated().for_each(|(date, day)| periods[(since_first(date) / days_each) as usize].push(day));
+        for (date, day) in dated() {
+            periods[(since_first(date) / days_each) as usize].push(day);
+        }
         Some(Self { first, days_each, days: periods })
     }
 
@@ -100,7 +103,7 @@ impl<'a> Periods<'a> {
     }
 }
 
-/// A round number that is no less, and whose half is round too.
+/// A round number that is at least `peak`, and whose half is round too.
 fn round_up(peak: u64) -> u64 {
     let unit = 10u64.pow(peak.max(1).ilog10());
     let steps = [2, 3, 4, 5, 6, 8, 10].into_iter().map(|step| unit.saturating_mul(step));
@@ -147,7 +150,7 @@ pub fn bars(out: &mut impl Write, class: &str, bars: &[Bar]) -> io::Result<()> {
 }
 
 /// One bar cut into parts, and its legend. `class_of` gives a part's colour by its place and name.
-pub fn split(
+pub fn stacked_bar(
     out: &mut impl Write,
     parts: &[Share],
     class_of: impl Fn(usize, &str) -> &'static str,
@@ -163,7 +166,7 @@ pub fn split(
     }
     write!(out, r#"</div><ul class="legend">"#)?;
     for (class, part) in shown() {
-        let (name, count) = (safe(&part.name), words::rounded(part.count));
+        let (name, count) = (escaped_line(&part.name), words::rounded(part.count));
         write!(out, r#"<li><i class="{class}"></i>{name} <b>{count}</b></li>"#)?;
     }
     writeln!(out, "</ul>")

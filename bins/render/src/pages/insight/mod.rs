@@ -11,10 +11,10 @@ use records::summary::{Insight, Prose};
 
 use super::missing_record;
 use crate::{html, outline, words};
-use charts::{Bar, Periods, bars, long_date, safe, split, sum};
+use charts::{Bar, Periods, bars, escaped_line, long_date, stacked_bar, sum};
 
 const STYLE: &str = include_str!("insight.css");
-const DECISIONS_OPEN: usize = 8;
+const DECISIONS_UNFOLDED: usize = 8;
 const PATH_WIDTH: usize = 46;
 const STATUSES: [&str; 4] = ["made", "tentative", "rejected", "reversed"];
 const SHADES: [&str; 5] = ["one", "two", "three", "four", "five"];
@@ -32,19 +32,21 @@ pub fn write(input: impl Read, out: &mut impl Write) -> Result<()> {
     })?;
     let figures = &figures.ok_or_else(|| missing_record("figures"))?;
     let narrative = insight.as_ref().map(|insight| &insight.prose);
-    html::open_page(out, &format!("{}: insight", words::line(&figures.name)), STYLE)?;
+    html::open_page(out, &format!("{}: insight", words::one_line(&figures.name)), STYLE)?;
     writeln!(out, "<main>")?;
-    masthead(out, figures, narrative)?;
+    page_header(out, figures, narrative)?;
     tiles(out, figures)?;
     activity(out, figures)?;
-    narrative.map_or(Ok(()), |prose| story(out, prose))?;
+    if let Some(prose) = narrative {
+        narrative_sections(out, prose)?;
+    }
     files(out, figures)?;
     commands(out, figures)?;
     tokens(out, figures)?;
     decisions(out, figures)?;
     writeln!(out, "<footer>Made by daybook. Every chart is counted from the sessions' own logs.")?;
     if let Some(prose) = narrative {
-        let model = safe(prose.model.as_deref().unwrap_or("a model"));
+        let model = escaped_line(prose.model.as_deref().unwrap_or("a model"));
         writeln!(out, "The narrative was written by {model}.")?;
     }
     writeln!(out, "</footer></main>")?;
@@ -67,19 +69,25 @@ fn card<W: Write>(
 }
 
 fn paragraphs(out: &mut impl Write, prose: &str) -> io::Result<()> {
-    outline::paragraphs(prose).iter().try_for_each(|text| writeln!(out, "<p>{}</p>", safe(text)))
+    outline::paragraphs(prose)
+        .iter()
+        .try_for_each(|text| writeln!(out, "<p>{}</p>", escaped_line(text)))
 }
 
-fn masthead(out: &mut impl Write, figures: &Figures, narrative: Option<&Prose>) -> io::Result<()> {
+fn page_header(
+    out: &mut impl Write,
+    figures: &Figures,
+    narrative: Option<&Prose>,
+) -> io::Result<()> {
     let ends = [figures.days.first(), figures.days.last()].into_iter().flatten();
     let mut ends: Vec<_> = ends.filter_map(|day| day.date.parse().ok()).map(long_date).collect();
     ends.dedup();
-    let facts = [ends.join(" – "), safe(&figures.agents.join(", "))];
+    let facts = [ends.join(" – "), escaped_line(&figures.agents.join(", "))];
     let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
     writeln!(out, r#"<header><p class="eyebrow">{}</p>"#, facts.join(" · "))?;
-    writeln!(out, "<h1>{}</h1>", safe(&figures.name))?;
+    writeln!(out, "<h1>{}</h1>", escaped_line(&figures.name))?;
     if let Some(prose) = narrative {
-        writeln!(out, r#"<p class="headline">{}</p>"#, safe(&prose.title))?;
+        writeln!(out, r#"<p class="headline">{}</p>"#, escaped_line(&prose.title))?;
         paragraphs(out, &prose.summary)?;
     }
     writeln!(out, "</header>")
@@ -137,13 +145,13 @@ fn activity(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
     })
 }
 
-fn story(out: &mut impl Write, prose: &Prose) -> io::Result<()> {
+fn narrative_sections(out: &mut impl Write, prose: &Prose) -> io::Result<()> {
     if prose.sections.is_empty() {
         return Ok(());
     }
     writeln!(out, r#"<section class="narrative">"#)?;
     for section in &prose.sections {
-        writeln!(out, "<article><h2>{}</h2>", safe(&section.heading))?;
+        writeln!(out, "<article><h2>{}</h2>", escaped_line(&section.heading))?;
         section.paragraphs.iter().try_for_each(|text| paragraphs(out, text))?;
         writeln!(out, "</article>")?;
     }
@@ -153,27 +161,32 @@ fn story(out: &mut impl Write, prose: &Prose) -> io::Result<()> {
 fn files(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
     let rows = figures.files.iter().map(|file| {
         let (folder, name) = file.path.split_at(file.path.rfind('/').map_or(0, |at| at + 1));
-        let room = PATH_WIDTH.saturating_sub(words::width(name)).max(PATH_WIDTH / 5);
-        let folder = words::truncate_front(folder, room);
+        let available_width = PATH_WIDTH.saturating_sub(words::width(name)).max(PATH_WIDTH / 5);
+        let folder = words::truncate_front(folder, available_width);
         let [added, removed] = [file.added, file.removed].map(words::thousands);
         Bar {
-            label: format!("<code><q>{}</q><wbr>{}</code>", safe(&folder), safe(name)),
+            label: format!(
+                "<code><q>{}</q><wbr>{}</code>",
+                escaped_line(&folder),
+                escaped_line(name)
+            ),
             note: format!("<ins>+{added}</ins> <del>−{removed}</del> <b>{}</b>", file.changes),
             value: file.changes,
         }
     });
-    let caption = match figures.files.is_empty() {
-        true => "The logs record no change to a file.",
-        false => "Lines added and removed, and the number of changes",
+    let caption = if figures.files.is_empty() {
+        "The logs record no change to a file."
+    } else {
+        "Lines added and removed, and the number of changes"
     };
     card(out, "", ["Files changed most", caption], |out| bars(out, "", &rows.collect::<Vec<_>>()))
 }
 
 fn commands(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
-    let rows = figures.failing_commands.iter().map(|it| Bar {
-        label: format!("<code>{}</code>", safe(&it.command)),
-        note: format!("<b>{}</b> of {}", it.failures, words::thousands(it.runs)),
-        value: it.failures,
+    let rows = figures.failing_commands.iter().map(|failing| Bar {
+        label: format!("<code>{}</code>", escaped_line(&failing.command)),
+        note: format!("<b>{}</b> of {}", failing.failures, words::thousands(failing.runs)),
+        value: failing.failures,
     });
     let [failed, run] = [figures.commands_failed, figures.commands_run].map(words::thousands);
     let caption = format!("{failed} of {run} failed");
@@ -192,7 +205,7 @@ fn tokens(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
     ];
     let kinds = kinds.map(|(name, count)| Share { name: name.to_owned(), count });
     let shade = |at: usize, _: &str| SHADES[at.min(SHADES.len() - 1)];
-    let periods = Periods::of(&figures.days).filter(|_| usage.total() > 0);
+    let periods = if usage.total() > 0 { Periods::of(&figures.days) } else { None };
     let caption = match &periods {
         Some(periods) => format!("Per {}, by kind and by model", periods.unit()),
         None if usage.total() > 0 => "By kind and by model".to_owned(),
@@ -200,11 +213,11 @@ fn tokens(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
     };
     card(out, "major", ["Tokens", &caption], |out| {
         periods.map_or(Ok(()), |periods| periods.columns(out, "tokens", |day| day.tokens))?;
-        split(out, &kinds, shade)?;
-        split(out, &figures.models, shade)
+        stacked_bar(out, &kinds, shade)?;
+        stacked_bar(out, &figures.models, shade)
     })?;
     let rows = figures.tools.iter().take(8).map(|tool| Bar {
-        label: safe(&tool.name),
+        label: escaped_line(&tool.name),
         note: format!("<b>{}</b>", words::thousands(tool.count)),
         value: tool.count,
     });
@@ -220,11 +233,11 @@ fn decisions(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
         _ => format!("{} in {sessions}, newest first", words::count(total, "decision")),
     };
     card(out, "whole", ["Decisions", &caption], |out| {
-        split(out, &figures.statuses, |_, name| {
+        stacked_bar(out, &figures.statuses, |_, name| {
             STATUSES.into_iter().find(|status| *status == name).unwrap_or("five")
         })?;
         let (open, folded) =
-            figures.decisions.split_at(figures.decisions.len().min(DECISIONS_OPEN));
+            figures.decisions.split_at(figures.decisions.len().min(DECISIONS_UNFOLDED));
         decision_list(out, open)?;
         if !folded.is_empty() {
             writeln!(out, "<details><summary>{} earlier</summary>", folded.len())?;
@@ -237,16 +250,22 @@ fn decisions(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
 
 fn decision_list(out: &mut impl Write, decisions: &[DatedDecision]) -> io::Result<()> {
     writeln!(out, r#"<ol class="decisions">"#)?;
-    for it in decisions {
-        let date = it.date.as_deref().and_then(|date| date.parse::<Date>().ok()).map(long_date);
+    for decision in decisions {
+        let date =
+            decision.date.as_deref().and_then(|date| date.parse::<Date>().ok()).map(long_date);
         let date = date.map(|date| format!(" · {date}")).unwrap_or_default();
-        let doubt = if it.verified { "" } else { " · <em>unverified</em>" };
-        let (status, number) = (it.status.name(), it.number);
+        let unverified = if decision.verified { "" } else { " · <em>unverified</em>" };
+        let (status, number) = (decision.status.name(), decision.number);
         write!(
             out,
-            r#"<li><small><i class="{status}"></i>{status} · #{number}{date}{doubt}</small>"#
+            r#"<li><small><i class="{status}"></i>{status} · #{number}{date}{unverified}</small>"#
         )?;
-        writeln!(out, "<h3>{}</h3><p>{}</p></li>", safe(&it.decision), safe(&it.reason))?;
+        writeln!(
+            out,
+            "<h3>{}</h3><p>{}</p></li>",
+            escaped_line(&decision.decision),
+            escaped_line(&decision.reason)
+        )?;
     }
     writeln!(out, "</ol>")
 }

@@ -4,10 +4,10 @@ use base::error::Result;
 use records::chronicle::{Chapter, Detail, Standing};
 use records::line::Record;
 
-use super::{View, summaries, wrapped};
+use super::{View, summaries, write_wrapped};
 use crate::options::Options;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 use crate::words;
 
@@ -22,21 +22,33 @@ impl Chapters {
     }
 
     fn block(&self, chapter: &Chapter, detail: &Detail, out: &mut Screen) -> Result<()> {
-        out.gap()?;
+        out.blank_line()?;
         let number = format!("#{}  ", chapter.number);
-        wrapped(out, &number, number.len(), Ink::Bold, &words::title(chapter.title.as_deref()))?;
+        write_wrapped(
+            out,
+            &number,
+            number.len(),
+            Color::Bold,
+            &words::title(chapter.title.as_deref()),
+        )?;
         let facts = [
             out.clock.minute(chapter.started.as_deref()),
             chapter.agent.clone(),
             words::count(chapter.prompts, "prompt"),
             format!("daybook show {}", words::short_id(&chapter.session_id)),
         ];
-        wrapped(out, &" ".repeat(number.len()), number.len(), Ink::Dim, &facts.join(" · "))?;
+        write_wrapped(
+            out,
+            &" ".repeat(number.len()),
+            number.len(),
+            Color::Dim,
+            &facts.join(" · "),
+        )?;
         if let Some(caveat) = caveat(chapter, detail) {
-            wrapped(out, &" ".repeat(number.len()), number.len(), Ink::Id, caveat)?;
+            write_wrapped(out, &" ".repeat(number.len()), number.len(), Color::Id, caveat)?;
         }
 
-        summaries::account(detail, chapter.cwd.as_deref(), self.is_verbose, out)
+        summaries::write_detail(detail, chapter.cwd.as_deref(), self.is_verbose, out)
     }
 }
 
@@ -48,26 +60,26 @@ impl View for Chapters {
             self.rows.push(chapter);
             return Ok(());
         };
-        self.pause(out)?;
+        self.flush_pending(out)?;
         self.block(&chapter, detail, out)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         let rows = std::mem::take(&mut self.rows);
-        // One project's own list runs from its first session, under a heading that names it.
+        // A list of one project starts at session 1, under a heading that names the project.
         let is_one_project = rows.iter().zip(1..).all(|(row, number)| {
             row.number == number && rows.first().is_some_and(|first| first.project == row.project)
         });
-        let is_headed = is_one_project && !out.is_blank();
-        let column = |heading| if is_headed { "" } else { heading };
+        let has_project_heading = is_one_project && !out.is_at_start();
+        let column = |heading| if has_project_heading { "" } else { heading };
         let mut table = Table::new([
-            Column::new(column("PROJECT"), Ink::Tool).shrinks_to(16).cut_in_front(),
-            Column::new("#", Ink::Id).number(),
-            Column::new("STARTED", Ink::Dim).dropped(4),
-            Column::new("ID", Ink::Id).dropped(2),
-            Column::new("PROMPTS", Ink::Plain).number().dropped(1),
-            Column::new("DECISIONS", Ink::Plain).number().dropped(3),
-            Column::new("TITLE", Ink::Plain).shrinks_to(30),
+            Column::new(column("PROJECT"), Color::Tool).shrinks_to(16).cut_in_front(),
+            Column::new("#", Color::Id).number(),
+            Column::new("STARTED", Color::Dim).dropped(4),
+            Column::new("ID", Color::Id).dropped(2),
+            Column::new("PROMPTS", Color::Plain).number().dropped(1),
+            Column::new("DECISIONS", Color::Plain).number().dropped(3),
+            Column::new("TITLE", Color::Plain).shrinks_to(30),
         ]);
         for row in &rows {
             let decisions = match (row.state, row.decisions) {
@@ -76,7 +88,7 @@ impl View for Chapters {
                 (state, _) => state.name().to_owned(),
             };
             let cells = [
-                if is_headed { "" } else { &row.project },
+                if has_project_heading { "" } else { &row.project },
                 &row.number.to_string(),
                 &out.clock.minute(row.started.as_deref()),
                 &words::short_id(&row.session_id),
@@ -90,10 +102,12 @@ impl View for Chapters {
     }
 }
 
-/// What a reader should know before trusting the block to be the whole story.
+/// Why the block may not cover the whole session, if there is a reason.
 fn caveat(chapter: &Chapter, detail: &Detail) -> Option<&'static str> {
+    if detail.only_new {
+        return Some("Only what no earlier session had.");
+    }
     Some(match (&detail.summary, chapter.state) {
-        _ if detail.only_new => "Only what no earlier session had.",
         (_, Standing::Failed) => {
             "Summarizing failed; 'daybook process --retry-failed' tries again."
         }

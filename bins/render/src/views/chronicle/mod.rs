@@ -14,11 +14,11 @@ use base::error::Result;
 use super::View;
 use crate::options::{Format, Options};
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
 /// Longer lines of prose are hard to read, however wide the terminal.
-const WIDEST_PROSE: usize = 100;
+const MAX_PROSE_WIDTH: usize = 100;
 
 pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
     Some(match (type_name, options.format) {
@@ -33,20 +33,26 @@ pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
     })
 }
 
-/// Writes `lead` and then text, wrapped under itself or, after a label, under `indent` columns.
-fn wrapped(out: &mut Screen, lead: &str, indent: usize, ink: Ink, text: &str) -> Result<()> {
-    let (style, text) = (out.style, words::line(text));
-    let room = |used| match style.width {
-        Some(width) => width.min(WIDEST_PROSE).saturating_sub(used),
+/// Writes `prefix` and then text, wrapped under itself or, after a label, under `indent` columns.
+fn write_wrapped(
+    out: &mut Screen,
+    prefix: &str,
+    indent: usize,
+    color: Color,
+    text: &str,
+) -> Result<()> {
+    let (style, text) = (out.style, words::one_line(text));
+    let available_width = |used| match style.width {
+        Some(width) => width.min(MAX_PROSE_WIDTH).saturating_sub(used),
         None => usize::MAX,
     };
-    let (first, mut rest) = words::wrap(&text, room(words::width(lead)));
-    let lead_ink = if lead.trim().is_empty() { Ink::Plain } else { Ink::Dim };
-    writeln!(out, "{}{}", style.paint(lead_ink, lead), style.paint(ink, first))?;
+    let (first, mut rest) = words::wrap(&text, available_width(words::width(prefix)));
+    let prefix_color = if prefix.trim().is_empty() { Color::Plain } else { Color::Dim };
+    writeln!(out, "{}{}", style.paint(prefix_color, prefix), style.paint(color, first))?;
     while !rest.is_empty() {
         let line;
-        (line, rest) = words::wrap(rest, room(indent));
-        writeln!(out, "{:indent$}{}", "", style.paint(ink, line))?;
+        (line, rest) = words::wrap(rest, available_width(indent));
+        writeln!(out, "{:indent$}{}", "", style.paint(color, line))?;
     }
     Ok(())
 }
@@ -54,7 +60,7 @@ fn wrapped(out: &mut Screen, lead: &str, indent: usize, ink: Ink, text: &str) ->
 fn paragraphs(out: &mut Screen, prose: &str) -> Result<()> {
     for paragraph in crate::outline::paragraphs(prose) {
         writeln!(out)?;
-        wrapped(out, "  ", 2, Ink::Plain, &paragraph)?;
+        write_wrapped(out, "  ", 2, Color::Plain, &paragraph)?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ pub struct Written;
 impl View for Written {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let page: Page = record.parse()?;
-        Ok(writeln!(out, "Wrote {}", words::line(&page.path))?)
+        Ok(writeln!(out, "Wrote {}", words::one_line(&page.path))?)
     }
 }
 

@@ -6,15 +6,15 @@ use base::error::Result;
 use records::chronicle::ProjectRecord;
 use records::line::Record;
 
-use super::{View, wrapped};
+use super::{View, write_wrapped};
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 use crate::words;
 
 pub struct Projects {
     table: Table<6>,
-    /// The first record, until it is known whether it stands alone.
+    /// The first record, held until it is known whether other projects follow.
     first: Option<ProjectRecord>,
     is_list: bool,
 }
@@ -22,12 +22,12 @@ pub struct Projects {
 impl Projects {
     pub fn new() -> Self {
         let table = Table::new([
-            Column::new("PROJECT", Ink::Tool).shrinks_to(30).cut_in_front(),
-            Column::new("SESSIONS", Ink::Plain).number().dropped(1),
-            Column::new("DONE", Ink::Plain).number(),
-            Column::new("PENDING", Ink::Plain).number(),
-            Column::new("FAILED", Ink::Plain).number(),
-            Column::new("UPDATED", Ink::Dim).dropped(2),
+            Column::new("PROJECT", Color::Tool).shrinks_to(30).cut_in_front(),
+            Column::new("SESSIONS", Color::Plain).number().dropped(1),
+            Column::new("DONE", Color::Plain).number(),
+            Column::new("PENDING", Color::Plain).number(),
+            Column::new("FAILED", Color::Plain).number(),
+            Column::new("UPDATED", Color::Dim).dropped(2),
         ]);
         Self { table, first: None, is_list: false }
     }
@@ -49,17 +49,24 @@ impl View for Projects {
             self.first = Some(project);
             return Ok(());
         }
-        self.first.take().iter().chain([&project]).try_for_each(|project| self.row(project, out))
+        if let Some(first) = self.first.take() {
+            self.row(&first, out)?;
+        }
+        self.row(&project, out)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         self.is_list = false;
-        self.first.take().map_or(Ok(()), |project| heading(&project, out))?;
+        if let Some(project) = self.first.take() {
+            heading(&project, out)?;
+        }
         self.table.flush(out)
     }
 
     fn finish(&mut self, out: &mut Screen) -> Result<()> {
-        self.first.take().map_or(Ok(()), |project| self.row(&project, out))?;
+        if let Some(project) = self.first.take() {
+            self.row(&project, out)?;
+        }
         self.table.flush(out)
     }
 }
@@ -67,13 +74,15 @@ impl View for Projects {
 fn heading(project: &ProjectRecord, out: &mut Screen) -> Result<()> {
     let ProjectRecord { done, pending, failed, .. } = project;
     let sessions = words::count(project.sessions, "session");
-    out.gap()?;
-    let name = out.style.paint(Ink::Bold, words::line(&project.name));
+    out.blank_line()?;
+    let name = out.style.paint(Color::Bold, words::one_line(&project.name));
     writeln!(out, "{name}: {sessions}, {done} done, {pending} pending, {failed} failed")?;
-    project.cwd.iter().try_for_each(|folder| wrapped(out, "", 0, Ink::Dim, folder))?;
+    if let Some(folder) = &project.cwd {
+        write_wrapped(out, "", 0, Color::Dim, folder)?;
+    }
     // The path is for copying, so it is never cut.
     if let Some(page) = &project.page {
-        writeln!(out, "{}", out.style.paint(Ink::Dim, words::line(page)))?;
+        writeln!(out, "{}", out.style.paint(Color::Dim, words::one_line(page)))?;
     }
     Ok(writeln!(out)?)
 }

@@ -6,7 +6,7 @@ use records::line::Record;
 
 use super::View;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 use crate::words;
 
@@ -22,13 +22,13 @@ fn table(by: &str) -> Table<7> {
         _ => "GROUP",
     };
     Table::new([
-        Column::new(heading, Ink::Tool).shrinks_to(28).cut_in_front(),
-        Column::new("SESSIONS", Ink::Plain).number(),
-        Column::new("PROMPTS", Ink::Plain).number(),
-        Column::new("INPUT", Ink::Dim).number().dropped(2),
-        Column::new("OUTPUT", Ink::Dim).number().dropped(3),
-        Column::new("CACHE", Ink::Dim).number().dropped(1),
-        Column::new("TOKENS", Ink::Plain).number(),
+        Column::new(heading, Color::Tool).shrinks_to(28).cut_in_front(),
+        Column::new("SESSIONS", Color::Plain).number(),
+        Column::new("PROMPTS", Color::Plain).number(),
+        Column::new("INPUT", Color::Dim).number().dropped(2),
+        Column::new("OUTPUT", Color::Dim).number().dropped(3),
+        Column::new("CACHE", Color::Dim).number().dropped(1),
+        Column::new("TOKENS", Color::Plain).number(),
     ])
 }
 
@@ -46,7 +46,7 @@ impl View for Totals {
         table.row([group, &sessions, &prompts, &input, &output, &cache, &tokens], out)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         self.0.take().map_or(Ok(()), |mut table| table.flush(out))
     }
 }

@@ -7,13 +7,13 @@ use records::chronicle::Detail;
 use records::line::Record;
 use records::summary::Summary;
 
-use super::{View, paragraphs, wrapped};
+use super::{View, paragraphs, write_wrapped};
 use crate::outline::{self, Section};
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
-const FILES_SHOWN: usize = 30;
+const MAX_FILES: usize = 30;
 
 pub struct Summaries {
     pub is_verbose: bool,
@@ -23,18 +23,18 @@ impl View for Summaries {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let summary: Summary = record.parse()?;
         out.page_if_long();
-        out.gap()?;
+        out.blank_line()?;
         let id = format!("{}  ", words::short_id(&summary.session_id));
         let title = if summary.empty { Some("(no real work)") } else { summary.title() };
-        wrapped(out, &id, id.len(), Ink::Bold, &words::title(title))?;
+        write_wrapped(out, &id, id.len(), Color::Bold, &words::title(title))?;
         let files_changed = summary.files_changed.clone();
         let detail = Detail { summary: Some(summary), files_changed, ..Detail::default() };
-        account(&detail, None, self.is_verbose, out)
+        write_detail(&detail, None, self.is_verbose, out)
     }
 }
 
 /// What happened in a session. Paths inside `folder` are shown relative to it.
-pub fn account(
+pub fn write_detail(
     detail: &Detail,
     folder: Option<&str>,
     is_verbose: bool,
@@ -46,19 +46,21 @@ pub fn account(
         if !detail.only_new {
             paragraphs(out, &answer.narrative)?;
         }
-        outline::of_answer(answer).iter().try_for_each(|it| section(it, 0, out))?;
+        outline::of_answer(answer).iter().try_for_each(|part| section(part, 0, out))?;
     }
     let heading = if summary.is_some() { "Prompts since the summary" } else { "Prompts" };
     section(&outline::list(heading, &detail.prompts, false), detail.more_prompts, out)?;
     let mut files = outline::files(&detail.files_changed, folder);
-    files.items.truncate(if is_verbose { usize::MAX } else { FILES_SHOWN });
+    files.items.truncate(if is_verbose { usize::MAX } else { MAX_FILES });
     section(&files, (detail.files_changed.len() - files.items.len()) as u64, out)?;
-    if let Some(summary) = summary.filter(|_| is_verbose) {
+    if is_verbose && let Some(summary) = summary {
         section(&outline::list("Commands run", &summary.commands_run, true), 0, out)?;
     }
-    if let Some(tags) = summary.map(|it| &it.answer.tags).filter(|tags| !tags.is_empty()) {
+    if let Some(summary) = summary
+        && !summary.answer.tags.is_empty()
+    {
         writeln!(out)?;
-        wrapped(out, "  Tags: ", 8, Ink::Plain, &tags.join(", "))?;
+        write_wrapped(out, "  Tags: ", 8, Color::Plain, &summary.answer.tags.join(", "))?;
     }
     Ok(())
 }
@@ -67,17 +69,23 @@ fn section(section: &Section, left_out: u64, out: &mut Screen) -> Result<()> {
     if section.items.is_empty() {
         return Ok(());
     }
-    writeln!(out, "\n  {}", out.style.paint(Ink::Tool, section.heading))?;
+    writeln!(out, "\n  {}", out.style.paint(Color::Tool, section.heading))?;
     for item in &section.items {
         let badges = (!item.badges.is_empty()).then(|| format!(" [{}]", item.badges.join(", ")));
-        let ink = if item.notes.is_empty() { Ink::Plain } else { Ink::Bold };
-        wrapped(out, "  - ", 4, ink, &format!("{}{}", item.text, badges.unwrap_or_default()))?;
+        let color = if item.notes.is_empty() { Color::Plain } else { Color::Bold };
+        write_wrapped(
+            out,
+            "  - ",
+            4,
+            color,
+            &format!("{}{}", item.text, badges.unwrap_or_default()),
+        )?;
         for (label, note) in &item.notes {
-            wrapped(out, &format!("    {label}: "), 6, Ink::Plain, note)?;
+            write_wrapped(out, &format!("    {label}: "), 6, Color::Plain, note)?;
         }
     }
     if left_out > 0 {
-        writeln!(out, "    {}", out.style.paint(Ink::Dim, format!("… and {left_out} more")))?;
+        writeln!(out, "    {}", out.style.paint(Color::Dim, format!("… and {left_out} more")))?;
     }
     Ok(())
 }

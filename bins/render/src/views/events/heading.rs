@@ -24,9 +24,10 @@ impl Heading {
             ("Subagent of", header.parent.as_deref().map(words::short_id)),
             ("Forked from", header.forked_from.as_deref().map(words::short_id)),
         ];
-        let known = facts.into_iter().filter_map(|(name, fact)| Some((name, words::line(&fact?))));
+        let known =
+            facts.into_iter().filter_map(|(name, fact)| Some((name, words::one_line(&fact?))));
         Self {
-            id: words::line(id),
+            id: words::one_line(id),
             title: words::title(header.title.as_deref()),
             is_subagent: header.parent.is_some(),
             facts: known.filter(|(_, fact)| !fact.is_empty()).collect(),

@@ -12,13 +12,14 @@ use crate::screen::Screen;
 
 const STYLE: &str = include_str!("timeline.css");
 /// A longer diff starts folded.
-const OPEN_DIFF_LINES: usize = 40;
+const MAX_UNFOLDED_DIFF_LINES: usize = 40;
 
 #[derive(Default)]
 pub struct Html {
     sessions: u64,
     turns: u64,
-    /// A call's fold stays open for a result that follows it directly.
+    /// A call's `<details>` is left unclosed, so that a result that directly follows goes inside
+    /// it.
     is_in_call: bool,
     /// The links to sessions and turns. They are written last, and the stylesheet puts them first.
     contents: String,
@@ -32,12 +33,12 @@ impl Html {
     /// Anchors are made of numbers alone, never of a transcript's text.
     fn open_turn(&mut self, prompt: &TimelineEntry, out: &mut Screen) -> io::Result<()> {
         self.turns += 1;
-        let (turn, opening) = (self.turns, one_line(&prompt.body, 80));
+        let (turn, preview) = (self.turns, one_line(&prompt.body, 80));
         let anchor = match self.sessions {
             1 => format!("turn-{turn}"),
             session => format!("session-{session}-turn-{turn}"),
         };
-        self.contents += &format!("<a href=\"#{anchor}\">{turn}. {}</a>\n", Escaped(&opening));
+        self.contents += &format!("<a href=\"#{anchor}\">{turn}. {}</a>\n", Escaped(&preview));
         writeln!(out, "<h2 id=\"{anchor}\"><a href=\"#{anchor}\">Turn {turn}</a></h2>")
     }
 }
@@ -79,7 +80,7 @@ impl Layout for Html {
             self.open_turn(entry, out)?;
         }
         if entry.kind.is_prompt() || entry.kind == EntryKind::Agent {
-            let face = if is_laid_out(&entry.body) { " class=\"fixed\"" } else { "" };
+            let font_class = if needs_monospace(&entry.body) { " class=\"fixed\"" } else { "" };
             writeln!(
                 out,
                 "<article class=\"{}\"><p>{}</p>",
@@ -88,15 +89,15 @@ impl Layout for Html {
             )?;
             return Ok(writeln!(
                 out,
-                "<div dir=\"auto\"{face}>{}</div></article>",
+                "<div dir=\"auto\"{font_class}>{}</div></article>",
                 Escaped(&entry.body)
             )?);
         }
-        let is_short_diff =
-            entry.kind == EntryKind::Diff && entry.body.lines().nth(OPEN_DIFF_LINES).is_none();
+        let is_short_diff = entry.kind == EntryKind::Diff
+            && entry.body.lines().nth(MAX_UNFOLDED_DIFF_LINES).is_none();
         let open = if is_short_diff { " open" } else { "" };
-        let opening = entry.body.lines().next().map(|line| one_line(line, 160)).unwrap_or_default();
-        let summary = caption(entry, time, &opening);
+        let preview = entry.body.lines().next().map(|line| one_line(line, 160)).unwrap_or_default();
+        let summary = caption(entry, time, &preview);
         writeln!(out, "<details class=\"{}\"{open}><summary>{summary}</summary>", class(entry))?;
         texts(entry, out)?;
         self.is_in_call = true;
@@ -116,8 +117,8 @@ impl Layout for Html {
     }
 }
 
-/// Whether a message holds code or a table, which line up only in a fixed-width face.
-fn is_laid_out(message: &str) -> bool {
+/// Whether a message holds code or a table, which line up only in a monospace font.
+fn needs_monospace(message: &str) -> bool {
     message.lines().any(|line| line.trim_start().starts_with("```") || line.starts_with('|'))
 }
 

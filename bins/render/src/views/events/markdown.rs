@@ -11,7 +11,10 @@ use crate::screen::Screen;
 
 /// A document with a top-level heading for each session.
 #[derive(Default)]
-pub struct Markdown(Option<TurnLog>);
+pub struct Markdown {
+    /// The number of prompts so far in the current session.
+    turns: u64,
+}
 
 impl Layout for Markdown {
     fn session(&mut self, heading: &Heading, out: &mut Screen) -> Result<()> {
@@ -20,38 +23,21 @@ impl Layout for Markdown {
         for (name, fact) in &heading.facts {
             writeln!(out, "- {name}: {}", inline(fact))?;
         }
-        self.0 = Some(TurnLog::at_level(2));
+        self.turns = 0;
         Ok(writeln!(out)?)
     }
 
     fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
-        Ok(self.0.as_mut().map_or(Ok(()), |log| log.entry(entry, time, out))?)
-    }
-}
-
-/// One session's entries under a heading for each turn.
-struct TurnLog {
-    hashes: String,
-    turns: u64,
-}
-
-impl TurnLog {
-    /// Turns get headings of this level, and entries the next.
-    fn at_level(level: usize) -> Self {
-        Self { hashes: "#".repeat(level), turns: 0 }
-    }
-
-    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut impl Write) -> io::Result<()> {
         if entry.kind.is_prompt() {
             self.turns += 1;
-            writeln!(out, "{} Turn {}\n", self.hashes, self.turns)?;
+            writeln!(out, "## Turn {}\n", self.turns)?;
         }
-        writeln!(out, "{}# [{time}] {}\n", self.hashes, entry.kind.label())?;
-        contents(entry, out)
+        writeln!(out, "### [{time}] {}\n", entry.kind.label())?;
+        Ok(contents(entry, out)?)
     }
 }
 
-/// All that an entry holds, less its label and time.
+/// Everything in an entry but its label and time.
 pub fn contents(entry: &TimelineEntry, out: &mut impl Write) -> io::Result<()> {
     let notes = [
         (!entry.subject.is_empty()).then(|| code(&entry.subject)),

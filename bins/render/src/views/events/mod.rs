@@ -1,4 +1,4 @@
-//! Event streams. One reader projects them into entries, and a layout for each format prints those.
+//! Event streams. They are turned into timeline entries, which each format's `Layout` prints.
 
 mod heading;
 mod html;
@@ -12,7 +12,7 @@ use records::line::Record;
 use records::timeline::{Timeline, TimelineEntry};
 
 use super::View;
-use crate::clock::Stamps;
+use crate::clock::TimeLabels;
 use crate::options::Options;
 use crate::screen::Screen;
 
@@ -48,7 +48,7 @@ pub fn html(options: &Options) -> Box<dyn View> {
 struct Events<L> {
     layout: L,
     timeline: Timeline,
-    stamps: Stamps,
+    time_labels: TimeLabels,
     session_id: Option<String>,
     shows_all: bool,
     /// An event that is shown whatever its kind.
@@ -60,7 +60,7 @@ impl<L: Layout + 'static> Events<L> {
         Box::new(Self {
             layout,
             timeline: Timeline::default(),
-            stamps: Stamps::default(),
+            time_labels: TimeLabels::default(),
             session_id: None,
             shows_all: options.all,
             wanted: options.at,
@@ -68,9 +68,9 @@ impl<L: Layout + 'static> Events<L> {
     }
 
     fn begin(&mut self, id: &str, header: &Header, out: &mut Screen) -> Result<()> {
-        self.pause(out)?;
+        self.flush_pending(out)?;
         self.timeline = Timeline::default();
-        self.stamps = Stamps::new(header, &out.clock);
+        self.time_labels = TimeLabels::new(header, &out.clock);
         self.session_id = Some(id.to_owned());
         self.layout.session(&Heading::new(id, header, &out.clock), out)
     }
@@ -79,7 +79,7 @@ impl<L: Layout + 'static> Events<L> {
         if entry.kind.is_background() && !self.shows_all && self.wanted != Some(entry.seq) {
             return Ok(());
         }
-        let time = self.stamps.stamp(entry.timestamp.as_deref(), &out.clock);
+        let time = self.time_labels.label(entry.timestamp.as_deref(), &out.clock);
         self.layout.entry(entry, &time, out)
     }
 }
@@ -90,18 +90,18 @@ impl<L: Layout + 'static> View for Events<L> {
         if let Data::Imported(header) = &event.data {
             self.begin(&event.session_id, header, out)?;
         } else if self.session_id.as_ref() != Some(&event.session_id) {
-            // A filter upstream has dropped the header.
+            // An earlier stage of the pipeline has removed the header.
             self.begin(&event.session_id, &Header::default(), out)?;
         }
         self.timeline.push(event).try_for_each(|entry| self.print(&entry, out))
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         self.timeline.finish().map_or(Ok(()), |entry| self.print(&entry, out))
     }
 
     fn finish(&mut self, out: &mut Screen) -> Result<()> {
-        self.pause(out)?;
+        self.flush_pending(out)?;
         self.layout.finish(out)
     }
 }

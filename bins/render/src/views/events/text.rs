@@ -8,7 +8,7 @@ use records::timeline::{EntryKind, Pace, TimelineEntry};
 use super::{Heading, Layout};
 use crate::options::Options;
 use crate::screen::Screen;
-use crate::style::{Ink, Style};
+use crate::style::{Color, Style};
 use crate::words;
 
 const INDENT: &str = "    ";
@@ -25,7 +25,7 @@ impl Text {
         Self { is_verbose: options.verbose, replay: options.replay, pace: None }
     }
 
-    /// In a playback, waits out the gap before `entry`.
+    /// In a playback, sleeps for the recorded gap before `entry`.
     pub fn wait_for(&mut self, entry: &TimelineEntry, out: &mut Screen) -> io::Result<()> {
         if let Some(pace) = &mut self.pace {
             out.flush()?;
@@ -39,18 +39,18 @@ impl Layout for Text {
     fn session(&mut self, heading: &Heading, out: &mut Screen) -> Result<()> {
         self.pace = self.replay;
         out.page()?;
-        out.gap()?;
+        out.blank_line()?;
         let style = out.style;
         let noun = if heading.is_subagent { "Subagent" } else { "Session" };
         let id = words::short_id(&heading.id);
-        write!(out, "{noun} {}", style.paint(Ink::Id, &id))?;
+        write!(out, "{noun} {}", style.paint(Color::Id, &id))?;
         let mut block = Block { out, style, used: Some(noun.len() + 1 + words::width(&id)) };
-        block.line(Ink::Bold, &heading.title)?;
+        block.line(Color::Bold, &heading.title)?;
         let facts = heading.facts.iter().map(|(name, fact)| match *name {
             "Agent" | "Folder" | "Started" => fact.clone(),
             _ => format!("{} {fact}", name.to_lowercase()),
         });
-        block.lines(Ink::Dim, &facts.collect::<Vec<_>>().join(" · "))?;
+        block.lines(Color::Dim, &facts.collect::<Vec<_>>().join(" · "))?;
         Ok(writeln!(out)?)
     }
 
@@ -68,17 +68,18 @@ pub fn write_entry(
     time: &str,
     in_full: bool,
 ) -> io::Result<()> {
-    let (label_ink, ink) = inks(entry.kind);
+    let (label_color, color) = colors(entry.kind);
     let (time, label) = (format!("[{time}]"), format!("{}:", entry.kind.label()));
-    write!(out, "{} {}", style.paint(Ink::Dim, &time), style.paint(label_ink, &label))?;
+    write!(out, "{} {}", style.paint(Color::Dim, &time), style.paint(label_color, &label))?;
     let mut block = Block { out, style, used: Some(time.len() + 1 + label.len()) };
-    block.lines(ink, &entry.subject)?;
+    block.lines(color, &entry.subject)?;
     let mut body_line = |line: &str| match entry.kind {
         EntryKind::Diff => block.diff_line(line),
-        _ => block.line(ink, line),
+        _ => block.line(color, line),
     };
     let mut omitted = 0;
-    match (!in_full).then(|| entry.preview()).flatten() {
+    let preview = if in_full { None } else { entry.preview() };
+    match preview {
         None => entry.body.lines().try_for_each(body_line)?,
         Some(preview) => {
             omitted = preview.omitted as u64;
@@ -88,27 +89,27 @@ pub fn write_entry(
         }
     }
     if block.used.is_some() {
-        block.line(Ink::Dim, if entry.kind.is_result() { "(no output)" } else { "(empty)" })?;
+        block.line(Color::Dim, if entry.kind.is_result() { "(no output)" } else { "(empty)" })?;
     }
     if in_full {
-        block.lines(Ink::Dim, &entry.arguments)?;
+        block.lines(Color::Dim, &entry.arguments)?;
     }
     let notes = [
         (omitted > 0).then(|| format!("… {}", words::count(omitted, "more line"))),
         entry.status().map(|status| format!("[{status}]")),
         entry.answers.as_ref().map(|call| format!("[from {call}]")),
     ];
-    block.lines(Ink::Dim, &notes.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    block.lines(Color::Dim, &notes.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
 
-/// The inks of a label and of its text.
-fn inks(kind: EntryKind) -> (Ink, Ink) {
+/// The colours of a label and of its text.
+fn colors(kind: EntryKind) -> (Color, Color) {
     match kind {
-        EntryKind::User | EntryKind::Brief => (Ink::Person, Ink::Bold),
-        EntryKind::Agent => (Ink::Agent, Ink::Plain),
-        EntryKind::Tool | EntryKind::Shell | EntryKind::Diff => (Ink::Tool, Ink::Plain),
-        _ if kind.is_failure() => (Ink::Alarm, Ink::Plain),
-        _ => (Ink::Dim, Ink::Dim),
+        EntryKind::User | EntryKind::Brief => (Color::Person, Color::Bold),
+        EntryKind::Agent => (Color::Agent, Color::Plain),
+        EntryKind::Tool | EntryKind::Shell | EntryKind::Diff => (Color::Tool, Color::Plain),
+        _ if kind.is_failure() => (Color::Alarm, Color::Plain),
+        _ => (Color::Dim, Color::Dim),
     }
 }
 
@@ -121,20 +122,20 @@ struct Block<'a, W> {
 }
 
 impl<W: Write> Block<'_, W> {
-    fn lines(&mut self, ink: Ink, text: &str) -> io::Result<()> {
-        text.lines().try_for_each(|line| self.line(ink, line))
+    fn lines(&mut self, color: Color, text: &str) -> io::Result<()> {
+        text.lines().try_for_each(|line| self.line(color, line))
     }
 
     /// Wraps here, because the terminal would wrap to the first column.
-    fn line(&mut self, ink: Ink, mut line: &str) -> io::Result<()> {
+    fn line(&mut self, color: Color, mut line: &str) -> io::Result<()> {
         if line.is_empty() {
             self.used = None;
             return writeln!(self.out);
         }
         while !line.is_empty() {
             let (lead, used) = self.used.take().map_or((INDENT, 0), |used| (" ", used));
-            let (fits, rest) = words::wrap(line, self.style.room(used + lead.len()));
-            writeln!(self.out, "{lead}{}", self.style.paint(ink, fits))?;
+            let (fits, rest) = words::wrap(line, self.style.available_width(used + lead.len()));
+            writeln!(self.out, "{lead}{}", self.style.paint(color, fits))?;
             line = rest;
         }
         Ok(())
@@ -142,10 +143,10 @@ impl<W: Write> Block<'_, W> {
 
     fn diff_line(&mut self, line: &str) -> io::Result<()> {
         match line.split_at_checked(1) {
-            Some(("+", text)) => self.line(Ink::Good, format!("+ {text}").trim_end()),
-            Some(("-", text)) => self.line(Ink::Bad, format!("- {text}").trim_end()),
-            Some((" ", text)) => self.line(Ink::Plain, format!("  {text}").trim_end()),
-            _ => self.line(Ink::Dim, line),
+            Some(("+", text)) => self.line(Color::Good, format!("+ {text}").trim_end()),
+            Some(("-", text)) => self.line(Color::Bad, format!("- {text}").trim_end()),
+            Some((" ", text)) => self.line(Color::Plain, format!("  {text}").trim_end()),
+            _ => self.line(Color::Dim, line),
         }
     }
 }

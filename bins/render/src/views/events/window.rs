@@ -10,11 +10,11 @@ use records::timeline::TimelineEntry;
 use super::text::{Text, write_entry};
 use super::{Heading, Layout};
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
-const BEFORE: usize = 5;
-const AFTER: u64 = 10;
+const ENTRIES_BEFORE: usize = 5;
+const ENTRIES_AFTER: u64 = 10;
 
 pub struct Window {
     seq: u64,
@@ -35,7 +35,7 @@ impl Window {
     }
 
     fn print_before(&mut self, out: &mut Screen) -> Result<()> {
-        left_out(std::mem::take(&mut self.earlier), "earlier entry", out)?;
+        print_omitted_count(std::mem::take(&mut self.earlier), "earlier entry", out)?;
         Ok(self.before.drain(..).try_for_each(|entry| out.write_all(&entry))?)
     }
 }
@@ -51,7 +51,7 @@ impl Layout for Window {
         match entry.seq.cmp(&self.seq) {
             _ if self.sessions > 1 => {}
             Ordering::Less => {
-                if self.before.len() == BEFORE {
+                if self.before.len() == ENTRIES_BEFORE {
                     self.before.pop_front();
                     self.earlier += 1;
                 }
@@ -63,13 +63,13 @@ impl Layout for Window {
                 self.is_reached = true;
                 self.print_before(out)?;
                 self.text.wait_for(entry, out)?;
-                writeln!(out, "{}", style.paint(Ink::Match, format!("▼ event {}", self.seq)))?;
+                writeln!(out, "{}", style.paint(Color::Match, format!("▼ event {}", self.seq)))?;
                 write_entry(out, style, entry, time, true)?;
             }
             Ordering::Greater => {
                 self.print_before(out)?;
                 self.later += 1;
-                if self.later <= AFTER {
+                if self.later <= ENTRIES_AFTER {
                     self.text.entry(entry, time, out)?;
                 }
             }
@@ -83,14 +83,14 @@ impl Layout for Window {
             let seq = self.seq;
             cli::fail(format_args!("nothing to show at event {seq}; search again for its number"));
         }
-        left_out(self.later.saturating_sub(AFTER), "later entry", out)
+        print_omitted_count(self.later.saturating_sub(ENTRIES_AFTER), "later entry", out)
     }
 }
 
-fn left_out(entries: u64, noun: &str, out: &mut Screen) -> Result<()> {
+fn print_omitted_count(entries: u64, noun: &str, out: &mut Screen) -> Result<()> {
     if entries > 0 {
         let note = format!("… {}", words::count(entries, noun));
-        writeln!(out, "{}", out.style.paint(Ink::Dim, note))?;
+        writeln!(out, "{}", out.style.paint(Color::Dim, note))?;
     }
     Ok(())
 }

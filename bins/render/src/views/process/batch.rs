@@ -8,7 +8,7 @@ use records::line::Record;
 use records::summary::{Batch, Cost, Estimate};
 
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::table::{Column, Table};
 use crate::views::View;
 use crate::words;
@@ -18,10 +18,10 @@ pub struct Estimates(Table<4>);
 impl Estimates {
     pub fn new() -> Self {
         Self(Table::new([
-            Column::new("ID", Ink::Plain),
-            Column::new("CALLS", Ink::Plain).number(),
-            Column::new("TOKENS", Ink::Plain).number(),
-            Column::new("TITLE", Ink::Plain).shrinks_to(20),
+            Column::new("ID", Color::Plain),
+            Column::new("CALLS", Color::Plain).number(),
+            Column::new("TOKENS", Color::Plain).number(),
+            Column::new("TITLE", Color::Plain).shrinks_to(20),
         ]))
     }
 }
@@ -31,7 +31,7 @@ impl View for Estimates {
         let estimate: Estimate = record.parse()?;
         let Some(session_id) = &estimate.session_id else {
             self.0.flush(out)?;
-            out.gap()?;
+            out.blank_line()?;
             return Ok(writeln!(out, "{estimate}")?);
         };
         let (calls, tokens) = (estimate.calls.to_string(), estimate.input_tokens.to_string());
@@ -39,14 +39,14 @@ impl View for Estimates {
         self.0.row([&words::short_id(session_id), &calls, &tokens, &title], out)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         self.0.flush(out)
     }
 }
 
 pub struct Marks {
-    /// In a run, `summarize` has told of each outcome already.
-    pub only_terminal: bool,
+    /// Show only the sessions that were given up on. In a run, `summarize` has reported the rest.
+    pub only_given_up: bool,
 }
 
 impl View for Marks {
@@ -55,14 +55,14 @@ impl View for Marks {
         let (id, attempts) =
             (words::short_id(&mark.session_id), words::count(mark.attempts.into(), "attempt"));
         match (mark.state, &mark.message) {
-            (State::Terminal, _) if self.only_terminal => writeln!(
+            (State::Terminal, _) if self.only_given_up => writeln!(
                 out,
                 "Gave up on {id} after {attempts}; 'daybook process --retry-failed' tries again"
             )?,
-            _ if self.only_terminal => {}
+            _ if self.only_given_up => {}
             (state, Some(message)) => {
-                let state = out.style.paint(Ink::Bad, state.name());
-                writeln!(out, "{id}  {state} after {attempts}: {}", words::line(message))?;
+                let state = out.style.paint(Color::Bad, state.name());
+                writeln!(out, "{id}  {state} after {attempts}: {}", words::one_line(message))?;
             }
             (state, None) => writeln!(out, "{id}  {}", state.name())?,
         }
@@ -76,24 +76,30 @@ impl View for Counts {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let batch: Batch = record.parse()?;
         let others = [
-            (batch.empty, "empty", Ink::Plain),
-            (batch.failed, "failed", Ink::Alarm),
-            (batch.left, "left", Ink::Bad),
+            (batch.empty, "empty", Color::Plain),
+            (batch.failed, "failed", Color::Alarm),
+            (batch.left, "left", Color::Bad),
         ];
-        let counts: Vec<String> = [(batch.summarized, "summarized", Ink::Good)]
+        let counts: Vec<String> = [(batch.summarized, "summarized", Color::Good)]
             .into_iter()
-            .chain(others.into_iter().filter(|count| count.0 > 0))
-            .map(|(count, name, ink)| out.style.paint(ink, format!("{count} {name}")).to_string())
+            .chain(others.into_iter().filter(|&(count, ..)| count > 0))
+            .map(|(count, name, color)| {
+                out.style.paint(color, format!("{count} {name}")).to_string()
+            })
             .collect();
-        Ok(writeln!(out, "{}; {}", counts.join(", "), spent(&batch.cost))?)
+        Ok(writeln!(out, "{}; {}", counts.join(", "), describe_cost(&batch.cost))?)
     }
 }
 
-/// A program that reports no cost is not said to be free.
-pub fn spent(cost: &Cost) -> String {
+/// Calls, tokens and dollars. A zero is left out, since it may only mean that none was reported.
+pub fn describe_cost(cost: &Cost) -> String {
     let mut parts = vec![words::count(cost.calls, "call")];
-    parts.extend(Some(cost.tokens.total()).filter(|&n| n > 0).map(|n| words::count(n, "token")));
-    let decimals = if cost.usd < 0.01 { 4 } else { 2 };
-    parts.extend((cost.usd > 0.0).then(|| format!("${:.decimals$}", cost.usd)));
+    if cost.tokens.total() > 0 {
+        parts.push(words::count(cost.tokens.total(), "token"));
+    }
+    if cost.usd > 0.0 {
+        let decimals = if cost.usd < 0.01 { 4 } else { 2 };
+        parts.push(format!("${:.decimals$}", cost.usd));
+    }
     parts.join(", ")
 }

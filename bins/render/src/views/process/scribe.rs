@@ -7,9 +7,9 @@ use library::marks::scribe::{Cursor, Extraction, Status};
 use records::line::Record;
 use records::summary::{Delivery, Receipt};
 
-use super::batch::spent;
+use super::batch::describe_cost;
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::views::View;
 use crate::words;
 
@@ -19,11 +19,11 @@ impl View for Receipts {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let receipt: Receipt = record.parse()?;
         let verdict = match receipt.status {
-            Delivery::Appended => out.style.paint(Ink::Good, "Added to"),
-            Delivery::Duplicate => out.style.paint(Ink::Plain, "Already in"),
-            Delivery::Refused => out.style.paint(Ink::Alarm, "Not added to"),
+            Delivery::Appended => out.style.paint(Color::Good, "Added to"),
+            Delivery::Duplicate => out.style.paint(Color::Plain, "Already in"),
+            Delivery::Refused => out.style.paint(Color::Alarm, "Not added to"),
         };
-        let (book, claim) = (words::line(&receipt.book), words::line(&receipt.claim));
+        let (book, claim) = (words::one_line(&receipt.book), words::one_line(&receipt.claim));
         Ok(writeln!(out, "{verdict} {book}: {claim}")?)
     }
 }
@@ -32,22 +32,25 @@ pub struct Extractions;
 
 impl View for Extractions {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let one: Extraction = record.parse()?;
+        let extraction: Extraction = record.parse()?;
         let line = |cursor: &Option<Cursor>| cursor.as_ref().map_or(0, |cursor| cursor.line);
-        let characters = words::count(one.characters, "character");
-        let stretch = format!("{characters} of lines {} to {}", line(&one.from), line(&one.to));
-        let claims = words::count(one.claims.len() as u64, "claim");
-        let more = if one.more { "; more is left" } else { "" };
-        let news = match one.status {
-            Status::Waiting => format!("waits: {}", words::line(&one.reason.unwrap_or_default())),
-            Status::Due => format!("would take 1 call, for {stretch}{more}"),
+        let characters = words::count(extraction.characters, "character");
+        let excerpt =
+            format!("{characters} of lines {} to {}", line(&extraction.from), line(&extraction.to));
+        let claims = words::count(extraction.claims.len() as u64, "claim");
+        let more = if extraction.more { "; more is left" } else { "" };
+        let status = match extraction.status {
+            Status::Waiting => {
+                format!("waits: {}", words::one_line(&extraction.reason.unwrap_or_default()))
+            }
+            Status::Due => format!("would take 1 call, for {excerpt}{more}"),
             Status::Extracted => {
                 format!("has {claims} to deliver; the next run does, with no call")
             }
             Status::Delivered => {
-                format!("gave {claims} from {stretch} ({}){more}", spent(&one.cost))
+                format!("gave {claims} from {excerpt} ({}){more}", describe_cost(&extraction.cost))
             }
         };
-        Ok(writeln!(out, "Session {} {news}", words::short_id(&one.session_id))?)
+        Ok(writeln!(out, "Session {} {status}", words::short_id(&extraction.session_id))?)
     }
 }

@@ -8,7 +8,7 @@ use records::line::Record;
 use records::recovery::Blame;
 
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::views::View;
 use crate::words;
 
@@ -22,45 +22,45 @@ impl View for Blames {
         let mut blame: Blame = record.parse()?;
         let (first, lines) = (blame.line, std::mem::take(&mut blame.lines));
         out.page_if_long();
-        let (ink, mark) = match blame.session_id.as_deref().map(words::short_id) {
-            Some(id) => (Ink::Id, format!("{id} [{}]", self.number(blame))),
-            None => (Ink::Dim, "no session".to_owned()),
+        let (color, mark) = match blame.session_id.as_deref().map(words::short_id) {
+            Some(id) => (Color::Id, format!("{id} [{}]", self.number(blame))),
+            None => (Color::Dim, "no session".to_owned()),
         };
         for (offset, line) in lines.iter().enumerate() {
-            let mark = out.style.paint(ink, format!("{mark:17}"));
-            let number = out.style.paint(Ink::Dim, format!("{:>5}", first.saturating_add(offset)));
+            let mark = out.style.paint(color, format!("{mark:17}"));
+            let number =
+                out.style.paint(Color::Dim, format!("{:>5}", first.saturating_add(offset)));
             writeln!(out, "{mark}{number}  {}", text::printable(line).replace('\n', " "))?;
         }
         Ok(())
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         for (origin, number) in std::mem::take(&mut self.origins).into_iter().zip(1..) {
             let style = out.style;
             let id = words::short_id(origin.session_id.as_deref().unwrap_or(""));
             let time = out.clock.minute(origin.timestamp.as_deref());
-            let agent = words::line(origin.agent.as_deref().unwrap_or(""));
-            let title = style.paint(Ink::Bold, words::title(origin.title.as_deref()));
-            out.gap()?;
+            let agent = words::one_line(origin.agent.as_deref().unwrap_or(""));
+            let title = style.paint(Color::Bold, words::title(origin.title.as_deref()));
+            out.blank_line()?;
             writeln!(
                 out,
                 "{}  {}  {agent}  {title}",
-                style.paint(Ink::Id, format!("[{number}] {id}")),
-                style.paint(Ink::Dim, time)
+                style.paint(Color::Id, format!("[{number}] {id}")),
+                style.paint(Color::Dim, time)
             )?;
-            for (name, ink, said) in
-                [("prompt", Ink::Person, origin.prompt), ("agent ", Ink::Agent, origin.said)]
+            for (name, color, said) in
+                [("prompt", Color::Person, origin.prompt), ("agent ", Color::Agent, origin.said)]
             {
-                said.map(|said| {
-                    writeln!(out, "  {}  {}", style.paint(ink, name), words::line(&said))
-                })
-                .transpose()?;
+                if let Some(said) = said {
+                    writeln!(out, "  {}  {}", style.paint(color, name), words::one_line(&said))?;
+                }
             }
             let shown = origin.subagent_id.as_deref().map_or(id, words::short_id);
             let show = origin.seq.map(|seq| format!("daybook show {shown} --at {seq}"));
             let resume = origin.resume.map(|command| text::printable(&command).replace('\n', " "));
             for command in [show, resume].into_iter().flatten() {
-                writeln!(out, "  {}", style.paint(Ink::Dim, command))?;
+                writeln!(out, "  {}", style.paint(Color::Dim, command))?;
             }
         }
         Ok(())
@@ -68,10 +68,10 @@ impl View for Blames {
 }
 
 impl Blames {
-    /// The footnote of an origin, from 1. Edits with the same words around them share one.
+    /// The footnote number of an origin, from 1. Edits with the same prompt and reply share one.
     fn number(&mut self, blame: Blame) -> usize {
-        let is_same = |it: &Blame| {
-            (&it.session_id, &it.subagent_id, &it.prompt, &it.said)
+        let is_same = |origin: &Blame| {
+            (&origin.session_id, &origin.subagent_id, &origin.prompt, &origin.said)
                 == (&blame.session_id, &blame.subagent_id, &blame.prompt, &blame.said)
         };
         let known = self.origins.iter().position(is_same);

@@ -7,25 +7,25 @@ use records::line::Record;
 use records::recovery::{FileRecord, Omission, Recovery, Status, Unreplayed};
 
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::views::View;
 use crate::words;
 
 /// Longer paths push their reasons out of the column.
-const PATH_COLUMN: usize = 28;
+const PATH_WIDTH: usize = 28;
 
 #[derive(Default)]
 pub struct Files {
     counts: [u64; Status::ALL.len()],
 }
 
-fn ink(status: Status) -> Ink {
+fn color(status: Status) -> Color {
     match status {
-        Status::Exact => Ink::Good,
-        Status::Likely => Ink::Plain,
-        Status::Partial => Ink::Bad,
-        Status::Missing => Ink::Alarm,
-        Status::Deleted => Ink::Dim,
+        Status::Exact => Color::Good,
+        Status::Likely => Color::Plain,
+        Status::Partial => Color::Bad,
+        Status::Missing => Color::Alarm,
+        Status::Deleted => Color::Dim,
     }
 }
 
@@ -33,29 +33,29 @@ impl View for Files {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let file: FileRecord = record.parse()?;
         self.counts[file.status as usize] += 1;
-        let status = out.style.paint(ink(file.status), format!("{:7}", file.status.name()));
-        let path = words::line(&file.path);
+        let status = out.style.paint(color(file.status), format!("{:7}", file.status.name()));
+        let path = words::one_line(&file.path);
         if file.status == Status::Exact {
             return Ok(writeln!(out, "{status}  {path}")?);
         }
-        let gap = " ".repeat(PATH_COLUMN.saturating_sub(words::width(&path)));
+        let gap = " ".repeat(PATH_WIDTH.saturating_sub(words::width(&path)));
         Ok(writeln!(
             out,
             "{status}  {path}{gap}  {}",
-            out.style.paint(Ink::Dim, words::line(&file.reason))
+            out.style.paint(Color::Dim, words::one_line(&file.reason))
         )?)
     }
 
-    fn pause(&mut self, out: &mut Screen) -> Result<()> {
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
         let counts = Status::ALL.into_iter().zip(std::mem::take(&mut self.counts));
         let counts = counts.filter(|(_, count)| *count > 0);
         let painted: Vec<_> = counts
             .map(|(status, count)| {
-                out.style.paint(ink(status), format!("{count} {}", status.name())).to_string()
+                out.style.paint(color(status), format!("{count} {}", status.name())).to_string()
             })
             .collect();
         if !painted.is_empty() {
-            out.gap()?;
+            out.blank_line()?;
             writeln!(out, "{}", painted.join(", "))?;
         }
         Ok(())
@@ -71,16 +71,18 @@ impl View for Omissions {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let step: Unreplayed = record.parse()?;
         if !std::mem::replace(&mut self.has_heading, true) {
-            out.gap()?;
-            writeln!(out, "{}", out.style.paint(Ink::Bold, "Not replayed:"))?;
+            out.blank_line()?;
+            writeln!(out, "{}", out.style.paint(Color::Bold, "Not replayed:"))?;
         }
         // The time is for copying into --cutoff, so it stays as it is.
-        let time = step.timestamp.as_deref().map(words::line);
-        let ink = if step.kind == Omission::Wipe { Ink::Alarm } else { Ink::Tool };
-        let command = out.style.paint(ink, words::line(&step.command));
+        let time = step.timestamp.as_deref().map(words::one_line);
+        let color = if step.kind == Omission::Wipe { Color::Alarm } else { Color::Tool };
+        let command = out.style.paint(color, words::one_line(&step.command));
         let when = time.as_deref().map_or(String::new(), |time| format!(" at {time}"));
-        writeln!(out, "  step {}{when}: {command}: {}", step.index, words::line(&step.reason))?;
-        if let Some(time) = time.filter(|_| step.kind == Omission::Wipe) {
+        writeln!(out, "  step {}{when}: {command}: {}", step.index, words::one_line(&step.reason))?;
+        if step.kind == Omission::Wipe
+            && let Some(time) = time
+        {
             writeln!(out, "    for the tree as it was just before, pass --cutoff {time}")?;
         }
         Ok(())
@@ -91,56 +93,64 @@ pub struct Summary;
 
 impl View for Summary {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let it: Recovery = record.parse()?;
-        let unless_none = |count: usize, text: String| (count > 0).then_some(text);
-        let count = |count: usize| unless_none(count, count.to_string());
-        let live = it.batches.saturating_sub(it.cached_batches);
-        let halted = it.halted.map_or("no".to_owned(), |halt| {
+        let recovery: Recovery = record.parse()?;
+        let unless_zero = |count: usize, text: String| (count > 0).then_some(text);
+        let count = |count: usize| unless_zero(count, count.to_string());
+        let live = recovery.batches.saturating_sub(recovery.cached_batches);
+        let halted = recovery.halted.map_or("no".to_owned(), |halt| {
             format!(
                 "at step {0}: {1}; go on with --from-index {0}",
                 halt.index,
-                words::line(&halt.reason)
+                words::one_line(&halt.reason)
             )
         });
-        let target = if it.dry_run {
+        let target = if recovery.dry_run {
             "none: this was a dry run".to_owned()
         } else {
-            words::line(&it.target)
+            words::one_line(&recovery.target)
         };
         let rows = [
-            ("sessions:", Some(it.sessions.to_string())),
-            ("events total:", Some(it.events.to_string())),
-            ("  replayed:", Some(it.replayed.to_string())),
-            ("  skipped:", Some(it.skipped.to_string())),
+            ("sessions:", Some(recovery.sessions.to_string())),
+            ("events total:", Some(recovery.events.to_string())),
+            ("  replayed:", Some(recovery.replayed.to_string())),
+            ("  skipped:", Some(recovery.skipped.to_string())),
             (
                 "not understood:",
-                unless_none(it.not_understood, words::count(it.not_understood as u64, "command")),
+                unless_zero(
+                    recovery.not_understood,
+                    words::count(recovery.not_understood as u64, "command"),
+                ),
             ),
-            ("healed:", count(it.healed)),
-            ("overrides:", count(it.overrides)),
-            ("commits:", count(it.commits)),
+            ("healed:", count(recovery.healed)),
+            ("overrides:", count(recovery.overrides)),
+            ("commits:", count(recovery.commits)),
             (
                 "bash executed:",
-                unless_none(
-                    it.approved + it.batches,
-                    format!("{} of {}", it.executed, it.approved),
+                unless_zero(
+                    recovery.approved + recovery.batches,
+                    format!("{} of {}", recovery.executed, recovery.approved),
                 ),
             ),
             (
                 "classifier batches:",
-                unless_none(
-                    it.batches,
-                    format!("{} ({} cached, {live} live)", it.batches, it.cached_batches),
+                unless_zero(
+                    recovery.batches,
+                    format!(
+                        "{} ({} cached, {live} live)",
+                        recovery.batches, recovery.cached_batches
+                    ),
                 ),
             ),
             ("halted:", Some(halted)),
-            ("elapsed:", Some(format!("{:.2}s", it.elapsed_seconds))),
+            ("elapsed:", Some(format!("{:.2}s", recovery.elapsed_seconds))),
             ("target:", Some(target)),
-            ("target files:", Some(format!("{} ({} bytes total)", it.files, it.bytes))),
+            ("target files:", Some(format!("{} ({} bytes total)", recovery.files, recovery.bytes))),
         ];
-        out.gap()?;
+        out.blank_line()?;
         for (name, value) in rows {
-            value.map(|value| writeln!(out, "{name:20} {value}")).transpose()?;
+            if let Some(value) = value {
+                writeln!(out, "{name:20} {value}")?;
+            }
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use records::store::Restored;
 use super::View;
 use crate::options::{Format, Options};
 use crate::screen::Screen;
-use crate::style::Ink;
+use crate::style::Color;
 use crate::words;
 
 const INDENT: &str = "  ";
@@ -31,24 +31,24 @@ impl View for LedgerEntries {
         let entry: ledger::LedgerEntry = record.parse()?;
         let style = out.style;
         out.page_if_long();
-        out.gap()?;
-        let branch = entry.branch.map(|name| format!(" ({})", words::line(&name)));
+        out.blank_line()?;
+        let branch = entry.branch.map(|name| format!(" ({})", words::one_line(&name)));
         writeln!(
             out,
             "{}  {}  {}  {}{}",
-            style.paint(Ink::Id, words::short_id(&entry.session_id)),
-            style.paint(Ink::Dim, words::line(&entry.time)),
-            words::line(&entry.agent),
-            style.paint(Ink::Tool, words::line(text::project_name(&entry.cwd))),
+            style.paint(Color::Id, words::short_id(&entry.session_id)),
+            style.paint(Color::Dim, words::one_line(&entry.time)),
+            words::one_line(&entry.agent),
+            style.paint(Color::Tool, words::one_line(text::project_name(&entry.cwd))),
             branch.unwrap_or_default(),
         )?;
-        let latest = entry.latest.map(|prompt| (Ink::Plain, format!("latest: {prompt}")));
-        for (ink, prompt) in [(Ink::Bold, entry.prompt)].into_iter().chain(latest) {
-            let prompt = words::line(&prompt);
+        let latest = entry.latest.map(|prompt| (Color::Plain, format!("latest: {prompt}")));
+        for (color, prompt) in [(Color::Bold, entry.prompt)].into_iter().chain(latest) {
+            let prompt = words::one_line(&prompt);
             let mut rest = prompt.as_str();
             while !rest.is_empty() {
-                let (line, after) = words::wrap(rest, style.room(INDENT.len()));
-                writeln!(out, "{INDENT}{}", style.paint(ink, line))?;
+                let (line, after) = words::wrap(rest, style.available_width(INDENT.len()));
+                writeln!(out, "{INDENT}{}", style.paint(color, line))?;
                 rest = after;
             }
         }
@@ -61,7 +61,7 @@ struct RestoredSessions;
 impl View for RestoredSessions {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
         let Restored { session_id, written, present, conflicts, resume } = record.parse()?;
-        let id = out.style.paint(Ink::Id, words::short_id(&session_id)).to_string();
+        let id = out.style.paint(Color::Id, words::short_id(&session_id)).to_string();
         let outcomes =
             [(written, "restored"), (present, "already there"), (conflicts, "in the way")];
         let counts: Vec<String> = outcomes
@@ -78,5 +78,5 @@ impl View for RestoredSessions {
 fn command(command: &str, out: &mut Screen) -> Result<()> {
     let style = out.style;
     let command = text::printable(command).replace('\n', " ");
-    Ok(writeln!(out, "{INDENT}{}", style.paint(Ink::Dim, command))?)
+    Ok(writeln!(out, "{INDENT}{}", style.paint(Color::Dim, command))?)
 }

@@ -1,4 +1,4 @@
-//! Reading sessions so that what a fork copied is counted once.
+//! Reads sessions so that what a fork copied is counted once.
 
 use agents::Detail;
 use base::error::Result;
@@ -7,10 +7,10 @@ use base::{id, time};
 use library::store::{Catalog, CatalogEntry, Library};
 use records::event::{Data, Event, Origin, Tokens, Usage};
 
-const SHORTEST_GLOBAL_ID: usize = 12;
+const MIN_UNIQUE_ID_LENGTH: usize = 12;
 
 /// Gives `sink` the events of a session and its subagents, without their headers and ends.
-pub fn read(
+pub fn read_events(
     library: &Library,
     catalog: &Catalog,
     entry: &CatalogEntry,
@@ -22,8 +22,9 @@ pub fn read(
     })
 }
 
-/// Puts an original before its forks, and near them, so that the memory of its rows lasts.
-pub fn originals_first(sessions: &mut [&CatalogEntry]) {
+/// Sorts an original just before its forks, so that its rows are still in the bounded set when they
+/// are read.
+pub fn sort_originals_first(sessions: &mut [&CatalogEntry]) {
     sessions.sort_by_cached_key(|entry| {
         (entry.session.started.as_deref().and_then(time::recorded), entry.updated_at)
     });
@@ -31,19 +32,20 @@ pub fn originals_first(sessions: &mut [&CatalogEntry]) {
 
 /// The rows and replies that have been counted.
 #[derive(Default)]
-pub struct Once {
+pub struct Deduplicator {
     seen: RecentSet,
     replies: RecentMap<Tokens>,
-    /// The latest event's place, and whether it was new. A patch's several changes share one.
-    latest: (u64, bool),
+    /// The key of the latest event. All the file changes of one patch have the same key.
+    latest_key: u64,
+    is_latest_new: bool,
 }
 
-impl Once {
+impl Deduplicator {
     /// The event, if it is a prompt, a call, a result, a change or usage that is not yet counted.
-    pub fn admit(&mut self, mut event: Event) -> Option<Event> {
+    pub fn keep_if_new(&mut self, mut event: Event) -> Option<Event> {
         match &mut event.data {
             Data::Usage(usage) => {
-                usage.tokens = self.uncounted(usage, event.timestamp.as_deref());
+                usage.tokens = self.uncounted_tokens(usage, event.timestamp.as_deref());
                 return Some(event);
             }
             Data::Message(message) if message.origin == Origin::Human => {}
@@ -52,7 +54,7 @@ impl Once {
         }
         let at = event.at.as_ref();
         let row_id = at.and_then(|at| at.row_id.as_deref());
-        let Some(row_id) = row_id.and_then(|id| identity(id, event.timestamp.as_deref())) else {
+        let Some(row_id) = row_id.and_then(|id| dedup_key(id, event.timestamp.as_deref())) else {
             return Some(event);
         };
         let call_id = match &event.data {
@@ -62,32 +64,38 @@ impl Once {
             _ => None,
         };
         let key = (&row_id, event.data.type_name(), call_id);
-        let place = id::fingerprint((&event.session_id, key));
-        if place != self.latest.0 {
-            self.latest = (place, self.seen.insert(key));
+        let fingerprint = id::fingerprint((&event.session_id, key));
+        if fingerprint != self.latest_key {
+            (self.latest_key, self.is_latest_new) = (fingerprint, self.seen.insert(key));
         }
-        self.latest.1.then_some(event)
+        self.is_latest_new.then_some(event)
     }
 
-    /// A reply costs the most that any copy of it says, since a fork's copy may be zeroed.
-    fn uncounted(&mut self, usage: &Usage, time: Option<&str>) -> Tokens {
+    /// The tokens of a reply are the highest that any copy reports, since a fork's copy may be
+    /// zeroed.
+    fn uncounted_tokens(&mut self, usage: &Usage, time: Option<&str>) -> Tokens {
         let tokens = usage.tokens;
-        let Some(id) = identity(&usage.reply_id, time).filter(|_| tokens.total() > 0) else {
+        if tokens.total() == 0 {
+            return tokens;
+        }
+        let Some(id) = dedup_key(&usage.reply_id, time) else {
             return tokens;
         };
         let is_new = self.seen.insert(&id);
-        let forgotten = if is_new { Tokens::default() } else { tokens };
-        let counted = self.replies.get(&id).copied().unwrap_or(forgotten);
+        // A reply that was seen, but whose tokens are no longer in memory, counts as fully counted.
+        let fallback = if is_new { Tokens::default() } else { tokens };
+        let counted = self.replies.get(&id).copied().unwrap_or(fallback);
         self.replies.insert(id, tokens.combine(counted, u64::max), 0);
         tokens.combine(counted, u64::saturating_sub)
     }
 }
 
-/// What a copy has in common with its original. A short id may be a counter, which any session has.
-fn identity(id: &str, time: Option<&str>) -> Option<String> {
+/// A key that a copy shares with its original. A short id may be a counter that other sessions use
+/// too, so the time is added to it.
+fn dedup_key(id: &str, time: Option<&str>) -> Option<String> {
     match id.len() {
         0 => None,
-        SHORTEST_GLOBAL_ID.. => Some(id.to_owned()),
+        MIN_UNIQUE_ID_LENGTH.. => Some(id.to_owned()),
         _ => time.map(|time| format!("{id} {time}")),
     }
 }
