@@ -26,7 +26,7 @@ pub fn fill_session_and_turn(mut claim: Claim, home: &Home) -> Result<Claim> {
     let (mut turns, mut latest, mut quoted) = (Turns::default(), None, None);
     library.run_store("live", &[name.as_ref()], |events| {
         cli::each_record(events, |record| {
-            let event: Event = record.parse()?;
+            let Some(event) = record.event()? else { return Ok(()) };
             turns.advance(&event);
             if turns.speaker() == claim.speaker && turns.number() > 0 {
                 latest = Some(turns.number());

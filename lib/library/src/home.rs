@@ -235,7 +235,3 @@ pub(crate) fn rotated(log: &Path) -> PathBuf {
     name.push(".1");
     name.into()
 }
-
-pub fn configured_path(home: &Home, path: &Path) -> PathBuf {
-    home.configured_path(path)
-}

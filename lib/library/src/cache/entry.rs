@@ -124,7 +124,7 @@ pub fn resume_command(agent: &str, external_id: &str, folder: Option<&str>) -> O
 /// A session's current summary: of those that cover the most, the latest.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SummaryNote {
-    pub(crate) digest: Digest,
+    pub digest: Digest,
     /// The session's `activity` when it was made.
     pub activity: u64,
     /// Whether it found no real work.

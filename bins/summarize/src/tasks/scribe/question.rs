@@ -61,7 +61,7 @@ impl PromptTemplate {
         let books = list_books(&books_folder(engine.home(), &engine.config));
         let Some(chars_per_book) = MAX_BOOK_CHARS.checked_div(books.len()) else { return Ok(None) };
         let criterion = match &engine.config.scribe_criterion {
-            Some(path) => fs_err::read(configured_path(engine.home(), path)).map_err(|why| {
+            Some(path) => fs_err::read(engine.home().configured_path(path)).map_err(|why| {
                 Error::new(format!("{why}; correct scribe_criterion in config.json"))
             })?,
             None => CRITERION.into(),
