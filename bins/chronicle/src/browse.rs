@@ -7,6 +7,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use base::time::{self, Zone};
 use cli::Args;
+use cli::programs::chronicle::{PROJECT, SELECT, TIMEZONE};
 use library::project::Project;
 use library::store::Filter;
 
@@ -14,10 +15,10 @@ use crate::chapter::Reader;
 
 const DEFAULT_TIMELINE_LIMIT: usize = 20;
 
-pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let mut filter = filter(&mut args)?;
+pub fn projects(args: &Args, out: &mut impl Write) -> Result<()> {
+    let mut filter = filter(args)?;
     let limit = filter.limit.take().unwrap_or(usize::MAX);
-    let reader = Reader::open(&args)?;
+    let reader = Reader::open(args)?;
     let mut projects = Project::all(&reader.catalog);
     for project in &mut projects {
         project.sessions.retain(|entry| filter.accepts(&reader.library, &reader.catalog, entry));
@@ -30,10 +31,10 @@ pub fn projects(mut args: Args, out: &mut impl Write) -> Result<()> {
     shown.try_for_each(|project| write_record(out, &reader.project(project)))
 }
 
-pub fn timeline(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let mut filter = filter(&mut args)?;
+pub fn timeline(args: &Args, out: &mut impl Write) -> Result<()> {
+    let mut filter = filter(args)?;
     filter.limit.get_or_insert(DEFAULT_TIMELINE_LIMIT);
-    let reader = Reader::open(&args)?;
+    let reader = Reader::open(args)?;
     let projects = Project::all(&reader.catalog);
     let numbers: HashMap<&str, _> = (projects.iter())
         .flat_map(|project| {
@@ -52,33 +53,25 @@ pub fn timeline(mut args: Args, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
-pub fn sessions(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let name = project_name(&mut args, |_, args| Err(args.unknown()))?;
-    let reader = Reader::open(&args)?;
+pub fn sessions(args: &Args, out: &mut impl Write) -> Result<()> {
+    let name = project_name(args)?;
+    let reader = Reader::open(args)?;
     let project = Project::find(&reader.catalog, name.as_deref())?;
     reader.print_list(&project, out)?;
     reader.print_details(&project, project.numbered(), out)
 }
 
-pub fn select(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let name = project_name(&mut args, |_, args| Err(args.unknown()))?;
-    let reader = Reader::open(&args)?;
+pub fn select(args: &Args, out: &mut impl Write) -> Result<()> {
+    let name = project_name(args)?;
+    let reader = Reader::open(args)?;
     reader.print_records(&Project::find(&reader.catalog, name.as_deref())?.sessions, out)
 }
 
-pub fn figures(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let (mut with_records, mut zone) = (false, None);
-    let name = project_name(&mut args, |flag, args| {
-        match flag {
-            "--select" => with_records = true,
-            "--timezone" => zone = Some(args.value::<Zone>()?.0),
-            _ => return Err(args.unknown()),
-        }
-        Ok(())
-    })?;
-    let reader = Reader::open(&args)?;
+pub fn figures(args: &Args, out: &mut impl Write) -> Result<()> {
+    let (name, with_records) = (project_name(args)?, args.has(SELECT));
+    let reader = Reader::open(args)?;
     let project = Project::find(&reader.catalog, name.as_deref())?;
-    let zone = zone.unwrap_or_else(time::local_zone);
+    let zone = args.get(TIMEZONE)?.map_or_else(time::local_zone, |Zone(zone)| zone);
     write_record(
         out,
         &crate::figures::count_project(&reader.library, &reader.catalog, &project, &zone)?,
@@ -86,31 +79,14 @@ pub fn figures(mut args: Args, out: &mut impl Write) -> Result<()> {
     if with_records { reader.print_records(&project.sessions, out) } else { Ok(()) }
 }
 
-fn filter(args: &mut Args) -> Result<Filter> {
-    let mut filter = Filter::default();
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            // A subagent has no number of its own.
-            "--subagents" => return Err(args.unknown()),
-            _ => cli::take_filter(&mut filter, &flag, args)?,
-        }
-    }
+fn filter(args: &Args) -> Result<Filter> {
     args.no_operands()?;
-    Ok(filter)
+    args.filter()
 }
 
-/// Reads a command line that names at most one project. `other` takes the command's own flags.
-fn project_name(
-    args: &mut Args,
-    mut other: impl FnMut(&str, &mut Args) -> Result<()>,
-) -> Result<Option<String>> {
-    let mut names = Vec::new();
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--project" => names.push(args.value()?),
-            _ => other(&flag, args)?,
-        }
-    }
+/// The one project that the command line names, if any.
+fn project_name(args: &Args) -> Result<Option<String>> {
+    let mut names = args.get_all(PROJECT)?;
     names.extend(args.words());
     match names.pop() {
         Some(_) if !names.is_empty() => Err(Error::usage("name one project")),

@@ -8,6 +8,7 @@ use base::lines::write_record;
 use base::paths::relative;
 use base::recent::RecentSet;
 use cli::Args;
+use cli::programs::chronicle::{DELETE, DIFF, PROJECT, PRUNE, SINCE, SUMMARY};
 use library::project::Project;
 use library::store::CatalogEntry;
 use records::chronicle::{Chapter, Detail, Dropped};
@@ -38,9 +39,9 @@ impl FromStr for Number {
     }
 }
 
-pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let (name, action) = parse(&mut args)?;
-    let reader = Reader::open(&args)?;
+pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    let (name, action) = parse(args)?;
+    let reader = Reader::open(args)?;
     let project = Project::find(&reader.catalog, name.as_deref())?;
     let sessions = &project.sessions;
     let index = |Number(number)| {
@@ -77,19 +78,13 @@ fn print_for_drop(sessions: &[&CatalogEntry], out: &mut impl Write) -> Result<()
     write_record(out, &Dropped { sessions: sessions.len() as u64, summaries })
 }
 
-fn parse(args: &mut Args) -> Result<(Option<String>, Action)> {
-    let (mut name, mut actions) = (None, Vec::new());
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--project" => name = Some(args.value()?),
-            "--since" => actions.push(Action::Since(args.value()?)),
-            "--diff" => actions.push(Action::Diff(args.value()?)),
-            "--summary" => actions.push(Action::Summary(args.value()?)),
-            "--delete" => actions.push(Action::Delete(args.value()?)),
-            "--prune" => actions.push(Action::Prune),
-            _ => return Err(args.unknown()),
-        }
-    }
+fn parse(args: &Args) -> Result<(Option<String>, Action)> {
+    let (name, mut actions) = (args.get(PROJECT)?, Vec::new());
+    actions.extend(args.get_all(SINCE)?.into_iter().map(Action::Since));
+    actions.extend(args.get_all(DIFF)?.into_iter().map(Action::Diff));
+    actions.extend(args.get_all(SUMMARY)?.into_iter().map(Action::Summary));
+    actions.extend(args.get_all(DELETE)?.into_iter().map(Action::Delete));
+    actions.extend(args.has(PRUNE).then_some(Action::Prune));
     for word in args.words() {
         let not_number =
             |why| Error::usage(format!("'{word}' is {why}; a project needs --project"));

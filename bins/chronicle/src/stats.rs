@@ -9,6 +9,7 @@ use base::error::Result;
 use base::lines::write_record;
 use base::time::{self, Zone};
 use cli::Args;
+use cli::programs::chronicle::{BY, TIMEZONE};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use library::project;
@@ -48,17 +49,9 @@ impl FromStr for GroupBy {
     }
 }
 
-pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let (mut by, mut zone, mut filter) = (GroupBy::Project, None, Filter::default());
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--by" => by = args.value()?,
-            "--timezone" => zone = Some(args.value::<Zone>()?.0),
-            // Subagents are always counted, with their parents.
-            "--subagents" => return Err(args.unknown()),
-            _ => cli::take_filter(&mut filter, &flag, &mut args)?,
-        }
-    }
+pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    let (by, filter) = (args.get(BY)?.unwrap_or(GroupBy::Project), args.filter()?);
+    let zone = args.get(TIMEZONE)?.map(|Zone(zone)| zone);
     args.no_operands()?;
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;

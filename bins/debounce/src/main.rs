@@ -12,46 +12,26 @@ use std::process::{Command, ExitCode};
 
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
-use cli::Args;
+use cli::programs::debounce::{ACTIONS, BG, PROGRAM, STOP};
 use library::config::Config;
 use library::daemon::{daemon_pid, sibling};
 use library::home::Home;
 use records::setup::{DaemonStatus, ProcessingMode};
 
-const USAGE: &str = "\
-usage: debounce [--bg] [-- COMMAND...]
-       debounce --stop | --status
-
-Follows the hook journal, and runs COMMAND once every session has been quiet for
-quiet_minutes, and every scan_interval_minutes. It idles unless processing_mode
-is background. The default COMMAND is 'daybook process --unattended --quiet'.
-
-  --bg           detach from the terminal
-  --stop         stop the library's daemon and its children
-  --status       print a daemon record, and exit 1 if none is running
-  --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook
-";
-
 fn main() -> ExitCode {
-    cli::run("debounce", || {
-        let (mut args, mut action) = (Args::new(USAGE), None);
-        while let Some(flag) = args.next_flag()? {
-            if !matches!(flag.as_str(), "--bg" | "--stop" | "--status") {
-                return Err(args.unknown());
-            }
-            if action.replace(flag).is_some() {
-                return Err(Error::usage("give only one of --bg, --stop and --status"));
-            }
+    cli::run(&PROGRAM, |args| {
+        if ACTIONS.iter().filter(|&&action| args.has(action)).count() > 1 {
+            return Err(Error::usage("give only one of --bg, --stop and --status"));
         }
         let home = args.home()?;
         // Otherwise 'daybook daemon stop' would start a daemon that runs `stop`.
         if !std::env::args_os().any(|word| word == "--") {
             args.no_operands()?;
         }
-        match action.as_deref() {
+        match args.last_of(ACTIONS) {
             None => daemon::run(&home, &args.operands),
-            Some("--bg") => start(&home, &args.operands),
-            Some("--stop") => args.no_operands().and_then(|()| stop(&home)),
+            Some(action) if action == BG => start(&home, &args.operands),
+            Some(action) if action == STOP => args.no_operands().and_then(|()| stop(&home)),
             Some(_) => args.no_operands().and_then(|()| status(&home)),
         }
     })

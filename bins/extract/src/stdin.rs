@@ -14,6 +14,7 @@ use library::store::{CatalogEntry, Library};
 use records::line::type_of;
 use records::session::Session;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use crate::paths;
 use crate::printer::Printer;
@@ -34,13 +35,25 @@ pub fn extract(
     while first.trim_ascii().is_empty()
         && stdin.by_ref().take(LONGEST_RECORD).read_until(b'\n', &mut first)? > 0
     {}
-    let holds_records = is_from_store(&first);
+    let holds_records = if cli::opens_array(&first) {
+        stdin.by_ref().take(LONGEST_RECORD).read_to_end(&mut first)?;
+        is_array_from_store(&first)
+    } else {
+        is_from_store(&first)
+    };
     let input = Cursor::new(first).chain(stdin);
     if holds_records {
         return from_library(&Library::open(args.home()?)?, input, how, out);
     }
     let found = cli::keep_going(Found::spooled(Path::new("-"), input)?.unpack())?;
     paths::extract_found(&found.unwrap_or_default(), &mut Survey::default(), forced, how, out)
+}
+
+/// Whether this is the start of what `daybook list --json` prints. Some transcripts are arrays too.
+fn is_array_from_store(start: &[u8]) -> bool {
+    let elements = start.trim_ascii().strip_prefix(b"[").unwrap_or_default().trim_ascii();
+    let first = serde_json::Deserializer::from_slice(elements).into_iter::<&RawValue>().next();
+    elements == b"]" || matches!(first, Some(Ok(record)) if is_from_store(record.get().as_bytes()))
 }
 
 fn is_from_store(line: &[u8]) -> bool {

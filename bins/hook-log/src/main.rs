@@ -15,20 +15,11 @@ use std::os::unix::ffi::OsStringExt;
 use agents::payload::Payload;
 use base::error::{Error, Result};
 use base::paths::env_path;
+use cli::programs::hook_log::PROGRAM;
 use library::home::Home;
 use library::logs::log_fault;
 
 use jobs::Job;
-
-const USAGE: &str = "\
-usage: hook-log [claude|codex] [--library DIR] [JSON]
-
-Takes an agent's hook payload, on stdin or as the last argument. It notes the
-event in the journal, keeps the session's line in the ledger, and has the session
-archived when a turn ends. It always exits 0, and prints only at SessionStart.
-Faults go to state/hook-errors.log. 'daybook install-hooks' wires it.
-
-  --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook";
 
 #[derive(Default)]
 struct CommandLine {
@@ -42,7 +33,7 @@ struct CommandLine {
 fn main() {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     match args.as_slice() {
-        [flag] if flag == "--help" || flag == "-h" => return print(USAGE),
+        [flag] if flag == "--help" || flag == "-h" => return print(PROGRAM.help("").trim_end()),
         [flag] if flag == "--version" || flag == "-V" => {
             return print(concat!("daybook ", env!("CARGO_PKG_VERSION")));
         }

@@ -14,8 +14,7 @@ use library::{Catalog, CatalogEntry, Library, TextReader, resume_command};
 use records::hook::LedgerEntry;
 use records::session::Session;
 
-pub fn run(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn run(args: &Args) -> Result<u8> {
     args.no_operands()?;
     if io::stdin().is_terminal() {
         return Err(Error::usage("pipe sessions in: daybook store list | daybook ledger add"));

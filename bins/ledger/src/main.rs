@@ -8,33 +8,17 @@ use std::process::ExitCode;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
+use cli::programs::ledger::{LIMIT, PROGRAM};
 use library::config::Config;
 use library::ledger;
 use records::hook::LedgerEntry;
 
-const USAGE: &str = "\
-usage: ledger
-       ledger find [--limit N] WORD...
-       store list | ledger add
-
-Prints the entries of $DAYBOOK_LEDGER or ~/agent-sessions.md as JSON lines.
-
-  find  only those that hold every word, newest first; exits 1 if none does
-          --limit N  at most N
-  add   add a line for each piped session that has none, and print those entries
-
-  --library DIR  use this folder instead of $DAYBOOK_HOME or ~/.daybook
-";
-
 fn main() -> ExitCode {
-    cli::run("ledger", || {
-        let mut args = Args::new(USAGE);
-        match args.subcommand()?.as_deref() {
-            None => print(&entries(&args)?),
-            Some("find") => find(args),
-            Some("add") => add::run(args),
-            Some(other) => Err(Error::usage(format!("'{other}' is not a command of ledger"))),
-        }
+    cli::run(&PROGRAM, |args| match args.command() {
+        "" if args.operands.is_empty() => print(&entries(args)?),
+        "find" => find(args),
+        "add" => add::run(args),
+        _ => Err(args.unknown_command()),
     })
 }
 
@@ -44,18 +28,12 @@ fn entries(args: &Args) -> Result<Vec<LedgerEntry>> {
     Ok(entries.into_iter().map(|entry| ledger::redacted(entry, &redactor)).collect())
 }
 
-fn find(mut args: Args) -> Result<u8> {
-    let mut limit = usize::MAX;
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--limit" => limit = args.value()?,
-            _ => return Err(args.unknown()),
-        }
-    }
+fn find(args: &Args) -> Result<u8> {
+    let limit = args.get(LIMIT)?.unwrap_or(usize::MAX);
     if args.words().concat().trim().is_empty() {
         return Err(Error::usage("give the words to look for"));
     }
-    let mut found = ledger::find(entries(&args)?, &args.words());
+    let mut found = ledger::find(entries(args)?, &args.words());
     found.truncate(limit);
     if found.is_empty() { Ok(cli::FAILURE) } else { print(&found) }
 }

@@ -8,21 +8,14 @@ use std::process::Command;
 use base::error::{Error, ErrorExt, Result};
 use base::files::Lock;
 use cli::Args;
+use cli::programs::mark::{QUIET, SCRIBE, UNATTENDED};
 use library::marks::{self, scribe};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let (mut unattended, mut is_scribe, mut quiet) = (false, false, false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--unattended" => unattended = true,
-            "--scribe" => is_scribe = true,
-            "--quiet" => quiet = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args) -> Result<u8> {
+    let (unattended, is_scribe, quiet) = (args.has(UNATTENDED), args.has(SCRIBE), args.has(QUIET));
     let Some((program, arguments)) = args.operands.split_first() else {
         return Err(Error::usage("name a command after --"));
     };
@@ -40,7 +33,8 @@ pub fn run(mut args: Args) -> Result<u8> {
     };
     let lock = if is_scribe {
         // The scribe may run as a hook, and an agent takes a hook's status 2 as an order to block.
-        let Some(lock) = cli::keep_going(Lock::within(&path, scribe::lock_wait()?))? else {
+        let lock = scribe::lock_wait().and_then(|wait| Lock::within(&path, wait));
+        let Some(lock) = cli::keep_going(lock)? else {
             return Ok(cli::FAILURE);
         };
         lock

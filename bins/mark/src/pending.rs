@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use base::error::{Error, ErrorExt, Result};
 use base::lines::{write_line, write_record};
 use base::{id, time};
+use cli::programs::mark::{FORCE, LIMIT, RETRY_FAILED, UNATTENDED};
 use cli::{Args, each_record};
 use jiff::Timestamp;
 use library::Library;
@@ -13,20 +14,12 @@ use library::marks::{self, Spending};
 use records::mark::{Mark, State};
 use records::session::Session;
 
-pub fn pending(mut args: Args) -> Result<u8> {
-    let (mut force, mut retry, mut unattended, mut limit) = (false, false, false, usize::MAX);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--force" => force = true,
-            "--retry-failed" => retry = true,
-            "--unattended" => unattended = true,
-            "--limit" => limit = args.value()?,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn pending(args: &Args) -> Result<u8> {
+    let (force, retry) = (args.has(FORCE), args.has(RETRY_FAILED));
+    let (unattended, mut limit) = (args.has(UNATTENDED), args.get(LIMIT)?.unwrap_or(usize::MAX));
     let (library, mut out) = (Library::open(args.home()?)?, cli::stdout()?);
     let is_excluded = |folder: &str| library.config.skips(folder) || marks::is_own_call(folder);
-    let mut sessions = read(&args, &library, &mut out)?;
+    let mut sessions = read(args, &library, &mut out)?;
     sessions.retain(|(session, mark)| {
         let is_wanted = match mark.state {
             State::Unprocessed => true,
@@ -62,10 +55,9 @@ fn is_in_use(session: &Session, config: &Config) -> bool {
     idle.is_some_and(|seconds| seconds.abs() < config.quiet_seconds())
 }
 
-pub fn state(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn state(args: &Args) -> Result<u8> {
     let (library, mut out) = (Library::open(args.home()?)?, cli::stdout()?);
-    for (_, mark) in read(&args, &library, &mut out)? {
+    for (_, mark) in read(args, &library, &mut out)? {
         write_record(&mut out, &mark)?;
     }
     out.flush()?;

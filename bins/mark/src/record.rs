@@ -14,8 +14,7 @@ use library::marks::scribe::Notes;
 use records::mark::{Extraction, Mark, State, Status};
 use records::summary::{Delivery, Failure, FailureKind, Receipt, Summary};
 
-pub fn run(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn run(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let (home, mut out) = (args.home()?, cli::stdout()?);
     let config = Config::load(&home)?;

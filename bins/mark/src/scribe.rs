@@ -9,6 +9,7 @@ use agents::payload::Payload;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
+use cli::programs::mark::{DUE_LIMIT, FROM_LINE, PENDING};
 use library::marks::scribe::{self, Notes, Request};
 use library::{Catalog, CatalogEntry, Filter, Library};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -16,8 +17,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 const DEFAULT_LIMIT: usize = 3;
 const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 
-pub fn target(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn target(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let (stdin, mut bytes) = (io::stdin(), Vec::new());
     // A hook writes its payload at once. An open pipe with no data must not delay the run.
@@ -39,17 +39,11 @@ pub fn target(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-pub fn queue(mut args: Args) -> Result<u8> {
-    let mut from_line = None::<NonZeroU64>;
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--from-line" => from_line = Some(args.value()?),
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn queue(args: &Args) -> Result<u8> {
+    let from_line = args.get::<NonZeroU64>(FROM_LINE)?;
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    for entry in named_sessions(&args, &library, &catalog)?.ok_or_else(no_target)? {
+    for entry in named_sessions(args, &library, &catalog)?.ok_or_else(no_target)? {
         let notes = Notes::of(&library.home, &entry.session.id);
         let from_line = from_line.map(u64::from).or_else(|| notes.request()?.from_line);
         notes.save_request(&Request { activity: entry.session.activity, from_line })?;
@@ -57,18 +51,11 @@ pub fn queue(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-pub fn due(mut args: Args) -> Result<u8> {
-    let (mut pending, mut limit) = (false, DEFAULT_LIMIT);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--pending" => pending = true,
-            "--limit" => limit = args.value()?,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn due(args: &Args) -> Result<u8> {
+    let (pending, limit) = (args.has(PENDING), args.get(DUE_LIMIT)?.unwrap_or(DEFAULT_LIMIT));
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
-    let named = named_sessions(&args, &library, &catalog)?;
+    let named = named_sessions(args, &library, &catalog)?;
     let others = match &named {
         _ if pending => due_sessions(&library, &catalog, named.is_none())?,
         Some(_) => Vec::new(),

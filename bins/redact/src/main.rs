@@ -7,50 +7,37 @@ use std::process::ExitCode;
 
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
+use cli::programs::redact::{LIST, NO_REDACT, PROGRAM, TEXT};
 use cli::{Args, each_record};
 use library::config::Config;
 use records::event::is_event_type;
 use records::session::Secret;
 use redact::{Input, Inventory, Redactor, filter};
 
-const USAGE: &str = "\
-usage: daybook redact [--text | --list] [FILE...]
-
-Copies JSON lines from each FILE, or from stdin, with every secret replaced by [REDACTED].
-
-  --text         read plain text, not JSON lines
-  --list         read events, and print one masked record for each secret of each session
-  --library DIR  take redact_patterns and redact_exceptions from DIR/config.json
-";
-
 fn main() -> ExitCode {
-    cli::run("redact", run)
+    cli::run(&PROGRAM, run)
 }
 
-fn run() -> Result<u8> {
-    let mut args = Args::new(USAGE);
-    let (mut kind, mut lists) = (Input::JsonLines, false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--text" => kind = Input::Text,
-            "--list" => lists = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+fn run(args: &Args) -> Result<u8> {
+    let kind = if args.has(TEXT) { Input::Text } else { Input::JsonLines };
+    let lists = args.has(LIST);
     if lists && kind == Input::Text {
         return Err(Error::usage("--list reads events, so it cannot go with --text"));
     }
     // With no HOME there is no config, and the built-in rules still apply.
     let config = args.home().map_or_else(|_| Ok(Config::default()), |home| Config::load(&home))?;
     let redactor = config.redactor()?;
-    if args.operands.is_empty() {
-        args.operands.push("-".into());
+    let mut paths: Vec<&Path> = args.operands.iter().map(Path::new).collect();
+    if paths.is_empty() {
+        paths.push(Path::new("-"));
     }
     let mut out = cli::stdout()?;
-    for path in args.operands.iter().map(Path::new) {
-        let Some(input) = cli::keep_going(open(path))? else { continue };
+    for path in paths {
+        let Some(mut input) = cli::keep_going(open(path))? else { continue };
         let done = if lists {
             list(&redactor, input, &mut out)
+        } else if args.has(NO_REDACT) {
+            io::copy(&mut input, &mut out).map(drop).map_err(Error::from)
         } else {
             filter(&redactor, kind, input, &mut out)
         };

@@ -19,6 +19,8 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
 use base::error::Result;
+use cli::Args;
+use cli::programs::render::PROGRAM;
 
 use choose::SessionList;
 use options::{Mode, Options};
@@ -26,11 +28,11 @@ use screen::Screen;
 use views::Views;
 
 fn main() -> ExitCode {
-    cli::run("render", run)
+    cli::run(&PROGRAM, run)
 }
 
-fn run() -> Result<u8> {
-    let options = Options::parse()?;
+fn run(args: &Args) -> Result<u8> {
+    let options = Options::parse(args)?;
     let (input, clock) = (io::stdin().lock(), &options.clock);
     let mut out = Screen::open(&options)?;
     let status = match &options.mode {

@@ -7,36 +7,12 @@ use std::time::Duration;
 
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
+use cli::programs::render as flags;
 use library::home::Home;
 use records::chronicle::PageKind;
 use records::timeline::Pace;
 
 use crate::clock::Clock;
-
-const USAGE: &str = "\
-usage: render [FLAGS] < RECORDS
-
-Shows daybook's records to a person: events as a timeline, sessions as a table, and so on.
-
-  --all            include reasoning, injected messages, usage and other source rows
-  --verbose        show tool arguments, results and diffs in full
-  --at SEQ         show that event of the first session in full, and a few around it
-  --timezone ZONE  show times in UTC, a zone such as Asia/Singapore, or at an offset
-  --replay         play the timeline with its recorded gaps
-  --speed N        with --replay, divide the gaps by N (default 1)
-  --max-delay S    with --replay, pause for at most S seconds (default 2)
-  --format FORMAT  text (the default), markdown, md or html
-  --json           pass the records through
-  --array          print the records as one JSON array
-  --brief          list only the first few sessions, and count the rest
-  --numbered       list session records as numbered lines
-  --choose VERB    ask for one of the session records, with fzf if it is there, and print it
-  --as-page KIND   format the records as a session, chronicle, story or insight page
-  --pages          first pass the records through 'chronicle pages', to update projects/
-  --width N        fit lines to N columns, even in a pipe
-  --color WHEN     auto (the default), always or never
-  --no-pager       do not start a pager
-";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
@@ -93,41 +69,28 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse() -> Result<Self> {
-        let mut args = Args::new(USAGE);
-        let mut options = Self::default();
-        let (mut replay, mut speed, mut max_delay) = (false, None, None);
-        let (mut modes, mut pages) = (Vec::new(), false);
-        while let Some(flag) = args.next_flag()? {
-            match flag.as_str() {
-                "--all" => options.all = true,
-                "--verbose" => options.verbose = true,
-                "--at" => options.at = Some(args.value()?),
-                "--timezone" => {
-                    let name: String = args.value()?;
-                    let invalid = |why| Error::usage(format!("--timezone {name}: {why}"));
-                    options.clock = name.parse().map_err(invalid)?;
-                    options.zone_name = Some(name);
-                }
-                "--replay" => replay = true,
-                "--speed" => speed = Some(args.value()?),
-                "--max-delay" => max_delay = Some(args.value()?),
-                "--format" => options.format = args.value()?,
-                "--json" if options.format == Format::Array => {}
-                "--json" => options.format = Format::Json,
-                "--array" => options.format = Format::Array,
-                "--brief" => options.brief = true,
-                "--numbered" => modes.push(Mode::Numbered),
-                "--choose" => modes.push(Mode::Choose(args.value()?)),
-                "--as-page" => modes.push(Mode::Page(args.value()?)),
-                "--pages" => pages = true,
-                "--width" => options.width = Some(args.value()?),
-                "--color" => options.color = color(&args.value::<String>()?)?,
-                "--no-pager" => options.no_pager = true,
-                _ => return Err(args.unknown()),
-            }
-        }
+    pub fn parse(args: &Args) -> Result<Self> {
         args.no_operands()?;
+        let mut options = Self {
+            mode: Mode::Show,
+            format: format(args)?,
+            all: args.has(flags::ALL),
+            verbose: args.has(flags::VERBOSE),
+            brief: args.has(flags::BRIEF),
+            at: args.get(flags::AT)?,
+            clock: args.get(flags::TIMEZONE)?.unwrap_or_default(),
+            replay: None,
+            width: args.get(flags::WIDTH)?,
+            color: args.get::<String>(flags::COLOR)?.map_or(Ok(None), |when| color(&when))?,
+            no_pager: args.has(flags::NO_PAGER),
+            zone_name: args.get(flags::TIMEZONE)?,
+        };
+        let (replay, pages) = (args.has(flags::REPLAY), args.has(flags::PAGES));
+        let (speed, max_delay) = (args.get(flags::SPEED)?, args.get(flags::MAX_DELAY)?);
+        let mut modes = Vec::new();
+        modes.extend(args.has(flags::NUMBERED).then_some(Mode::Numbered));
+        modes.extend(args.get(flags::CHOOSE)?.map(Mode::Choose));
+        modes.extend(args.get(flags::AS_PAGE)?.map(Mode::Page));
         if pages {
             modes.push(Mode::UpdatePages(args.home()?));
         }
@@ -150,6 +113,17 @@ impl Options {
         }
         Ok(options)
     }
+}
+
+/// The last of `--format`, `--json` and `--array` counts, but an array is JSON too.
+fn format(args: &Args) -> Result<Format> {
+    let named = args.get(flags::FORMAT)?.unwrap_or_default();
+    Ok(match args.last_of(&[flags::FORMAT, flags::JSON, flags::ARRAY]) {
+        None => named,
+        Some(last) if last == flags::FORMAT => named,
+        Some(_) if args.has(flags::ARRAY) => Format::Array,
+        Some(_) => Format::Json,
+    })
 }
 
 fn color(when: &str) -> Result<Option<bool>> {

@@ -22,6 +22,7 @@ use std::time::Instant;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_line;
 use cli::Args;
+use cli::programs::replay::PROGRAM;
 use library::config::Config;
 
 use blame::BlameTarget;
@@ -33,26 +34,13 @@ use recover::Recoverer;
 use spool::Spool;
 use steps::Selection;
 
-const USAGE: &str = "\
-usage: replay --target DIR --source-root DIR [FLAGS]
-       replay --blame FILE[:LINE]
-
-Rebuilds a project from the events on stdin, and prints a record for each file
-that says how sure it is. 'daybook recover --help' describes the other flags.
-
-  --plan                    print the steps for 'summarize --task recovery'; write nothing
-  --decisions FILE          run the commands that its answers approve
-  --blame FILE[:LINE]       print which session wrote each line of a file on disk
-  --project-of FILE[:LINE]  print the folder whose sessions --blame needs
-";
-
 fn main() -> ExitCode {
-    cli::run("replay", run)
+    cli::run(&PROGRAM, run)
 }
 
-fn run() -> Result<u8> {
-    let (started, mut args, mut out) = (Instant::now(), Args::new(USAGE), cli::stdout()?);
-    let mut options = Options::parse(&mut args)?;
+fn run(args: &Args) -> Result<u8> {
+    let (started, mut out) = (Instant::now(), cli::stdout()?);
+    let mut options = Options::parse(args)?;
     if let Some(operand) = &options.project_of {
         write_line(&mut out, BlameTarget::find(operand)?.project.as_os_str().as_encoded_bytes())?;
         return Ok(out.flush().map(|()| cli::SUCCESS)?);

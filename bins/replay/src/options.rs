@@ -7,6 +7,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::paths::{is_windows_path, resolve_links};
 use base::time::{self, DayEdge};
 use cli::Args;
+use cli::programs::replay as flags;
 use jiff::Timestamp;
 use library::home::Home;
 use regex::Regex;
@@ -43,44 +44,48 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(args: &mut Args) -> Result<Self> {
-        let (mut options, mut roots, mut globs) =
-            (Self::default(), Vec::new(), Vec::<String>::new());
-        let moment =
-            |args: &mut Args| time::typed(&args.value::<String>()?, DayEdge::Start).map(Some);
-        while let Some(flag) = args.next_flag()? {
-            match flag.as_str() {
-                "--target" => options.target = resolve_links(&args.path()?)?,
-                "--source-root" => roots.extend(spellings(&args.path()?)?),
-                "--logs-dir" => options.logs.push(args.path()?),
-                "--base" => options.base = Some(args.path()?),
-                "--session" => options.sessions.push(args.value()?),
-                "--path" => globs.push(args.value()?),
-                "--cutoff" => options.cutoff = moment(args)?,
-                "--start" => options.start = moment(args)?,
-                "--from-index" => options.from_index = Some(args.value()?),
-                "--override-skip" => drop(options.skips.insert(args.value()?)),
-                "--override-execute" => {
-                    options.executes.extend([execution(&args.value::<String>()?)?])
-                }
-                "--strict" => options.strictness = Strictness::Everything,
-                "--strict-reads" => options.strictness = options.strictness.max(Strictness::Reads),
-                "--commits" => options.commits = true,
-                "--force" => options.force = true,
-                "--dry-run" => options.dry_run = true,
-                "--debug" => options.debug = true,
-                "--plan" => options.plan = true,
-                "--decisions" => options.decisions = Some(args.path()?),
-                "--allow-network" => options.allows_network = true,
-                "--no-sandbox" => options.no_sandbox = true,
-                "--blame" => options.blame = Some(args.value()?),
-                "--project-of" => options.project_of = Some(args.value()?),
-                _ => return Err(args.unknown()),
-            }
-        }
+    pub fn parse(args: &Args) -> Result<Self> {
         args.no_operands()?;
-        options.roots = Roots::new(roots);
-        for glob in globs {
+        let moment = |flag| {
+            args.get::<String>(flag)?.map(|typed| time::typed(&typed, DayEdge::Start)).transpose()
+        };
+        let mut roots = Vec::new();
+        for root in args.get_paths(flags::SOURCE_ROOT)? {
+            roots.extend(spellings(&root)?);
+        }
+        let target = args.get_path(flags::TARGET)?.map(|target| resolve_links(&target));
+        let executes = args.get_all::<String>(flags::OVERRIDE_EXECUTE)?;
+        let mut options = Self {
+            target: target.transpose()?.unwrap_or_default(),
+            roots: Roots::new(roots),
+            logs: args.get_paths(flags::LOGS_DIR)?,
+            base: args.get_path(flags::BASE)?,
+            sessions: args.get_all(flags::SESSION)?,
+            patterns: Vec::new(),
+            cutoff: moment(flags::CUTOFF)?,
+            start: moment(flags::START)?,
+            from_index: args.get(flags::FROM_INDEX)?,
+            skips: args.get_all(flags::OVERRIDE_SKIP)?.into_iter().collect(),
+            executes: executes.iter().map(|text| execution(text)).collect::<Result<_>>()?,
+            strictness: if args.has(flags::STRICT) {
+                Strictness::Everything
+            } else if args.has(flags::STRICT_READS) {
+                Strictness::Reads
+            } else {
+                Strictness::default()
+            },
+            commits: args.has(flags::COMMITS),
+            force: args.has(flags::FORCE),
+            dry_run: args.has(flags::DRY_RUN),
+            debug: args.has(flags::DEBUG),
+            plan: args.has(flags::PLAN),
+            decisions: args.get_path(flags::DECISIONS)?,
+            allows_network: args.has(flags::ALLOW_NETWORK),
+            no_sandbox: args.has(flags::NO_SANDBOX),
+            blame: args.get(flags::BLAME)?,
+            project_of: args.get(flags::PROJECT_OF)?,
+        };
+        for glob in args.get_all::<String>(flags::PATH)? {
             let inside = options.roots.relative(&glob).filter(|_| glob.starts_with('/'));
             options.patterns.push(pattern(&inside.unwrap_or(glob))?);
         }
@@ -150,7 +155,8 @@ fn pattern(text: &str) -> Result<Regex> {
 }
 
 fn execution(text: &str) -> Result<(usize, Option<String>)> {
-    let (index, part) = text.split_once('=').map_or((text, None), |(index, it)| (index, Some(it)));
+    let (index, part) =
+        text.split_once('=').map_or((text, None), |(index, part)| (index, Some(part)));
     let index = index.parse().map_err(|_| {
         Error::usage(format!("--override-execute {text}: write INDEX or INDEX=COMMAND"))
     })?;

@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
+use cli::programs::search::{EXACT, IN, MATCHES, PROGRAM, REGEX};
 use library::document::Class;
 use library::{Filter, Library};
 use records::session::Hit;
@@ -22,25 +23,6 @@ use records::session::Hit;
 use query::{Query, Syntax};
 
 const DEFAULT_LIMIT: usize = 20;
-
-const USAGE: &str = "\
-usage: search [FLAGS] WORD...
-
-Prints a hit record for each matching session, best first. Any word may match,
-in any case, even inside an identifier. It searches the library, or the events
-or session records that are piped in.
-
-  --in PLACE     talk, tools, reasoning, summaries or books; by default all
-  --exact        the words are one literal phrase
-  --regex        the words are one regular expression
-  --matches      a hit for every matching event
-  --limit N      at most N hits: 20, or with --matches all
-  --subagents    a subagent is a hit of its own, not its parent's
-  --project NAME  --root DIR  --adapter NAME  --query TEXT
-  --since TIME    --until TIME     choose sessions, as for 'store list'
-  --json         changes nothing: hits are always JSON lines
-  --library DIR  search this library
-";
 
 /// The query and the flags.
 pub struct Search {
@@ -72,9 +54,8 @@ impl<W: Write> HitWriter<W> {
 }
 
 fn main() -> ExitCode {
-    cli::run("search", || {
-        let mut args = Args::new(USAGE);
-        let search = parse(&mut args)?;
+    cli::run(&PROGRAM, |args| {
+        let search = parse(args)?;
         let library = Library::open_with_adapters(args.home()?)?;
         let limit = search.filter.limit.unwrap_or(if search.every_match {
             usize::MAX
@@ -92,33 +73,31 @@ fn main() -> ExitCode {
     })
 }
 
-fn parse(args: &mut Args) -> Result<Search> {
-    let (mut classes, mut filter, mut syntax, mut every_match) =
-        (Vec::new(), Filter::default(), Syntax::Words, false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--in" => classes.push(match args.value::<String>()?.as_str() {
-                "talk" => Class::Talk,
-                "tools" => Class::Tools,
-                "reasoning" => Class::Reasoning,
-                "summaries" => Class::Summaries,
-                "books" => Class::Books,
-                other => {
-                    return Err(Error::usage(format!(
-                        "--in takes talk, tools, reasoning, summaries or books, not '{other}'"
-                    )));
-                }
-            }),
-            "--exact" if syntax != Syntax::Regex => syntax = Syntax::Phrase,
-            "--regex" if syntax != Syntax::Phrase => syntax = Syntax::Regex,
-            "--exact" | "--regex" => return Err(Error::usage("give --exact or --regex, not both")),
-            "--matches" => every_match = true,
-            "--json" => {}
-            _ => cli::take_filter(&mut filter, &flag, args)?,
-        }
-    }
+fn parse(args: &Args) -> Result<Search> {
+    let syntax = match (args.has(EXACT), args.has(REGEX)) {
+        (false, false) => Syntax::Words,
+        (true, false) => Syntax::Phrase,
+        (false, true) => Syntax::Regex,
+        (true, true) => return Err(Error::usage("give --exact or --regex, not both")),
+    };
+    let (filter, every_match) = (args.filter()?, args.has(MATCHES));
+    let places = args.get_all::<String>(IN)?;
+    let mut classes = places.iter().map(|place| class(place)).collect::<Result<Vec<_>>>()?;
     if classes.is_empty() {
         classes = Class::ALL.into_iter().filter(|&class| class != Class::Paths).collect();
     }
     Ok(Search { query: Query::new(&args.words().join(" "), syntax)?, classes, filter, every_match })
+}
+
+fn class(place: &str) -> Result<Class> {
+    match place {
+        "talk" => Ok(Class::Talk),
+        "tools" => Ok(Class::Tools),
+        "reasoning" => Ok(Class::Reasoning),
+        "summaries" => Ok(Class::Summaries),
+        "books" => Ok(Class::Books),
+        other => Err(Error::usage(format!(
+            "--in takes talk, tools, reasoning, summaries or books, not '{other}'"
+        ))),
+    }
 }

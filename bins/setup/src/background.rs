@@ -8,6 +8,7 @@ use base::error::{ErrorExt, Result};
 use base::paths::env_path;
 use base::text::{decode, shell_word};
 use cli::Args;
+use cli::programs::setup::NO_SERVICE;
 use library::config::Config;
 use library::daemon::{self as daemon, sibling};
 use library::home::Home;
@@ -25,14 +26,8 @@ const MODE: &str = "background mode";
 /// cron refuses a command of 1,000 characters.
 const MAX_CRON_PATH_BYTES: usize = 400;
 
-pub fn install(mut args: Args) -> Result<u8> {
-    let mut wants_service = true;
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--no-service" => wants_service = false,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn install(args: &Args) -> Result<u8> {
+    let wants_service = !args.has(NO_SERVICE);
     args.no_operands()?;
     let library = Library::open(args.home()?)?;
     let (home, config) = (&library.home, &library.config);
@@ -79,8 +74,7 @@ pub fn install(mut args: Args) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-pub fn uninstall(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn uninstall(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let mut report = Report::default();
     remove(&Service::of(&args.home()?)?, &report)?;

@@ -20,6 +20,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn new(dry_run: bool) -> Self {
+        Self { dry_run, notes: Vec::new() }
+    }
+
     pub fn step(&self, subject: &str, outcome: Outcome, path: &Path) {
         let path = path.to_string_lossy().into_owned();
         print(&Step { subject: subject.to_owned(), outcome, path, dry_run: self.dry_run });

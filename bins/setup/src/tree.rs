@@ -77,8 +77,7 @@ impl Tree {
 }
 
 /// Everything is copied beside its place first, so that a full disk leaves the old version whole.
-pub fn install(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn install(args: &Args) -> Result<u8> {
     let [prefix] = args.operands.as_slice() else { return Err(Error::usage("name one prefix")) };
     let release = Tree::own()?.ok_or_else(|| {
         Error::new("this program is not part of a release; use install.sh or 'make install'")

@@ -6,6 +6,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::files::if_exists;
 use base::paths::user_home;
 use cli::Args;
+use cli::programs::setup::{DRY_RUN, PURGE, YES};
 use library::daemon::sibling;
 use library::home::Home;
 use library::store::Library;
@@ -17,16 +18,9 @@ use crate::service::Service;
 use crate::tree::Tree;
 use crate::{background, hooks};
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let (mut report, mut purge, mut is_sure) = (Report::default(), false, false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--dry-run" => report.dry_run = true,
-            "--purge" => purge = true,
-            "--yes" => is_sure = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args) -> Result<u8> {
+    let mut report = Report::new(args.has(DRY_RUN));
+    let (purge, is_sure) = (args.has(PURGE), args.has(YES));
     args.no_operands()?;
     let home = args.home()?;
     let has_data = home.root().is_dir();

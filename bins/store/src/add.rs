@@ -12,6 +12,8 @@ use base::error::Result;
 use base::id::fingerprint;
 use base::lines::write_record;
 use cli::Args;
+use cli::programs::extract::{ADAPTER, MAX_BYTES};
+use cli::programs::store::{QUIET, REFRESH};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use library::{Library, Progress};
 
@@ -26,26 +28,25 @@ enum Verbosity {
     Refresh,
 }
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let (mut forced, mut verbosity) = (None, Verbosity::Normal);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--adapter" => forced = Some(agents::named(&args.value::<String>()?)?),
-            "--max-bytes" => args.value::<MaxBytes>()?.apply(),
-            "--quiet" => verbosity = Verbosity::Quiet,
-            "--refresh" => verbosity = Verbosity::Refresh,
-            _ => return Err(args.unknown()),
-        }
+pub fn run(args: &Args) -> Result<u8> {
+    let forced = args.get::<String>(ADAPTER)?.map(|name| agents::named(&name)).transpose()?;
+    if let Some(max_bytes) = args.get::<MaxBytes>(MAX_BYTES)? {
+        max_bytes.apply();
     }
+    let verbosity = match args.last_of(&[QUIET, REFRESH]) {
+        None => Verbosity::Normal,
+        Some(flag) if flag == QUIET => Verbosity::Quiet,
+        Some(_) => Verbosity::Refresh,
+    };
     if verbosity != Verbosity::Refresh {
-        return add(&args, &Library::open_with_adapters(args.home()?)?, forced, verbosity);
+        return add(args, &Library::open_with_adapters(args.home()?)?, forced, verbosity);
     }
     if !args.names_library() {
         // If the library does not open, the next stage reports that.
         let Ok(library) = args.home().and_then(Library::open_with_adapters) else {
             return Ok(cli::SUCCESS);
         };
-        if let Err(error) = add(&args, &library, forced, verbosity) {
+        if let Err(error) = add(args, &library, forced, verbosity) {
             cli::warn(format_args!("the latest sessions were not imported: {error}"));
         }
     }

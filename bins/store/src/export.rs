@@ -4,26 +4,17 @@ use std::io::Write;
 
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
+use cli::programs::store::{FORMAT, REDACT};
 use library::Library;
 use library::export::{Export, ExportFormat};
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let mut export = Export { format: ExportFormat::Jsonl, redact: false, notify: &cli::report };
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--format" => {
-                export.format = match args.value::<String>()?.as_str() {
-                    "jsonl" => ExportFormat::Jsonl,
-                    "json" => ExportFormat::Json,
-                    other => {
-                        return Err(Error::usage(format!("'{other}' is not a format of exports")));
-                    }
-                }
-            }
-            "--redact" => export.redact = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args) -> Result<u8> {
+    let format = match args.get::<String>(FORMAT)?.as_deref() {
+        None | Some("jsonl") => ExportFormat::Jsonl,
+        Some("json") => ExportFormat::Json,
+        Some(other) => return Err(Error::usage(format!("'{other}' is not a format of exports"))),
+    };
+    let export = Export { format, redact: args.has(REDACT), notify: &cli::report };
     let [name] = &args.words()[..] else { return Err(Error::usage("name one session by its id")) };
     let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;

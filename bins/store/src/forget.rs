@@ -5,17 +5,12 @@ use std::io::Write;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::Args;
+use cli::programs::store::FORCE;
 use library::ledger::{self, Ledger};
 use library::{Library, journal};
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let mut force = false;
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--force" => force = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args) -> Result<u8> {
+    let force = args.has(FORCE);
     if args.operands.is_empty() {
         return Err(Error::usage("name the session to forget"));
     }

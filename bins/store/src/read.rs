@@ -6,27 +6,21 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use base::text;
 use cli::Args;
-use library::{CatalogEntry, Filter, Library};
+use cli::programs::store::{ALL_VERSIONS, FILE, FILES, REQUIRE_ID};
+use library::{CatalogEntry, Library};
 
-pub fn list(args: Args) -> Result<u8> {
+pub fn list(args: &Args) -> Result<u8> {
     list_with(args, false)
 }
 
 /// Like `list`, with each session's summary after it.
-pub fn summaries(args: Args) -> Result<u8> {
+pub fn summaries(args: &Args) -> Result<u8> {
     list_with(args, true)
 }
 
-fn list_with(mut args: Args, with_summaries: bool) -> Result<u8> {
-    let (mut filter, mut all_versions, mut needs_id) = (Filter::default(), false, false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--all-versions" => all_versions = true,
-            "--require-id" => needs_id = true,
-            _ => cli::take_filter(&mut filter, &flag, &mut args)?,
-        }
-    }
-    if needs_id && args.operands.is_empty() {
+fn list_with(args: &Args, with_summaries: bool) -> Result<u8> {
+    let (filter, all_versions) = (args.filter()?, args.has(ALL_VERSIONS));
+    if args.has(REQUIRE_ID) && args.operands.is_empty() {
         return Err(Error::usage("name a session by its id, which 'daybook list' shows"));
     }
     let library = Library::open_with_adapters(args.home()?)?;
@@ -60,15 +54,8 @@ fn list_with(mut args: Args, with_summaries: bool) -> Result<u8> {
     Ok(cli::SUCCESS)
 }
 
-pub fn cat(mut args: Args) -> Result<u8> {
-    let (mut wanted, mut names_only) = (None::<String>, false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--file" => wanted = Some(args.value()?),
-            "--files" => names_only = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn cat(args: &Args) -> Result<u8> {
+    let (wanted, names_only) = (args.get::<String>(FILE)?, args.has(FILES));
     let [name] = &args.words()[..] else { return Err(Error::usage("cat takes one session id")) };
     let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;

@@ -28,8 +28,7 @@ impl Destination {
     }
 }
 
-pub fn run(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn run(args: &Args) -> Result<u8> {
     if args.operands.is_empty() {
         return Err(Error::usage("name the session to restore"));
     }

@@ -9,6 +9,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::paths::env_path;
 use base::{id, text};
 use cli::Args;
+use cli::programs::store::{CWD, PRINT};
 use library::store::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
@@ -26,15 +27,8 @@ struct Plan<'a> {
     resume: Vec<String>,
 }
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let (mut only_print, mut cwd) = (false, None);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--print" => only_print = true,
-            "--cwd" => cwd = Some(std::path::absolute(args.path()?)?),
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args) -> Result<u8> {
+    let cwd = args.get_path(CWD)?.map(std::path::absolute).transpose()?;
     if args.words().concat().trim().is_empty() {
         return Err(Error::usage("name a session, by its id or by some words"));
     }
@@ -45,7 +39,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     let catalog = cli::catalog(&library)?;
     let Some(entry) = choose(&library, &catalog, &args.words())? else { return Ok(cli::FAILURE) };
     let plan = Plan::new(&library, &catalog, catalog.resumable(entry), cwd)?;
-    if only_print { plan.print() } else { plan.execute() }
+    if args.has(PRINT) { plan.print() } else { plan.execute() }
 }
 
 impl<'a> Plan<'a> {

@@ -11,8 +11,7 @@ use records::session::Session;
 use records::summary::Summary;
 
 /// Stores the summaries on stdin. A summary is passed on only after it is on disk.
-pub fn put(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn put(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let (library, mut out) = (Library::open_with_adapters(args.home()?)?, cli::stdout()?);
     let read = each_record(io::stdin().lock(), |record| {
@@ -28,8 +27,7 @@ pub fn put(mut args: Args) -> Result<u8> {
 }
 
 /// Deletes the summaries of the sessions that the records on stdin name, and passes the records on.
-pub fn drop(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn drop(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let library = Library::open_with_adapters(args.home()?)?;
     let (mut ids, mut lines) = (HashSet::new(), Vec::new());

@@ -9,8 +9,7 @@ use cli::Args;
 use library::Library;
 use library::home::Home;
 
-pub fn run(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn run(args: &Args) -> Result<u8> {
     let [other] = &args.operands[..] else {
         return Err(Error::usage("name the folder of the other library"));
     };

@@ -6,17 +6,12 @@ use agents::discover::Survey;
 use base::error::Result;
 use base::lines::write_record;
 use cli::Args;
+use cli::programs::store::REPAIR;
 use library::{Fault, Library};
 use records::store::VerifyReport;
 
-pub fn run(mut args: Args) -> Result<u8> {
-    let mut repair = false;
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--repair" => repair = true,
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args) -> Result<u8> {
+    let repair = args.has(REPAIR);
     args.no_operands()?;
     let library = Library::open_with_adapters(args.home()?)?;
     let mut verification = library.verify()?;

@@ -8,16 +8,18 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use base::error::Result;
+use cli::Args;
+use cli::programs::summarize::PROGRAM;
 
 use engine::Engine;
 use options::Options;
 
 fn main() -> ExitCode {
-    cli::run("summarize", run)
+    cli::run(&PROGRAM, run)
 }
 
-fn run() -> Result<u8> {
-    let options = Options::parse()?;
+fn run(args: &Args) -> Result<u8> {
+    let options = Options::parse(args)?;
     let task = tasks::named(&options.task)?;
     let engine = Engine::new(options)?;
     let mut out = cli::stdout()?;

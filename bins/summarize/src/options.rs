@@ -5,31 +5,8 @@ use std::num::NonZeroUsize;
 
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
+use cli::programs::summarize as flags;
 use library::home::Home;
-
-const USAGE: &str = "\
-usage: summarize [--task NAME] [FLAGS] < RECORDS
-
-Asks a model about the records on stdin, and prints its checked answers as records.
-With no --task it reads redacted events, and prints a summary of each session.
-
-  --task NAME         summary, story, recap, insight, scribe or recovery
-  --dry-run           call nothing, write nothing, and estimate calls and tokens
-  --workers N         summarize N sessions at once (default: concurrency, 5)
-  --limit N           summarize only the first N sessions
-  --max-calls N       make at most N calls
-  --max-cost USD      make no call that is likely to take the run past this
-  --yes               do not ask before more than 25 sessions
-  --force             ask again, although an answer is cached
-  --part-size N       give one call at most N bytes of material (default 300000)
-  --from-line N       with --task scribe, start at that line of the transcript
-  --intent TEXT       with --task recovery, what the replay is to achieve; repeatable
-  --skip-new          with --task recovery, leave out the steps added since the last run
-  --quiet             show no progress or counts, and keep to the daily caps
-  --unattended        keep to the daily caps, back off after trouble, and never ask
-  --allow-unredacted  take events that have not been through redact
-  --library DIR       use this folder instead of $DAYBOOK_HOME or ~/.daybook
-";
 
 /// Some 85,000 tokens, which leaves a model of 200,000 room to think.
 const PART_SIZE: usize = 300_000;
@@ -55,29 +32,25 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse() -> Result<Self> {
-        let mut args = Args::new(USAGE);
-        let mut options = Self::defaults();
-        while let Some(flag) = args.next_flag()? {
-            match flag.as_str() {
-                "--task" => options.task = args.value()?,
-                "--dry-run" => options.dry_run = true,
-                "--workers" => options.workers = Some(args.value()?),
-                "--limit" => options.limit = Some(args.value()?),
-                "--max-calls" => options.max_calls = Some(args.value()?),
-                "--max-cost" => options.max_cost = Some(args.value()?),
-                "--yes" => options.yes = true,
-                "--force" => options.force = true,
-                "--part-size" => options.part_size = args.value()?,
-                "--from-line" => options.from_line = Some(args.value()?),
-                "--intent" => options.intents.push(args.value()?),
-                "--skip-new" => options.skips_new = true,
-                "--quiet" => options.quiet = true,
-                "--unattended" => options.unattended = true,
-                "--allow-unredacted" => options.allow_unredacted = true,
-                _ => return Err(args.unknown()),
-            }
-        }
+    pub fn parse(args: &Args) -> Result<Self> {
+        let options = Self {
+            home: args.home()?,
+            task: args.get(flags::TASK)?.unwrap_or_else(|| "summary".to_owned()),
+            dry_run: args.has(flags::DRY_RUN),
+            workers: args.get(flags::WORKERS)?,
+            limit: args.get(flags::LIMIT)?,
+            max_calls: args.get(flags::MAX_CALLS)?,
+            max_cost: args.get(flags::MAX_COST)?,
+            yes: args.has(flags::YES),
+            force: args.has(flags::FORCE),
+            part_size: args.get(flags::PART_SIZE)?.unwrap_or(PART_SIZE),
+            from_line: args.get(flags::FROM_LINE)?,
+            intents: args.get_all(flags::INTENT)?,
+            skips_new: args.has(flags::SKIP_NEW),
+            quiet: args.has(flags::QUIET),
+            unattended: args.has(flags::UNATTENDED),
+            allow_unredacted: args.has(flags::ALLOW_UNREDACTED),
+        };
         args.no_operands()?;
         if options.max_cost.is_some_and(|usd| !usd.is_finite() || usd < 0.0) {
             return Err(Error::usage("--max-cost takes a number of dollars, 0 or more"));
@@ -88,28 +61,7 @@ impl Options {
         if io::stdin().is_terminal() {
             return Err(Error::usage("pipe in records, as from 'extract FILE | redact'"));
         }
-        Ok(Self { home: args.home()?, ..options })
-    }
-
-    fn defaults() -> Self {
-        Self {
-            home: Home::at("."),
-            task: "summary".to_owned(),
-            dry_run: false,
-            workers: None,
-            limit: None,
-            max_calls: None,
-            max_cost: None,
-            yes: false,
-            force: false,
-            part_size: PART_SIZE,
-            from_line: None,
-            intents: Vec::new(),
-            skips_new: false,
-            quiet: false,
-            unattended: false,
-            allow_unredacted: false,
-        }
+        Ok(options)
     }
 
     /// Whether nobody is watching, so that the daily caps apply.

@@ -58,11 +58,24 @@ impl ErrorExt for Error {
 
     fn about(self, subject: impl fmt::Display) -> Self {
         let subject = subject.to_string();
-        if self.message.contains(&subject) {
+        if names(&self.message, &subject) {
             return self;
         }
         Self { message: format!("{subject}: {}", self.message), kind: self.kind }
     }
+}
+
+/// Whether `message` has `subject` as a name. The same letters in its prose do not count: a folder
+/// called `dir` or `file` is not named by "No such file or directory".
+fn names(message: &str, subject: &str) -> bool {
+    message.match_indices(subject).any(|(start, _)| {
+        let before = message[..start].chars().next_back();
+        let after = message[start + subject.len()..].chars().next();
+        if subject.contains('/') {
+            return after.is_none_or(|next| !next.is_alphanumeric());
+        }
+        matches!(before, None | Some('`' | '/')) && matches!(after, Some(':' | '`' | '/'))
+    })
 }
 
 impl fmt::Display for Error {

@@ -1,39 +1,42 @@
-//! The flags that choose sessions.
+//! Reads the flags that choose sessions.
 
 use base::error::Result;
 use base::time::{self, DayEdge};
 use library::store::Filter;
 
 use crate::Args;
+use crate::programs::filters::{ADAPTER, LIMIT, PROJECT, QUERY, ROOT, SINCE, SUBAGENTS, UNTIL};
 
-/// Takes `flag` if it is a filter's, and otherwise fails as for any unknown flag.
-pub fn take_filter(filter: &mut Filter, flag: &str, args: &mut Args) -> Result<()> {
-    match flag {
-        "--project" => filter.projects.push(match args.value::<String>()? {
-            here if here == "." => std::env::current_dir()?.to_string_lossy().into_owned(),
-            name => name,
-        }),
-        "--root" => {
+impl Args {
+    pub fn filter(&self) -> Result<Filter> {
+        let time = |flag, edge| {
+            self.get::<String>(flag)?.map(|typed| time::typed(&typed, edge)).transpose()
+        };
+        let mut filter = Filter {
+            query: self.get::<String>(QUERY)?.map(|text| text.to_lowercase()),
+            since: time(SINCE, DayEdge::Start)?,
+            until: time(UNTIL, DayEdge::End)?,
+            limit: self.get(LIMIT)?,
+            subagents: self.has(SUBAGENTS),
+            ..Filter::default()
+        };
+        for name in self.get_all::<String>(PROJECT)? {
+            filter.projects.push(match name.as_str() {
+                "." => std::env::current_dir()?.to_string_lossy().into_owned(),
+                _ => name,
+            });
+        }
+        for root in self.get_paths(ROOT)? {
             // Logs hold resolved paths, but the folder may be gone, so both spellings are tried.
-            let root = std::path::absolute(args.path()?)?;
+            let root = std::path::absolute(root)?;
             filter.roots.extend(root.canonicalize());
             filter.roots.push(root);
         }
-        "--adapter" => {
-            {
-                // It may be a plugin's name, and this machine need not have the plugin.
-                let name: String = args.value()?;
-                filter.agents.push(
-                    agents::built_in(&name).map_or(name, |adapter| adapter.about().id.to_owned()),
-                );
-            }
+        for name in self.get_all::<String>(ADAPTER)? {
+            // It may be a plugin's name, and this machine need not have the plugin.
+            let built_in = agents::built_in(&name);
+            filter.agents.push(built_in.map_or(name, |adapter| adapter.about().id.to_owned()));
         }
-        "--query" => filter.query = Some(args.value::<String>()?.to_lowercase()),
-        "--since" => filter.since = Some(time::typed(&args.value::<String>()?, DayEdge::Start)?),
-        "--until" => filter.until = Some(time::typed(&args.value::<String>()?, DayEdge::End)?),
-        "--limit" => filter.limit = Some(args.value()?),
-        "--subagents" => filter.subagents = true,
-        _ => return Err(args.unknown()),
+        Ok(filter)
     }
-    Ok(())
 }

@@ -15,6 +15,7 @@ use base::id;
 use base::lines::{write_line, write_record};
 use base::time::{self, Zone};
 use cli::Args;
+use cli::programs::chronicle::TIMEZONE;
 use jiff::tz::TimeZone;
 use library::project::Project;
 use library::store::{CatalogEntry, Library};
@@ -59,14 +60,8 @@ struct PageWriter {
 }
 
 /// Passes stdin on, updates the pages, and adds a `page` record for each one that stdin asked for.
-pub fn run(mut args: Args, out: &mut impl Write) -> Result<()> {
-    let mut zone = None;
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--timezone" => zone = Some(args.value::<NamedZone>()?),
-            _ => return Err(args.unknown()),
-        }
-    }
+pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+    let zone = args.get::<NamedZone>(TIMEZONE)?;
     args.no_operands()?;
     let mut requests = Requests::default();
     let read = read_requests(&mut requests, out);

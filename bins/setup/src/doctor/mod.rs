@@ -20,8 +20,7 @@ use crate::place;
 
 const SCHEMA_VERSION: u64 = 1;
 
-pub fn run(mut args: Args) -> Result<u8> {
-    args.no_flags()?;
+pub fn run(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let checkup = Checkup {
         schema_version: SCHEMA_VERSION,

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use agents::wiring::{self, HookWiring, NotifySetting};
 use base::error::{Error, ErrorExt, Result};
 use cli::Args;
+use cli::programs::setup::{CODEX_NOTIFY, DRY_RUN};
 use library::home::Home;
 use records::setup::Outcome;
 
@@ -29,16 +30,9 @@ pub fn is_installed(agent: &HookWiring) -> bool {
         || place::on_path(agent.id()).is_some()
 }
 
-pub fn install(mut args: Args) -> Result<u8> {
-    let (mut report, mut use_notify) = (Report::default(), false);
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--dry-run" => report.dry_run = true,
-            "--codex-notify" => use_notify = true,
-            _ => return Err(args.unknown()),
-        }
-    }
-    let (named_file, home) = (named_settings(&args)?, args.home()?);
+pub fn install(args: &Args) -> Result<u8> {
+    let (mut report, use_notify) = (Report::new(args.has(DRY_RUN)), args.has(CODEX_NOTIFY));
+    let (named_file, home) = (named_settings(args)?, args.home()?);
     let mut editor = Editor { installed: Installed::load(&home), home: &home, report: &mut report };
     let mut results = Vec::new();
     for agent in wiring::all() {
@@ -55,15 +49,9 @@ pub fn install(mut args: Args) -> Result<u8> {
     Ok(if is_any_wired { cli::SUCCESS } else { cli::TROUBLE })
 }
 
-pub fn uninstall(mut args: Args) -> Result<u8> {
-    let mut report = Report::default();
-    while let Some(flag) = args.next_flag()? {
-        match flag.as_str() {
-            "--dry-run" => report.dry_run = true,
-            _ => return Err(args.unknown()),
-        }
-    }
-    if !remove(&args.home()?, named_settings(&args)?, &mut report)? {
+pub fn uninstall(args: &Args) -> Result<u8> {
+    let mut report = Report::new(args.has(DRY_RUN));
+    if !remove(&args.home()?, named_settings(args)?, &mut report)? {
         report.note("No hooks of daybook's were removed.");
     }
     Ok(cli::SUCCESS)

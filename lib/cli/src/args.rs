@@ -1,0 +1,166 @@
+//! A program's command line, read against its declaration.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use base::error::{Error, ErrorExt, Result};
+use library::home::Home;
+
+use crate::flag::Flag;
+use crate::parse::{CommandLine, Given, Word, next_word, unknown_flag};
+use crate::program::Program;
+use crate::programs::shared::{self, HELP, LIBRARY, PLUGIN, VERB, VERSION};
+use crate::{SUCCESS, TROUBLE, verbs};
+
+pub struct Args {
+    program: &'static Program,
+    subcommand: &'static str,
+    flags: Vec<Given>,
+    pub operands: Vec<OsString>,
+}
+
+impl Args {
+    /// Reads this process's arguments. For `--help` and `--version` it prints the answer and exits.
+    pub(crate) fn parse(program: &'static Program) -> Result<Self> {
+        let (mut parser, mut line) = (lexopt::Parser::from_env(), CommandLine::default());
+        loop {
+            // A flag may come before its subcommand, so the check of each flag comes at the end.
+            let own = program.command(line.subcommand).into_iter().flat_map(|own| own.flags());
+            let known: Vec<Flag> =
+                own.chain(shared::OF_PROGRAMS.iter().copied()).chain(program.flags()).collect();
+            let find = |name: &str| known.iter().copied().find(|flag| flag.is_called(name));
+            match next_word(&mut parser, find)? {
+                None => break,
+                Some(Word::Flag(Given { flag, .. })) if flag == HELP => {
+                    print_and_exit(&program.help(line.subcommand))
+                }
+                Some(Word::Flag(Given { flag, .. })) if flag == VERSION => {
+                    print_and_exit(concat!("daybook ", env!("CARGO_PKG_VERSION"), "\n"))
+                }
+                Some(Word::Flag(Given { flag, value })) if flag == VERB => {
+                    let share = share_of_verb(&value, &mut parser, program, line.subcommand)?;
+                    line.flags.extend(share.flags);
+                    line.operands.extend(share.operands);
+                }
+                Some(word) => line.push(word, program.commands.iter().map(|command| command.name)),
+            }
+        }
+        let CommandLine { subcommand, flags, operands } = line;
+        let args = Self { program, subcommand, flags, operands };
+        if program.command(subcommand).is_none() {
+            return Err(args.unknown_command());
+        }
+        if let Some(given) = args.flags.iter().find(|given| !args.is_declared(given.flag)) {
+            return Err(unknown_flag(given.flag.name));
+        }
+        args.get_path(LIBRARY)?;
+        args.get_paths(PLUGIN)?.into_iter().for_each(agents::plugin::register);
+        Ok(args)
+    }
+
+    fn is_declared(&self, flag: Flag) -> bool {
+        let command = self.program.command(self.subcommand);
+        shared::OF_PROGRAMS.contains(&flag)
+            || command.is_some_and(|command| command.flags().any(|declared| declared == flag))
+    }
+
+    fn given(&self, flag: Flag) -> impl Iterator<Item = &Given> {
+        self.flags.iter().filter(move |given| given.flag == flag)
+    }
+
+    /// The subcommand, or an empty string.
+    pub fn command(&self) -> &'static str {
+        self.subcommand
+    }
+
+    /// The error for a missing or unknown subcommand.
+    pub fn unknown_command(&self) -> Error {
+        Error::usage(match self.words().first() {
+            Some(word) => format!("'{word}' is not a command of {}", self.program.name),
+            None => "a command is needed".to_owned(),
+        })
+    }
+
+    pub fn has(&self, flag: Flag) -> bool {
+        self.given(flag).next().is_some()
+    }
+
+    /// Whichever of these flags was given last.
+    pub fn last_of(&self, flags: &[Flag]) -> Option<Flag> {
+        self.flags.iter().map(|given| given.flag).rfind(|flag| flags.contains(flag))
+    }
+
+    /// The flag's last value.
+    pub fn get<T: FromStr<Err: Display>>(&self, flag: Flag) -> Result<Option<T>> {
+        Ok(self.get_all(flag)?.pop())
+    }
+
+    pub fn get_all<T: FromStr<Err: Display>>(&self, flag: Flag) -> Result<Vec<T>> {
+        let parse = |Given { flag, value }: &Given| {
+            let value = value.to_string_lossy();
+            value.parse().map_err(|why| Error::usage(format!("{} {value}: {why}", flag.name)))
+        };
+        self.given(flag).map(parse).collect()
+    }
+
+    /// The flag's last value, which need not be UTF-8 but may not be empty.
+    pub fn get_path(&self, flag: Flag) -> Result<Option<PathBuf>> {
+        Ok(self.get_paths(flag)?.pop())
+    }
+
+    pub fn get_paths(&self, flag: Flag) -> Result<Vec<PathBuf>> {
+        let path = |Given { flag, value }: &Given| {
+            if value.is_empty() {
+                return Err(Error::usage(format!("{} needs a path", flag.name)));
+            }
+            Ok(PathBuf::from(value))
+        };
+        self.given(flag).map(path).collect()
+    }
+
+    pub fn no_operands(&self) -> Result<()> {
+        let extra = self.words().into_iter().next();
+        extra.map_or(Ok(()), |word| Err(Error::usage(format!("unexpected argument '{word}'"))))
+    }
+
+    /// The operands as text.
+    pub fn words(&self) -> Vec<String> {
+        self.operands.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
+    /// Whether `--library` was given, here or to the driver. Such a library may be somebody else's.
+    pub fn names_library(&self) -> bool {
+        self.has(LIBRARY) || base::paths::env_path("DAYBOOK_NO_REFRESH").is_some()
+    }
+
+    /// daybook's folder.
+    pub fn home(&self) -> Result<Home> {
+        self.get_path(LIBRARY)?.map_or_else(Home::from_env, |root| Ok(Home::at(root)))
+    }
+}
+
+/// Reads the remaining words as a verb's command line, and returns this stage's share of it.
+fn share_of_verb(
+    name: &OsString,
+    parser: &mut lexopt::Parser,
+    program: &Program,
+    subcommand: &str,
+) -> Result<CommandLine> {
+    let name = name.to_string_lossy();
+    let verb =
+        verbs::named(&name).ok_or_else(|| Error::usage(format!("'{name}' is not a verb")))?;
+    match verb.parse(parser.try_raw_args().into_iter().flatten()) {
+        Ok(line) => verb.share(line, program.name, subcommand),
+        Err(error) if verb.is_first_stage(program.name, subcommand) => Err(error),
+        // Every stage finds the same mistake, and one message is enough.
+        Err(_) => std::process::exit(TROUBLE.into()),
+    }
+}
+
+fn print_and_exit(text: &str) -> ! {
+    let _ = io::stdout().write_all(text.as_bytes());
+    std::process::exit(SUCCESS.into())
+}

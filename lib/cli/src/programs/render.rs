@@ -1,0 +1,69 @@
+//! The command line of `render`.
+
+use crate::{Command, Completion, Flag, Program};
+
+pub const ALL: Flag =
+    Flag::switch("--all", "include reasoning, injected text, usage and other rows");
+pub const VERBOSE: Flag =
+    Flag::switch("--verbose", "show tool arguments, results and diffs in full");
+pub const AT: Flag = Flag::value("--at", "SEQ", "show that event in full, and a few around it");
+pub const REPLAY: Flag =
+    Flag::switch("--replay", "play the timeline with its recorded gaps; nothing is executed");
+pub const SPEED: Flag =
+    Flag::value("--speed", "N", "with --replay, divide the gaps by N (default 1)");
+pub const MAX_DELAY: Flag =
+    Flag::value("--max-delay", "S", "with --replay, pause for at most S seconds (default 2)");
+
+/// The flags for a session's timeline. `show` offers all of them.
+pub(crate) const TIMELINE: &[Flag] = &[AT, ALL, VERBOSE, REPLAY, SPEED, MAX_DELAY];
+
+pub const JSON: Flag = Flag::switch("--json", "print the records, as JSON lines");
+pub const TIMEZONE: Flag = Flag::value(
+    "--timezone",
+    "ZONE",
+    "show times in UTC, a zone such as Asia/Singapore, or at an offset",
+)
+.common();
+pub const WIDTH: Flag =
+    Flag::value("--width", "N", "fit lines to N columns, even in a pipe").common();
+pub const COLOR: Flag = Flag::value("--color", "WHEN", "auto (the default), always or never")
+    .completes(Completion::Words(&["auto", "always", "never"]))
+    .common();
+pub const NO_PAGER: Flag = Flag::switch("--no-pager", "do not start a pager").common();
+
+pub(crate) const TERMINAL: &[Flag] = &[WIDTH, COLOR, NO_PAGER];
+/// What nearly every verb passes to `render`.
+pub(crate) const OUTPUT: &[Flag] = &[JSON, TIMEZONE, WIDTH, COLOR, NO_PAGER];
+
+pub const FORMAT: Flag =
+    Flag::value("--format", "FORMAT", "text (the default), markdown, md or html")
+        .completes(Completion::Words(&["text", "markdown", "html"]));
+pub const ARRAY: Flag = Flag::switch("--array", "print the records as one JSON array");
+pub const BRIEF: Flag =
+    Flag::switch("--brief", "list only the first few sessions, and count the rest");
+pub const NUMBERED: Flag = Flag::switch("--numbered", "list session records as numbered lines");
+pub const CHOOSE: Flag = Flag::value(
+    "--choose",
+    "VERB",
+    "ask for one session record, with fzf if it is there, and print it",
+);
+pub const AS_PAGE: Flag = Flag::value(
+    "--as-page",
+    "KIND",
+    "format the records as a session, chronicle, story or insight page",
+)
+.completes(Completion::Words(&["session", "chronicle", "story", "insight"]));
+pub const PAGES: Flag = Flag::switch(
+    "--pages",
+    "first pass the records through 'chronicle pages', to update projects/",
+);
+
+pub static PROGRAM: Program = Program {
+    name: "render",
+    about: "Shows daybook's records to a person: events as a timeline, sessions as a table, and so on.",
+    commands: &[Command::only("[FLAGS] < RECORDS").takes(&[
+        TIMELINE,
+        &[FORMAT, ARRAY, BRIEF, NUMBERED, CHOOSE, AS_PAGE, PAGES],
+        OUTPUT,
+    ])],
+};

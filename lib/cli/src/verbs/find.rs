@@ -1,0 +1,84 @@
+//! The verbs that find, read and resume sessions.
+
+use super::RENDER;
+use crate::programs::filters::{FILTERS, LIMIT, SUBAGENTS};
+use crate::programs::render::{ARRAY, JSON, OUTPUT, TERMINAL, TIMELINE, TIMEZONE};
+use crate::programs::{chronicle, ledger, redact, search, store};
+use crate::{Completion, Stage, Verb};
+
+pub const VERBS: &[Verb] = &[SEARCH, FIND, LIST, HISTORY, SHOW, STATS, RESUME, RESTORE];
+
+const SEARCH: Verb = Verb::new(
+    "search",
+    "[FLAGS] WORD...",
+    "Imports new sessions, then shows the ones that match, best first, each with a snippet and its \
+    resume command. Any word may match, even inside an identifier. It exits 1 if nothing matches.",
+)
+.stages(&[Stage::main("search", &[search::SEARCHING, FILTERS]), RENDER]);
+
+const FIND: Verb = Verb::new(
+    "find",
+    "[FLAGS] WORD...",
+    "Shows the sessions whose ledger line contains every word, newest first, each with its resume \
+    command. If there is none, it searches the library instead. It exits 1 if nothing matches.",
+)
+.stages(&[
+    Stage::main("ledger find", &[&[ledger::LIMIT]]),
+    Stage::main("search", &[&[LIMIT]]),
+    RENDER,
+]);
+
+const LIST: Verb = Verb::new(
+    "list",
+    "[FLAGS] [ID...]",
+    "Lists the sessions in the library, newest first. 'list' and 'history' are the same.",
+)
+.stages(&[
+    Stage::main("store list", &[FILTERS, &[LIMIT, SUBAGENTS]]),
+    Stage::new("render", &[&[ARRAY.renamed("--json"), TIMEZONE], TERMINAL]),
+])
+.completes(Completion::Sessions);
+
+const HISTORY: Verb = Verb { name: "history", ..LIST };
+
+const SHOW: Verb = Verb::new(
+    "show",
+    "[FLAGS] ID",
+    "Shows a session and its subagents as a timeline, with secrets removed. An ID is 8 or more \
+    characters of daybook's id or the agent's; ID@N is version N.",
+)
+.stages(&[
+    Stage::main("store list", &[]),
+    Stage::new("render", &[TIMELINE, OUTPUT]),
+    Stage::new("redact", &[&[redact::NO_REDACT]]),
+])
+.completes(Completion::Sessions);
+
+const STATS: Verb = Verb::new(
+    "stats",
+    "[FLAGS]",
+    "Counts sessions, prompts and tokens. Subagents count with their parents, and what a fork \
+    copied counts once. With --since and --until, only what happened in that time counts.",
+)
+.stages(&[
+    Stage::main("chronicle stats", &[&[chronicle::BY, chronicle::TIMEZONE], FILTERS]),
+    Stage::new("render", &[&[JSON], TERMINAL]),
+]);
+
+const RESUME: Verb = Verb::new(
+    "resume",
+    "[FLAGS] ID | WORD...",
+    "Goes to a session's folder and starts the agent on it. A session that the agent has deleted \
+    is restored first. If several match, it asks which.",
+)
+.stages(&[Stage::main("store resume", &[&[store::PRINT, store::CWD]])])
+.completes(Completion::Sessions);
+
+const RESTORE: Verb = Verb::new(
+    "restore",
+    "[FLAGS] ID...",
+    "Puts sessions that the agent has deleted back into its folder, with their subagents, saved \
+    tool output and backups. It never overwrites a different file.",
+)
+.stages(&[Stage::main("store restore", &[]), RENDER])
+.completes(Completion::Sessions);
