@@ -26,21 +26,13 @@ const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// Keeps a command line well within the system's limit.
 const MAX_PATHS_PER_COMMAND: usize = 200;
 
-fn queue(home: &Home) -> PathBuf {
-    home.state().join("to-archive")
-}
-
-fn lock_path(home: &Home) -> PathBuf {
-    home.state().join("to-archive.lock")
-}
-
 /// Has a transcript or a folder archived soon, and returns at once.
 pub fn request(home: &Home, path: &Path) -> Result<()> {
-    create_private_dir(&queue(home))?;
+    create_private_dir(&home.archive_queue())?;
     let name = format!("{}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
     let path = std::path::absolute(path)?.into_os_string().into_vec();
-    private_file().open(queue(home).join(name))?.write_all(&path)?;
-    match Lock::attempt(&lock_path(home))? {
+    private_file().open(home.archive_queue().join(name))?.write_all(&path)?;
+    match Lock::attempt(&home.archive_queue_lock())? {
         Some(lock) => Job::Archive.start(home, Some(lock.file().try_clone()?)),
         None => Ok(()),
     }
@@ -64,7 +56,7 @@ pub fn serve(home: &Home) -> Result<()> {
 }
 
 fn requests(home: &Home) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(queue(home)).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(home.archive_queue()).into_iter().flatten().flatten();
     entries.map(|entry| entry.path()).collect()
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use library::home::Home;
-use library::logs::{fault_log, log_fault};
+use library::logs::log_fault;
 use rustix::fs::{Mode, OFlags};
 use signal_hook::consts::{SIGALRM, SIGXFSZ};
 
@@ -32,7 +32,7 @@ pub fn limit_time(home: &Home) {
     unsafe extern "C" {
         safe fn alarm(seconds: c_uint) -> c_uint;
     }
-    let log = CString::new(fault_log(home).into_os_string().into_vec()).unwrap_or_default();
+    let log = CString::new(home.fault_log().into_os_string().into_vec()).unwrap_or_default();
     let line = format!("{:.0} a hook ran out of time\n", jiff::Timestamp::now());
     let give_up = move || {
         let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE | OFlags::NONBLOCK;

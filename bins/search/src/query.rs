@@ -76,9 +76,9 @@ impl Query {
     }
 
     /// A bit for each term that may be in a block.
-    pub fn possible_terms(&self, sieve: BloomFilter<'_>) -> u64 {
+    pub fn possible_terms(&self, filter: BloomFilter<'_>) -> u64 {
         let may_occur = |term: &Term| match term {
-            Term::Literal { stem, .. } => sieve.may_hold(stem.needle()),
+            Term::Literal { stem, .. } => filter.may_hold(stem.needle()),
             Term::Pattern(_) => true,
         };
         self.terms.iter().zip(0..).map(|(term, bit)| u64::from(may_occur(term)) << bit).sum()

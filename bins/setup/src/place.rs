@@ -7,7 +7,7 @@ use agents::Agent;
 use base::error::{Error, Result};
 use base::paths::user_home;
 use library::daemon;
-use library::home::Home;
+use library::home::{DEFAULT_NAME, Home};
 
 pub fn owner_home() -> Result<PathBuf> {
     user_home().ok_or_else(|| Error::new("HOME is not set; set it to your home folder"))
@@ -20,7 +20,7 @@ pub fn agent_file(agent: &dyn Agent, name: &str) -> Result<PathBuf> {
 
 /// The library's folder, unless it is the default one.
 pub fn non_default_library(home: &Home) -> Option<&Path> {
-    let is_default = user_home().is_some_and(|user| home.root() == user.join(".daybook"));
+    let is_default = user_home().is_some_and(|user| home.root() == user.join(DEFAULT_NAME));
     if is_default { None } else { Some(home.root()) }
 }
 

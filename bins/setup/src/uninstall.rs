@@ -8,7 +8,7 @@ use base::paths::user_home;
 use cli::Args;
 use cli::programs::setup::{DRY_RUN, PURGE, YES};
 use library::daemon::sibling;
-use library::home::Home;
+use library::home::{DEFAULT_NAME, Home};
 use library::store::Library;
 use records::setup::Outcome;
 
@@ -60,7 +60,7 @@ fn refuse_shared_folder(home: &Home) -> Result<()> {
         .and_then(|user| user.canonicalize().ok())
         .is_some_and(|user| user.starts_with(&root));
     let is_library =
-        home.library().join("format.json").is_file() || home.root().ends_with(".daybook");
+        home.format_file().is_file() || home.root().ends_with(DEFAULT_NAME);
     if holds_home || !is_library {
         return Err(Error::new(format!(
             "nothing was removed: {} is not daybook's own folder; leave out --purge",

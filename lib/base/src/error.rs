@@ -1,4 +1,4 @@
-//! The one error type: a sentence for a person, and just enough kind to choose an exit status.
+//! The one error type. It holds a message, and a kind that decides the exit status.
 
 use std::{fmt, io};
 
@@ -28,12 +28,12 @@ impl Error {
     }
 }
 
-/// What the programs ask of an error, kept off the public type.
+/// Methods for the programs. They are in a trait so that the SDK does not expose them.
 pub trait ErrorExt {
     fn usage(message: impl Into<String>) -> Self;
     fn is_usage(&self) -> bool;
     fn is_closed_pipe(&self) -> bool;
-    /// Whether the fault is with the output, so that the remaining inputs would meet it too.
+    /// Whether the output failed, in which case the remaining inputs would fail too.
     fn is_fatal(&self) -> bool;
     /// Puts `subject: ` before the message, unless the message names it already.
     fn about(self, subject: impl fmt::Display) -> Self;

@@ -8,7 +8,7 @@ pub fn env_path(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// `$HOME` alone: falling back to the password file would let a cleared environment reach real sessions.
+/// `$HOME`, with no fallback. Falling back to the password file would let a cleared environment reach real sessions.
 pub fn user_home() -> Option<PathBuf> {
     env_path("HOME")
 }

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use base::error::{Error, ErrorExt, Result};
 use base::lines::Lines;
 use records::event::SCHEMA_VERSION;
-use records::line::{Lead, Record, unknown_schema};
+use records::line::{RecordHead, Record, unknown_schema};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use crate::keep_going;
@@ -46,11 +46,11 @@ fn one_record(
     visit: &mut impl FnMut(&Record<'_>) -> Result<()>,
 ) -> Result<()> {
     let place = |error: Error| error.about(&place);
-    let Some(lead) = keep_going(Lead::of(line).map_err(place))? else { return Ok(()) };
-    if let Some(version) = lead.schema_version.filter(|&version| version != SCHEMA_VERSION) {
+    let Some(head) = keep_going(RecordHead::of(line).map_err(place))? else { return Ok(()) };
+    if let Some(version) = head.schema_version.filter(|&version| version != SCHEMA_VERSION) {
         return Err(place(unknown_schema(version)));
     }
-    let record = Record { type_name: lead.type_name, line, is_last_buffered };
+    let record = Record { type_name: head.type_name, line, is_last_buffered };
     keep_going(visit(&record).map_err(place)).map(drop)
 }
 

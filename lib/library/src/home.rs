@@ -8,6 +8,9 @@ use base::paths::{env_path, user_home};
 
 use crate::archive::files::Folder;
 
+/// The root's name under HOME, unless `$DAYBOOK_HOME` names another folder.
+pub const DEFAULT_NAME: &str = ".daybook";
+
 /// The folder that holds the config, the library, the cache and the state.
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -22,7 +25,7 @@ impl Home {
 
     /// `$DAYBOOK_HOME`, else `~/.daybook`.
     pub fn from_env() -> Result<Self> {
-        let root = env_path("DAYBOOK_HOME").or_else(|| Some(user_home()?.join(".daybook")));
+        let root = env_path("DAYBOOK_HOME").or_else(|| Some(user_home()?.join(DEFAULT_NAME)));
         root.map(Self::at)
             .ok_or_else(|| Error::new("HOME is not set; name a folder with --library"))
     }

@@ -35,7 +35,7 @@ pub fn to_json(record: impl Serialize) -> Result<String> {
 
 /// A record's `type`; empty if it has none.
 pub fn type_of(line: &[u8]) -> Result<Cow<'_, str>> {
-    Lead::of(line).map(|lead| lead.type_name)
+    RecordHead::of(line).map(|head| head.type_name)
 }
 
 pub fn unknown_schema(version: u64) -> Error {
@@ -46,17 +46,17 @@ pub fn unknown_schema(version: u64) -> Error {
 
 /// The fields that say how to read the rest of a record.
 #[derive(Deserialize)]
-pub struct Lead<'a> {
+pub struct RecordHead<'a> {
     #[serde(rename = "type", default, borrow)]
     pub type_name: Cow<'a, str>,
     #[serde(rename = "schemaVersion")]
     pub schema_version: Option<u64>,
 }
 
-impl<'a> Lead<'a> {
+impl<'a> RecordHead<'a> {
     pub fn of(line: &'a [u8]) -> Result<Self> {
-        if let Some(lead) = Self::of_own_event(line) {
-            return Ok(lead);
+        if let Some(head) = Self::of_own_event(line) {
+            return Ok(head);
         }
         if !line.trim_ascii_start().starts_with(b"{") {
             return Err(Error::new("not a JSON record"));

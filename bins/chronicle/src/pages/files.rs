@@ -59,7 +59,7 @@ pub struct PageFolder {
 
 impl PageFolder {
     pub fn lock(home: &Home) -> Result<Self> {
-        Ok(Self { _lock: Lock::wait(&home.state().join("pages.lock"))?, root: home.projects() })
+        Ok(Self { _lock: Lock::wait(&home.pages_lock())?, root: home.projects() })
     }
 
     /// Every page. Drafts are removed: under the lock, they can only be left from a killed run.

@@ -9,7 +9,6 @@ use base::text::one_line;
 use base::time;
 use jiff::{SignedDuration, Timestamp};
 use library::journal;
-use library::logs::fault_log;
 use records::setup::Status::{Problem, Warning};
 
 use super::{Doctor, edit_command, quoted};
@@ -162,7 +161,7 @@ fn check_journal(doctor: &mut Doctor, needing_approval: &[(&HookWiring, &str)]) 
 }
 
 fn check_faults(doctor: &mut Doctor) {
-    let path = fault_log(&doctor.home);
+    let path = doctor.home.fault_log();
     let log = report::read(&path).ok().flatten().unwrap_or_default();
     let Some((when, fault)) = log.lines().last().and_then(|line| line.split_once(' ')) else {
         return;

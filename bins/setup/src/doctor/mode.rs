@@ -2,7 +2,7 @@
 
 use base::files::is_held;
 use library::config::Config;
-use library::daemon::{daemon_pid, log_file};
+use library::daemon::daemon_pid;
 use library::marks::{self, Spending};
 use records::setup::ProcessingMode::{Background, Foreground};
 use records::setup::Spent;
@@ -44,7 +44,7 @@ fn check_drift(doctor: &mut Doctor, service: &Service) {
             return check_agent_homes(doctor, service);
         }
         (Background, true, false, _) => {
-            let log = log_file(&doctor.home);
+            let log = doctor.home.daemon_log();
             (format!("background, but the daemon is not running; see {}", log.display()), TURN_ON)
         }
         (Background, false, true, _) => {
@@ -74,8 +74,8 @@ fn check_agent_homes(doctor: &mut Doctor, service: &Service) {
 fn check_locks(doctor: &mut Doctor) {
     let home = &doctor.home;
     let daemon = doctor.checkup.daemon_pid.map(|pid| format!("the daemon (process {pid})"));
-    let process = is_held(&marks::processing_lock(home)).then(|| "a run of process".to_owned());
-    let import = is_held(&home.state().join("store.lock")).then(|| "an import".to_owned());
+    let process = is_held(&home.processing_lock()).then(|| "a run of process".to_owned());
+    let import = is_held(&home.store_lock()).then(|| "an import".to_owned());
     match [daemon, process, import].into_iter().flatten().collect::<Vec<_>>().join(", ") {
         holders if holders.is_empty() => doctor.ok("locks", "all free"),
         holders => doctor.ok("locks", format!("held by {holders}")),
@@ -86,7 +86,7 @@ pub fn check_spending(doctor: &mut Doctor, config: &Config) {
     let spending = match Spending::today(&doctor.home) {
         Ok(spending) => spending,
         Err(why) => {
-            let fix = format!("rm {}", quoted(&doctor.home.state().join("spending.json")));
+            let fix = format!("rm {}", quoted(&doctor.home.spending_file()));
             return doctor.report(Problem, "today", why.to_string(), &fix);
         }
     };

@@ -33,7 +33,7 @@ pub fn check(doctor: &mut Doctor, config: &Config) {
         (Ok(library), _) => library,
         (Err(_), Err(_)) => Library::with_config(home, config.clone()),
         (Err(why), Ok(_)) => {
-            let fix = edit_command(&home.library().join("format.json"));
+            let fix = edit_command(&home.format_file());
             let why = why.to_string();
             let fix = if why.ends_with("update daybook") { "daybook update" } else { &fix };
             return doctor.report(Problem, "library", why.clone(), fix);

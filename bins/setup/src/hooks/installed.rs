@@ -20,17 +20,13 @@ pub struct Installed {
 impl Installed {
     /// A missing record is empty. The agents' usual files are checked in any case.
     pub fn load(home: &Home) -> Self {
-        serde_json::from_slice(&std::fs::read(path(home)).unwrap_or_default()).unwrap_or_default()
+        serde_json::from_slice(&std::fs::read(home.wiring_file()).unwrap_or_default()).unwrap_or_default()
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {
         if *self == Self::load(home) {
             return Ok(());
         }
-        replace_file(&path(home), &serde_json::to_vec(self)?, Durability::Synced)
+        replace_file(&home.wiring_file(), &serde_json::to_vec(self)?, Durability::Synced)
     }
-}
-
-fn path(home: &Home) -> PathBuf {
-    home.state().join("wiring.json")
 }

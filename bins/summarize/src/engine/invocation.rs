@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
+use agents::model_cli;
 use base::error::{Error, Result};
 use base::paths::env_path;
 use library::config::Config;
@@ -74,8 +75,7 @@ fn for_claude(
         .args(["--safe-mode", "-p", "--tools", "", "--output-format", "json"])
         .args(["--no-session-persistence", "--json-schema", &question.schema.to_string()])
         .args(question.scribe_cap.is_some().then_some("--strict-mcp-config"))
-        // Some versions refuse to start inside another session, as from a hook.
-        .env_remove("CLAUDECODE");
+        .env_remove(model_cli::INSIDE_SESSION_VARIABLE);
     let choices = [
         ("--model", config.model.as_deref()),
         ("--effort", question.effort.or(config.effort.as_deref())),

@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
         self.rest().chars().next()
     }
 
-    pub fn next_char(&mut self) -> Option<char> {
+    pub(super) fn next_char(&mut self) -> Option<char> {
         self.peek().inspect(|next| self.at += next.len_utf8())
     }
 
@@ -66,7 +66,7 @@ impl<'a> Parser<'a> {
 
     /// Consumes the text up to the first byte that `is_end` accepts. It must answer alike for all
     /// bytes outside ASCII, so that no character is split.
-    pub fn take_until(&mut self, is_end: impl Fn(u8) -> bool) -> &'a str {
+    pub(super) fn take_until(&mut self, is_end: impl Fn(u8) -> bool) -> &'a str {
         let rest = self.rest();
         let length = rest.bytes().position(is_end).unwrap_or(rest.len());
         self.at += length;
@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Consumes `closer` and returns the text before it. Without one, consumes all the rest.
-    pub fn take_through(&mut self, closer: &str) -> &'a str {
+    pub(super) fn take_through(&mut self, closer: &str) -> &'a str {
         let rest = self.rest();
         let inside = rest.split_once(closer).map_or(rest, |(inside, _)| inside);
         self.at += inside.len();
@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A script that runs to the end of the text.
-    pub fn whole_script(&mut self) -> Script {
+    pub(super) fn whole_script(&mut self) -> Script {
         let mut script = self.script();
         // An unmatched `)` is most often the end of a `case` pattern.
         while self.eat(")") {
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The script of a substitution, after its `(`. Its here-documents must end inside it.
-    pub fn substituted_script(&mut self) -> Script {
+    pub(super) fn substituted_script(&mut self) -> Script {
         let outer = mem::take(&mut self.pending);
         let script = self.script();
         let unread = mem::replace(&mut self.pending, outer);

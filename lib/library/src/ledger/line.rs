@@ -78,9 +78,10 @@ fn split(line: &str) -> Option<(LedgerEntry, Parts<'_>)> {
 /// `line` with this latest prompt and nothing else changed, if it is this session's.
 pub(super) fn rewrite(entry: &LedgerEntry, line: &str, latest: &str) -> Option<String> {
     let (found, parts) = split(line)?;
-    // With both its hooks and `notify` wired, Codex reports each prompt twice.
-    let is_first_prompt =
-        entry.agent == "codex" && parts.latest.is_none() && found.prompt == latest;
+    // An agent with both its hooks and `notify` wired reports each prompt twice.
+    let wiring = agents::find_agent(&entry.agent).and_then(|agent| agent.hook_wiring());
+    let may_repeat = wiring.is_some_and(|wiring| wiring.notify.is_some());
+    let is_first_prompt = may_repeat && parts.latest.is_none() && found.prompt == latest;
     if found.session_id != entry.session_id {
         None
     } else if is_first_prompt {

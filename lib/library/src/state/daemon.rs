@@ -16,17 +16,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::config::Config;
 use crate::home::Home;
 
-/// What an agent sets for its hooks. A daemon outlives that session and is no part of it.
-const SESSION_VARIABLES: [&str; 4] =
-    ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"];
-
 /// Longer than a daemon may take to stop its children.
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 const START_TIMEOUT: Duration = Duration::from_secs(10);
-
-pub fn log_file(home: &Home) -> PathBuf {
-    home.daemon_log()
-}
 
 /// The running daemon's process id. The flock shows whether one runs, because the id in the file
 /// may be stale.
@@ -86,7 +78,8 @@ pub fn stop(home: &Home) -> Result<Option<u32>> {
 fn detach(mut daemon: Command, home: &Home) -> Result<Child> {
     daemon.env("DAYBOOK_HOME", home.root()).current_dir("/");
     daemon.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    for name in SESSION_VARIABLES {
+    // A daemon outlives the session whose hook started it.
+    for name in agents::wiring::all().into_iter().flat_map(|wiring| wiring.hook_variables) {
         daemon.env_remove(name);
     }
     // SAFETY: setsid is one system call, which is safe between fork and exec.

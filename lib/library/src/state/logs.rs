@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base::error::{Error, ErrorExt, Result};
 use base::files::{create_private_dir, is_at, private_file};
@@ -42,10 +42,6 @@ fn open(path: &Path) -> Result<File> {
         path.parent().map_or(Ok(()), create_private_dir)?;
         Ok(open()?)
     })
-}
-
-pub fn fault_log(home: &Home) -> PathBuf {
-    home.fault_log()
 }
 
 pub fn log_fault(home: &Home, fault: impl Display) {

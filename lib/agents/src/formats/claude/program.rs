@@ -4,6 +4,8 @@ pub const NAME: &str = "claude";
 pub const PRODUCT: &str = "Claude Code";
 /// Names the only program that may be started as the model, and as the agent by `resume`.
 pub const OVERRIDE_VARIABLE: &str = "DAYBOOK_CLAUDE";
+/// Set inside a session, as for a hook. Some versions refuse to start while it is set.
+pub const INSIDE_SESSION_VARIABLE: &str = "CLAUDECODE";
 pub const INSTALL_COMMAND: &str = "npm install -g @anthropic-ai/claude-code";
 /// The first version with every flag that `summarize` passes.
 pub const OLDEST_VERSION: [u32; 3] = [2, 1, 205];

@@ -3,7 +3,6 @@
 //! A migration rewrites a file and leaves its version alone, so each row is judged by its shape.
 
 mod changes;
-#[path = "../../codex/command.rs"]
 mod command;
 mod echo;
 mod files;

@@ -66,10 +66,6 @@ pub fn state(home: &Home, session: &Session, summarized: Option<u64>) -> State {
     of(home, session, summarized).state
 }
 
-pub fn processing_lock(home: &Home) -> PathBuf {
-    home.processing_lock()
-}
-
 pub fn shared_answers(home: &Home) -> PathBuf {
     home.shared_answers()
 }

@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use agents::model_cli::{FOLDERS_UNDER_HOME, NAME, OVERRIDE_VARIABLE, PRODUCT, SYSTEM_FOLDERS};
 use base::error::{Error, Result};
 use base::paths::{env_path, user_home};
 use base::text;
@@ -13,11 +14,6 @@ use crate::config::{CommandLine, Config};
 pub const INSIDE_MODEL: &str = "DAYBOOK_INSIDE_MODEL";
 /// The model's program runs in an empty folder whose name starts with this.
 pub const SCRATCH_PREFIX: &str = "daybook-model-call.";
-
-/// Where installers put `claude`, for cron's short PATH.
-const USUAL_UNDER_HOME: [&str; 6] =
-    [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin", "bin"];
-const USUAL_ELSEWHERE: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ModelProgram {
@@ -47,21 +43,21 @@ pub fn is_own_call(folder: &str) -> bool {
 /// chosen. Nothing is started.
 pub fn model_program(config: &Config) -> Result<ModelProgram> {
     let command = config.model_command.as_ref().map(model_command);
-    let Some(named) = env_path("DAYBOOK_CLAUDE") else { return command.unwrap_or_else(claude) };
+    let Some(named) = env_path(OVERRIDE_VARIABLE) else { return command.unwrap_or_else(claude) };
     let path = locate(&named).ok_or_else(|| {
         let named = named.display();
-        Error::new(format!("DAYBOOK_CLAUDE names {named}, which is not a program; correct it"))
+        Error::new(format!("{OVERRIDE_VARIABLE} names {named}, which is not a program; correct it"))
     })?;
     let command = command.and_then(Result::ok).filter(|command| command.path() == path);
     Ok(command.unwrap_or(ModelProgram::Claude(path)))
 }
 
 fn claude() -> Result<ModelProgram> {
-    locate(Path::new("claude")).map(ModelProgram::Claude).ok_or_else(|| {
-        Error::new(
-            "claude was not found on PATH or in its usual folders; install Claude Code, or set \
+    locate(Path::new(NAME)).map(ModelProgram::Claude).ok_or_else(|| {
+        Error::new(format!(
+            "{NAME} was not found on PATH or in its usual folders; install {PRODUCT}, or set \
              model_command in config.json",
-        )
+        ))
     })
 }
 
@@ -87,8 +83,8 @@ fn locate(name: &Path) -> Option<PathBuf> {
     } else {
         let search_path = std::env::var_os("PATH").unwrap_or_default();
         std::env::split_paths(&search_path)
-            .chain(home.iter().flat_map(|home| USUAL_UNDER_HOME.map(|folder| home.join(folder))))
-            .chain(USUAL_ELSEWHERE.map(PathBuf::from))
+            .chain(home.iter().flat_map(|home| FOLDERS_UNDER_HOME.map(|folder| home.join(folder))))
+            .chain(SYSTEM_FOLDERS.map(PathBuf::from))
             .map(|folder| folder.join(name))
             .collect()
     };
