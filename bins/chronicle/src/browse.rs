@@ -8,8 +8,8 @@ use base::lines::write_record;
 use base::time::{self, Zone};
 use cli::Args;
 use cli::programs::chronicle::{PROJECT, SELECT, TIMEZONE};
+use library::Filter;
 use library::project::Project;
-use library::store::Filter;
 
 use crate::chapter::Reader;
 

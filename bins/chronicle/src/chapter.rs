@@ -9,7 +9,7 @@ use base::text;
 use cli::Args;
 use library::marks::{self, State};
 use library::project::Project;
-use library::store::{Catalog, CatalogEntry, Library};
+use library::{Catalog, CatalogEntry, Library};
 use records::chronicle::{Chapter, Detail, ProjectRecord, Standing};
 use records::event::{Data, FileOp, Origin};
 

@@ -4,7 +4,7 @@ use agents::Detail;
 use base::error::Result;
 use base::recent::{RecentMap, RecentSet};
 use base::{id, time};
-use library::store::{Catalog, CatalogEntry, Library};
+use library::{Catalog, CatalogEntry, Library};
 use records::event::{Data, Event, Origin, Tokens, Usage};
 
 const MIN_UNIQUE_ID_LENGTH: usize = 12;

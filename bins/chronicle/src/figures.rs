@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use library::project::Project;
-use library::store::{Catalog, Library};
+use library::{Catalog, Library};
 use records::event::{Data, Event, FileOp, ToolCall, ToolKind, ToolResult};
 use records::figures::{ChangedFile, DatedDecision, Day, FailingCommand, Figures, Share};
 use records::timeline::Timeline;

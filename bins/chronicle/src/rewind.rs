@@ -9,8 +9,8 @@ use base::paths::relative;
 use base::recent::RecentSet;
 use cli::Args;
 use cli::programs::chronicle::{DELETE, DIFF, PROJECT, PRUNE, SINCE, SUMMARY};
+use library::CatalogEntry;
 use library::project::Project;
-use library::store::CatalogEntry;
 use records::chronicle::{Chapter, Detail, Dropped};
 
 use crate::chapter::Reader;

@@ -13,7 +13,7 @@ use cli::programs::chronicle::{BY, TIMEZONE};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use library::project;
-use library::store::{CatalogEntry, Filter, Library};
+use library::{CatalogEntry, Filter, Library};
 use records::chronicle::Stats;
 use records::event::{Data, Event, Tokens};
 

@@ -10,7 +10,7 @@ use agents::extract::Streaming;
 use base::error::{Error, ErrorExt, Result};
 use base::id;
 use cli::{Args, each_record};
-use library::store::{CatalogEntry, Library};
+use library::{CatalogEntry, Library};
 use records::line::type_of;
 use records::session::Session;
 use serde::Deserialize;

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use library::home::Home;
 use library::ledger::{self, Ledger};
 use library::logs::log_fault;
-use library::store::{Library, resume_command};
+use library::{Library, resume_command};
 use library::{daemon, journal};
 
 use crate::jobs::Job;

@@ -9,7 +9,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use base::text;
 use fs_err as fs;
-use library::store::resume_command;
+use library::resume_command;
 use records::recovery::Blame;
 use redact::Redactor;
 use similar::{DiffOp, TextDiff};

@@ -9,10 +9,10 @@ use base::paths::env_path;
 use base::text::{decode, shell_word};
 use cli::Args;
 use cli::programs::setup::NO_SERVICE;
+use library::Library;
 use library::config::Config;
 use library::daemon::{self as daemon, sibling};
 use library::home::Home;
-use library::store::Library;
 use records::setup::{Outcome, ProcessingMode};
 
 use crate::doctor::sessions;

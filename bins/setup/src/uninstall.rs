@@ -7,9 +7,9 @@ use base::files::if_exists;
 use base::paths::user_home;
 use cli::Args;
 use cli::programs::setup::{DRY_RUN, PURGE, YES};
+use library::Library;
 use library::daemon::sibling;
 use library::home::{DEFAULT_NAME, Home};
-use library::store::Library;
 use records::setup::Outcome;
 
 use crate::doctor::sessions;
@@ -59,8 +59,7 @@ fn refuse_shared_folder(home: &Home) -> Result<()> {
     let holds_home = user_home()
         .and_then(|user| user.canonicalize().ok())
         .is_some_and(|user| user.starts_with(&root));
-    let is_library =
-        home.format_file().is_file() || home.root().ends_with(DEFAULT_NAME);
+    let is_library = home.format_file().is_file() || home.root().ends_with(DEFAULT_NAME);
     if holds_home || !is_library {
         return Err(Error::new(format!(
             "nothing was removed: {} is not daybook's own folder; leave out --purge",

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use base::error::{Error, Result};
 use base::lines::write_record;
 use cli::each_record;
-use library::store::{Catalog, CatalogEntry, Library};
+use library::{Catalog, CatalogEntry, Library};
 use library::{daemon, ledger};
 use records::session::{Hit, Session};
 

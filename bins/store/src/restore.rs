@@ -11,7 +11,7 @@ use base::files::{Draft, Durability};
 use base::id;
 use base::lines::write_record;
 use cli::Args;
-use library::store::{Catalog, CatalogEntry, Library};
+use library::{Catalog, CatalogEntry, Library};
 use records::store::Restored;
 
 /// A stored file, and where in the agent's home it belongs.

@@ -10,7 +10,7 @@ use base::paths::env_path;
 use base::{id, text};
 use cli::Args;
 use cli::programs::store::{CWD, PRINT};
-use library::store::{Catalog, CatalogEntry, Library};
+use library::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
 use crate::restore::{self, Destination};

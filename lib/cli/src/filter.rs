@@ -2,7 +2,7 @@
 
 use base::error::Result;
 use base::time::{self, DayEdge};
-use library::store::Filter;
+use library::Filter;
 
 use crate::Args;
 use crate::programs::filters::{ADAPTER, LIMIT, PROJECT, QUERY, ROOT, SINCE, SUBAGENTS, UNTIL};

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use base::error::{Error, ErrorExt, Result};
 use base::lines::Lines;
 use records::event::SCHEMA_VERSION;
-use records::line::{RecordHead, Record, unknown_schema};
+use records::line::{Record, RecordHead, unknown_schema};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use crate::keep_going;

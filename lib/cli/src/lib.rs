@@ -34,7 +34,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use agents::extract::Notice;
 use base::error::{ErrorExt, Result};
 use base::text;
-use library::store::{Catalog, Library};
+use library::{Catalog, Library};
 
 /// The command that the person typed, such as `daybook list`.
 static TYPED_COMMAND: OnceLock<String> = OnceLock::new();

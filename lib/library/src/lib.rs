@@ -39,16 +39,6 @@ pub use filter::Filter;
 pub use import::Progress;
 pub use state::{daemon, journal, logs, marks};
 
-/// The earlier name of what is now at the crate's root.
-pub mod store {
-    pub use records::store::{Forgotten, SyncReport};
-
-    pub use crate::{
-        Block, BloomFilter as Sieve, Catalog, CatalogEntry, Fault, Filter, Library, Progress,
-        Recent, TextReader, recent, resume_command,
-    };
-}
-
 /// An open library: its folder, its config, and the redactor that the config describes.
 pub struct Library {
     pub home: Home,

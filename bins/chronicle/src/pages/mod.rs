@@ -18,7 +18,7 @@ use cli::Args;
 use cli::programs::chronicle::TIMEZONE;
 use jiff::tz::TimeZone;
 use library::project::Project;
-use library::store::{CatalogEntry, Library};
+use library::{CatalogEntry, Library};
 use records::chronicle::{Page, PageKind};
 use records::figures::Figures;
 use records::line::{Record, to_json};

@@ -14,7 +14,7 @@ pub struct Forgotten;
 
 impl View for Forgotten {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let session: library::store::Forgotten = record.parse()?;
+        let session: records::store::Forgotten = record.parse()?;
         let what = if session.parent.is_some() { "subagent" } else { "session" };
         let id = out.style.paint(Color::Id, words::short_id(&session.session_id)).to_string();
         Ok(writeln!(out, "Forgot {what} {id}")?)

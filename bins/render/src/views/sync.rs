@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use base::error::Result;
-use library::store::SyncReport;
 use records::line::Record;
+use records::store::SyncReport;
 
 use super::View;
 use crate::screen::Screen;

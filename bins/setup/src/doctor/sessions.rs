@@ -12,7 +12,7 @@ use agents::{Agent, Retention};
 use base::error::Result;
 use library::config::Config;
 use library::marks::{self, State};
-use library::store::{Catalog, CatalogEntry, Library};
+use library::{Catalog, CatalogEntry, Library};
 use records::setup::Status::{Problem, Warning};
 use records::setup::{LibrarySize, SessionCounts};
 

@@ -20,7 +20,8 @@ pub struct Installed {
 impl Installed {
     /// A missing record is empty. The agents' usual files are checked in any case.
     pub fn load(home: &Home) -> Self {
-        serde_json::from_slice(&std::fs::read(home.wiring_file()).unwrap_or_default()).unwrap_or_default()
+        serde_json::from_slice(&std::fs::read(home.wiring_file()).unwrap_or_default())
+            .unwrap_or_default()
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {

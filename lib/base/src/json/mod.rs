@@ -6,7 +6,8 @@
 mod skim;
 mod strings;
 
-pub use skim::{parse, parse_checked, parse_with};
+pub(crate) use skim::parse_with;
+pub use skim::{parse, parse_checked};
 pub use strings::{string, string_end, unescape};
 
 use std::borrow::Cow;

@@ -28,7 +28,7 @@ pub fn parse_checked<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 }
 
 /// As `parse_checked`, for a reader that has state.
-pub fn parse_with<'a, S: DeserializeSeed<'a>>(seed: S, text: &'a str) -> Result<S::Value> {
+pub(crate) fn parse_with<'a, S: DeserializeSeed<'a>>(seed: S, text: &'a str) -> Result<S::Value> {
     let mut skimmer = Skimmer { text, at: 0, depth: 0 };
     let value = seed.deserialize(&mut skimmer)?;
     skimmer.peek().map_or(Ok(value), |_| Err(invalid()))

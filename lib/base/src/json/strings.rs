@@ -93,7 +93,7 @@ pub fn unescape(text: &str) -> (char, usize) {
 }
 
 /// Whether there is no control character, and every backslash starts a valid escape or ends one.
-pub fn has_valid_strings(bytes: &[u8]) -> bool {
+pub(super) fn has_valid_strings(bytes: &[u8]) -> bool {
     let is_unusual = |before: u8, byte: u8| {
         let is_usual = (byte == b'n') | (byte == b't') | (byte == b'"') | (byte == b'\\');
         (byte < b' ') | ((before == b'\\') & !is_usual)

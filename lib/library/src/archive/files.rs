@@ -138,11 +138,11 @@ impl Tombstones {
         Self(targets.collect())
     }
 
-    pub fn hides_session(&self, id: &str) -> bool {
+    pub(crate) fn hides_session(&self, id: &str) -> bool {
         self.0.contains(id)
     }
 
-    pub fn hides_summary(&self, digest: &Digest) -> bool {
+    pub(crate) fn hides_summary(&self, digest: &Digest) -> bool {
         self.0.contains(digest.as_str())
     }
 
@@ -240,7 +240,7 @@ impl Library {
 }
 
 /// Reads and decompresses a file. It fails unless the content matches the digest.
-pub fn read_checked(path: &Path, digest: &Digest) -> Result<Vec<u8>> {
+pub(crate) fn read_checked(path: &Path, digest: &Digest) -> Result<Vec<u8>> {
     let damaged = |what: &str| {
         Error::new(format!("{}: {what}; run 'daybook verify --repair'", path.display()))
     };

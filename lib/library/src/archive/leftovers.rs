@@ -50,7 +50,7 @@ impl Library {
 
 /// Removes daybook's temporary files from a folder. Errors are ignored, because a file that stays
 /// only takes up space.
-pub fn remove_drafts(folder: &Path) {
+pub(crate) fn remove_drafts(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()) {
             let _ = std::fs::remove_file(entry.path());

@@ -15,7 +15,11 @@ const MAX_REPAIR_BYTES: usize = 4 << 10;
 
 impl Staging<'_> {
     /// Repairs each of a session's manifests that has exactly one wrong bit.
-    pub fn repair_manifests(&self, session_id: &SessionId, digests: &[Digest]) -> Result<()> {
+    pub(crate) fn repair_manifests(
+        &self,
+        session_id: &SessionId,
+        digests: &[Digest],
+    ) -> Result<()> {
         let items =
             digests.iter().map(|digest| ArchiveItem::Manifest(session_id.clone(), digest.clone()));
         let repair = |item: ArchiveItem| {

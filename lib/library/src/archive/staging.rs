@@ -40,7 +40,7 @@ pub struct Compressor {
 }
 
 impl Compressor {
-    pub fn compress(&mut self, bytes: &[u8]) -> Result<&[u8]> {
+    pub(crate) fn compress(&mut self, bytes: &[u8]) -> Result<&[u8]> {
         let context = match &mut self.context {
             Some(context) => context,
             unset => {
@@ -68,7 +68,7 @@ impl Compressor {
 
 /// Starts writing a large file to disk now, so that the batch's sync has less to wait for. The call
 /// evicts only pages that are on disk already.
-pub fn start_writing_back(file: &File) {
+pub(crate) fn start_writing_back(file: &File) {
     if file.metadata().is_ok_and(|metadata| metadata.len() >= 32 << 10) {
         #[cfg(target_os = "linux")]
         let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
@@ -135,7 +135,7 @@ impl<'a> Staging<'a> {
         self.stage_compressed(item, compressor.compress(bytes)?)
     }
 
-    pub fn stage_compressed(&self, item: ArchiveItem, compressed: &[u8]) -> Result<Staged> {
+    pub(crate) fn stage_compressed(&self, item: ArchiveItem, compressed: &[u8]) -> Result<Staged> {
         let number = self.next_name.fetch_add(1, Ordering::Relaxed);
         let path =
             self.folder.join(format!("{number}.{}.{}", item.folder().name(), item.file_name()));
@@ -146,7 +146,7 @@ impl<'a> Staging<'a> {
     }
 
     /// Stages a manifest, a summary or a tombstone.
-    pub fn stage_record(
+    pub(crate) fn stage_record(
         &self,
         name: impl FnOnce(Digest) -> ArchiveItem,
         record: &impl serde::Serialize,
@@ -159,7 +159,7 @@ impl<'a> Staging<'a> {
     /// Runs `work`, which stages files for `bytes` of sources. If that is a lot, another thread
     /// flushes the drive's cache at intervals. Otherwise all the flushing would happen at the end,
     /// with the cores idle.
-    pub fn with_periodic_sync<T>(&self, bytes: u64, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn with_periodic_sync<T>(&self, bytes: u64, work: impl FnOnce() -> T) -> T {
         if bytes < MANY_BYTES || !cfg!(target_os = "linux") {
             return work();
         }
@@ -178,7 +178,7 @@ impl<'a> Staging<'a> {
         })
     }
 
-    pub fn publish(&self, files: &[Staged]) -> Result<()> {
+    pub(crate) fn publish(&self, files: &[Staged]) -> Result<()> {
         if files.is_empty() {
             return Ok(());
         }

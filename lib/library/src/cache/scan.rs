@@ -11,7 +11,7 @@ use crate::cache::text_file::{Block, TextReader, TextWriter};
 use crate::document::{Document, Kind};
 
 /// The version number under which a summary's text file is kept.
-pub const SUMMARY_TEXT: u32 = 0;
+pub(crate) const SUMMARY_TEXT: u32 = 0;
 
 /// The offsets of a summary's blocks start here, beyond any block of its session.
 const SUMMARY_OFFSET: u64 = 1 << 62;

@@ -91,7 +91,7 @@ impl SourceStamps {
     }
 
     /// Drops the results that a change to the archive or the config may have made wrong.
-    pub fn drop_outdated(&mut self, library: &Library, inventory: &Inventory) {
+    pub(crate) fn drop_outdated(&mut self, library: &Library, inventory: &Inventory) {
         if self.key != key(library, inventory.stamp) {
             let present: HashSet<u64> =
                 inventory.manifests.values().flatten().map(fingerprint).collect();
@@ -140,7 +140,7 @@ impl SourceStamps {
     }
 
     /// Makes the next import read every source.
-    pub fn discard(library: &Library) -> Result<()> {
+    pub(crate) fn discard(library: &Library) -> Result<()> {
         if_exists(fs_err::remove_file(library.home.sources_file())).map(drop)
     }
 }

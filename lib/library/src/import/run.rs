@@ -69,7 +69,7 @@ pub(super) struct ImportRun<'a> {
 }
 
 impl ImportRun<'_> {
-    pub fn import_all(&mut self, mut waiting: Vec<Job<'_>>) -> Result<()> {
+    pub(crate) fn import_all(&mut self, mut waiting: Vec<Job<'_>>) -> Result<()> {
         while !waiting.is_empty() {
             let batch: Vec<Job<'_>> = waiting.drain(..batch_length(&waiting)).collect();
             waiting.extend(self.import_batch(&batch)?);
@@ -79,7 +79,7 @@ impl ImportRun<'_> {
 
     /// If this job is a prompt history, imports its stand-ins for sessions whose transcript is
     /// gone.
-    pub fn import_stand_ins(&mut self, history: Job<'_>) -> Result<()> {
+    pub(crate) fn import_stand_ins(&mut self, history: Job<'_>) -> Result<()> {
         let failed = self.report.failed;
         match history.found.stand_ins() {
             None => return Ok(()),

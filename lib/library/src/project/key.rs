@@ -42,7 +42,7 @@ fn is_plain(folder: &str) -> bool {
 
 /// Whether `name` is part of a folder's path or key. It may be copied from a list, which shortens
 /// and cleans names.
-pub fn names_folder(name: &str, folder: Option<&str>) -> bool {
+pub(crate) fn names_folder(name: &str, folder: Option<&str>) -> bool {
     let name = name.trim_matches('…');
     let in_path = |folder: &str| {
         text::project_matches(folder, name)

@@ -2,7 +2,8 @@
 
 mod key;
 
-pub use key::{key, names_folder};
+pub use key::key;
+pub(crate) use key::names_folder;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;

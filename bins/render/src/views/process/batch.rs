@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use base::error::Result;
-use library::marks::{Mark, State};
 use records::line::Record;
+use records::mark::{Mark, State};
 use records::summary::{Batch, Cost, Estimate};
 
 use crate::screen::Screen;

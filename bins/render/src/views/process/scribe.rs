@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use base::error::Result;
-use library::marks::scribe::{Cursor, Extraction, Status};
 use records::line::Record;
+use records::mark::{Cursor, Extraction, Status};
 use records::summary::{Delivery, Receipt};
 
 use super::batch::describe_cost;

@@ -208,7 +208,7 @@ fn intercepted(script: &str) -> Option<(Option<String>, &str)> {
 }
 
 /// A path, from a path or from a `file://` URI.
-pub fn plain_path(place: String) -> String {
+pub(crate) fn plain_path(place: String) -> String {
     let Some(encoded) = place.strip_prefix("file://") else { return place };
     let encoded = encoded.strip_prefix("localhost").unwrap_or(encoded);
     let mut pieces = encoded.split('%');
