@@ -39,15 +39,26 @@ fn entry<'a>(page: &'a str, verb: &str) -> Option<&'a str> {
     Some(&page[start..end])
 }
 
+/// The part of daybook(1) that describes the flags which many commands take.
+fn shared_flags(page: &str) -> &str {
+    let (start, _) = page.split_once(".Sh KEEPING").unwrap();
+    start.split_once(".Ss Flags of the driver").unwrap().1
+}
+
 #[test]
 fn every_flag_of_a_program_is_in_its_page() {
-    let (world, mut faults) = (World::new(), Vec::new());
+    let (world, main_page, mut faults) = (World::new(), read("man/daybook.1"), Vec::new());
     for program in names("bins") {
         let page = format!("man/daybook-{program}.1");
-        let Ok(text) = std::fs::read_to_string(checkout().join(&page)) else {
+        let Ok(mut text) = std::fs::read_to_string(checkout().join(&page)) else {
             faults.push(format!("{page} does not exist"));
             continue;
         };
+        text += shared_flags(&main_page);
+        if program == "replay" {
+            // Its page refers to this entry for the flags that both take.
+            text += entry(&main_page, "recover").unwrap();
+        }
         let (flags, documented) = (flags_in_help(&world, &program), flags_in_page(&text));
         assert!(!flags.is_empty(), "no flag was found in the help of {program}");
         faults.extend(flags.difference(&documented).map(|flag| format!("{page} lacks {flag}")));
@@ -58,8 +69,7 @@ fn every_flag_of_a_program_is_in_its_page() {
 #[test]
 fn every_workflow_has_an_entry_with_its_flags() {
     let (world, page, mut faults) = (World::new(), read("man/daybook.1"), Vec::new());
-    let (shared, _) = page.split_once(".Sh KEEPING").unwrap();
-    let (_, shared) = shared.split_once(".Ss Flags of the driver").unwrap();
+    let shared = shared_flags(&page);
     for verb in names("scripts/workflows") {
         let Some(entry) = entry(&page, &verb) else {
             faults.push(format!("daybook.1 has no entry for {verb}"));
