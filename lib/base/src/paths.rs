@@ -1,7 +1,13 @@
 //! Paths from the environment and from logs.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// On macOS these are links into `/private`, and a log may hold either spelling.
+const LINKED_INTO_PRIVATE: [&str; 3] = ["/tmp", "/var", "/etc"];
 
 /// A path from the environment. An empty variable counts as unset.
 pub fn env_path(name: &str) -> Option<PathBuf> {
@@ -50,6 +56,43 @@ pub fn is_windows_path(path: &str) -> bool {
     matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
 }
 
+/// One spelling for all the names of a folder or file, to compare or to use as a map's key. It does
+/// not look at the disk, since the log may come from another machine. Never open it or store it.
+///
+/// Accents are composed (NFC), `/private/tmp` becomes `/tmp`, a final slash goes, and `c:\a` becomes
+/// `C:/a`. Other letters keep their case.
+pub fn comparable(path: &str) -> Cow<'_, str> {
+    let is_linked = |rest: &&str| LINKED_INTO_PRIVATE.iter().any(|top| below(rest, top).is_some());
+    let path = path.strip_prefix("/private").filter(is_linked).unwrap_or(path);
+    if is_windows_path(path) {
+        let mut spelling = path.nfc().collect::<String>().replace('\\', "/");
+        spelling[..1].make_ascii_uppercase();
+        spelling.truncate(spelling.trim_end_matches('/').len());
+        return Cow::Owned(spelling);
+    }
+    let path = match path.trim_end_matches('/') {
+        "" if !path.is_empty() => "/",
+        trimmed => trimmed,
+    };
+    if path.is_ascii() || is_nfc(path) { Cow::Borrowed(path) } else { path.nfc().collect() }
+}
+
+/// Whether two paths have the same [`comparable`] spelling.
+pub fn is_same(one: &str, other: &str) -> bool {
+    comparable(one) == comparable(other)
+}
+
+/// Whether a path is a folder or is inside it, by their [`comparable`] spellings.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    !folder.is_empty() && below(&comparable(path), &comparable(folder)).is_some()
+}
+
+/// What follows `folder` in `path`: nothing, or a slash and more.
+fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    (rest.is_empty() || rest.starts_with('/')).then_some(rest)
+}
+
 /// An absolute path with its symbolic links resolved, as far as it exists.
 ///
 /// This cannot use [`normalize`]: after a link, `..` leads to the parent of the link's target.
@@ -63,4 +106,35 @@ pub fn resolve_links(path: &Path) -> io::Result<PathBuf> {
         real = real.canonicalize().unwrap_or(real);
     }
     Ok(real)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spellings_of_one_folder_are_the_same() {
+        assert!(is_same("/Users/a/cafe\u{301}/", "/Users/a/caf\u{e9}"));
+        assert!(is_same("/a/\u{1112}\u{1161}\u{11ab}", "/a/\u{d55c}"));
+        assert!(is_same("/private/tmp", "/tmp/"));
+        assert!(is_same("/private/var/folders/x", "/var/folders/x"));
+        assert!(is_same(r"c:\Users\a\", "C:/Users/a"));
+        assert_eq!(comparable("/"), "/");
+    }
+
+    #[test]
+    fn other_folders_stay_apart() {
+        assert!(!is_same("/a/cafe", "/a/caf\u{e9}"));
+        assert!(!is_same("/a/Shop", "/a/shop"));
+        assert!(!is_same("/private/tmpl", "/tmpl"));
+        assert!(!is_same("/private/notes", "/notes"));
+        assert!(!is_same(r"/a\b", "/a/b"));
+    }
+
+    #[test]
+    fn a_folder_holds_whole_names_only() {
+        assert!(is_within("/private/tmp/cafe\u{301}/a.md", "/tmp/caf\u{e9}"));
+        assert!(is_within("/a", "/a/") && is_within("/a", "/") && is_within(r"c:\a", r"C:\"));
+        assert!(!is_within("/ab", "/a") && !is_within("/a", ""));
+    }
 }

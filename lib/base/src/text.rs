@@ -7,6 +7,8 @@ use std::str::Chars;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::paths;
+
 /// Text without terminal escapes, control characters or direction overrides. Newlines and tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unprintable) {
@@ -103,7 +105,14 @@ pub fn project_name(folder: &str) -> &str {
 }
 
 /// Whether `name` is part of `folder`, without regard to case or to which punctuation is used.
+/// Both are tried as they are, and in their [`paths::comparable`] spellings.
 pub fn project_matches(folder: &str, name: &str) -> bool {
+    let (plain_folder, plain_name) = (paths::comparable(folder), paths::comparable(name));
+    let is_respelled = plain_folder != folder || plain_name != name;
+    contains_name(folder, name) || (is_respelled && contains_name(&plain_folder, &plain_name))
+}
+
+fn contains_name(folder: &str, name: &str) -> bool {
     let fold = |text: &str| -> String {
         let dashed = text.chars().map(|c| if c.is_alphanumeric() { c } else { '-' });
         dashed.flat_map(char::to_lowercase).collect()
@@ -142,5 +151,13 @@ mod tests {
         assert!(project_matches("/home/dev/my_api", "My.API"));
         assert!(project_matches("/home/dev/café", "home-dev-caf-"));
         assert!(!project_matches("/home/dev/my_api", "myapi"));
+    }
+
+    #[test]
+    fn projects_match_across_the_spellings_of_a_folder() {
+        assert!(project_matches("/Users/a/re\u{301}sume\u{301}/x", "R\u{c9}sum\u{e9}"));
+        assert!(project_matches("/Users/a/r\u{e9}sum\u{e9}/x", "re\u{301}sume\u{301}"));
+        assert!(project_matches("/tmp/acme", "/private/tmp/acme"));
+        assert!(project_matches("/private/tmp/acme", "private"));
     }
 }

@@ -1,6 +1,6 @@
 //! Choosing sessions by project, folder, agent, title and time.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base::{paths, time};
 use jiff::Timestamp;
@@ -56,7 +56,9 @@ impl Filter {
     }
 
     pub fn is_under_root(&self, path: &str) -> bool {
-        let is_under = |path: &str| self.roots.iter().any(|root| Path::new(path).starts_with(root));
+        let is_under = |path: &str| {
+            self.roots.iter().any(|root| paths::is_within(path, &root.to_string_lossy()))
+        };
         is_under(path) || (path.starts_with('/') && is_under(&paths::normalize(path)))
     }
 

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, Result};
-use base::paths::{env_path, user_home};
+use base::paths::{env_path, is_same, user_home};
 use base::{text, time};
 
 use crate::cache::catalog::Catalog;
@@ -145,7 +145,8 @@ fn nearest_project<'p, 'a>(projects: &'p [Project<'a>], typed: &str) -> Option<&
             |folder: &Path| folder.parent().is_none() || Some(folder) == home.as_deref();
         let above = path.ancestors().skip(1).take_while(|folder| !is_too_wide(folder));
         std::iter::once(path.as_path()).chain(above).find_map(|folder| {
-            projects.iter().find(|project| project.folder.map(Path::new) == Some(folder))
+            let is_here = |known: &str| is_same(known, &folder.to_string_lossy());
+            projects.iter().find(|project| project.folder.is_some_and(is_here))
         })
     })
 }
