@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use base::recent::RecentMap;
 use records::event::{Data, Event, Origin, ToolCall, ToolKind};
+use records::frame;
+use records::own_calls::is_own_call;
 use redact::{is_secret_file, touches_secret_file};
-
-use crate::own_calls::only_runs_daybook;
 
 /// What sort of text a document is. The cache stores these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,7 +129,7 @@ impl Documents {
                 };
                 (kind, message.content.plain(), false)
             }
-            Data::ToolCall(call) if call.command.as_deref().is_some_and(only_runs_daybook) => {
+            Data::ToolCall(call) if is_own_call(call) => {
                 self.calls.insert(call.call_id.clone(), ResultHandling::OwnCall, 0);
                 return None;
             }
@@ -149,7 +149,7 @@ impl Documents {
                 }
                 handling => (
                     Kind::Output,
-                    result.content.plain(),
+                    frame::remove(result.content.plain()),
                     handling.is_some() || result.path.as_deref().is_some_and(is_secret_file),
                 ),
             },

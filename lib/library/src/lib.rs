@@ -17,7 +17,6 @@ mod filter;
 pub mod home;
 mod import;
 pub mod ledger;
-mod own_calls;
 pub mod project;
 mod state;
 

@@ -5,9 +5,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use base::error::{Error, Result};
+use base::recent::RecentSet;
 use base::{id, text};
 use library::marks;
 use records::event::{At, Data, Event, FileOp, Header, Origin};
+use records::frame;
+use records::own_calls::is_own_call;
 use records::summary::Coverage;
 use records::turn::{Turns, is_activity};
 use serde::{Deserialize, Serialize};
@@ -85,6 +88,7 @@ struct PendingJob {
     part_bytes: usize,
     facts: Facts,
     seen_facts: HashSet<u64>,
+    own_calls: RecentSet,
 }
 
 pub struct Reader<'a> {
@@ -190,6 +194,11 @@ impl PendingJob {
     fn take(&mut self, event: &Event, engine: &Engine, spool: &mut Spool) -> Result<()> {
         self.count(event);
         self.add_facts(event, engine);
+        match &event.data {
+            Data::ToolCall(call) if is_own_call(call) => _ = self.own_calls.insert(&call.call_id),
+            Data::ToolResult(result) if self.own_calls.contains(&result.call_id) => return Ok(()),
+            _ => {}
+        }
         let Some((label, words)) = label_and_text(event) else { return Ok(()) };
         self.has_work |= label != "PERSON";
         self.is_own_call |= self.number == 1 && words.starts_with(PROMPT_PREFIX);
@@ -281,9 +290,10 @@ fn label_and_text(event: &Event) -> Option<(String, Cow<'_, str>)> {
         Data::ToolResult(result) if result.is_error => {
             ("ERROR".to_owned(), cut_middle(result.content.plain(), MAX_ERROR_BYTES))
         }
-        Data::ToolResult(result) => {
-            ("RESULT".to_owned(), cut_middle(result.content.plain(), MAX_OUTPUT_BYTES))
-        }
+        Data::ToolResult(result) => (
+            "RESULT".to_owned(),
+            cut_middle(frame::remove(result.content.plain()), MAX_OUTPUT_BYTES),
+        ),
         _ => return None,
     })
 }

@@ -73,6 +73,13 @@ impl Request {
         request.call.name = match request.call.kind {
             ToolKind::Shell if request.is_script => "exec_command".to_owned(),
             ToolKind::Edit if request.is_script => "apply_patch".to_owned(),
+            _ if request.is_script => {
+                script::first_tool_of_one_server(&item.input.str().unwrap_or_default())
+                    .unwrap_or(name)
+            }
+            _ if item.namespace.tag().starts_with(script::MCP_PREFIX) => {
+                format!("{}__{name}", item.namespace.tag().trim_end_matches("__"))
+            }
             _ => name,
         };
         request

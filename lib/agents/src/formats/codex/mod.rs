@@ -40,7 +40,7 @@ impl Agent for Codex {
         About {
             id: "codex",
             alias: None,
-            version: "1",
+            version: "2",
             format: "codex-rollout-jsonl",
             description: "Codex CLI rollouts",
         }

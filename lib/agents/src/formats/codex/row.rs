@@ -51,6 +51,7 @@ pub(crate) struct Node<'a> {
     // Tools.
     pub call_id: Field<'a>,
     pub name: Field<'a>,
+    pub namespace: Field<'a>,
     pub arguments: Field<'a>,
     pub input: Field<'a>,
     pub action: Field<'a>,

@@ -9,6 +9,8 @@ use super::command::Action;
 use crate::reading::patch;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// A tool of an MCP server is named `mcp__SERVER__TOOL`.
+pub(super) const MCP_PREFIX: &str = "mcp__";
 
 /// The one thing that a script does and the folder that it names, if both are spelled out.
 pub(crate) fn sole_action(source: &str) -> (Option<Action>, Option<String>) {
@@ -31,6 +33,16 @@ pub(crate) fn sole_action(source: &str) -> (Option<Action>, Option<String>) {
         return (None, None);
     }
     (Some(Action::Shell(command)), workdir)
+}
+
+/// The name of the first tool that a script calls, if it calls only those of one MCP server.
+pub(super) fn first_tool_of_one_server(source: &str) -> Option<String> {
+    let pieces = pieces(source)?;
+    let mut uses = pieces.iter().flat_map(|piece| piece.code.split("tools.").skip(1));
+    let (first, _) = uses.next()?.split_once('(')?;
+    let (server, _) = first.strip_prefix(MCP_PREFIX)?.split_once("__")?;
+    let prefix = format!("{MCP_PREFIX}{server}__");
+    uses.all(|other| other.starts_with(&prefix)).then(|| first.to_owned())
 }
 
 /// Some code, and the string literal after it, with its quotes.

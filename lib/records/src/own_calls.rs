@@ -1,10 +1,15 @@
-//! Recognises the shell calls whose output comes from daybook alone.
+//! Recognises the tool calls whose output comes from daybook alone.
 //!
-//! That output quotes other sessions, so search would find the call in their place. A call that also
-//! runs another program is indexed whole, since one output cannot be divided between its commands.
+//! That output quotes other sessions, so search would find the call in their place, and a summary
+//! would take their words for its own. A call that also runs another program is kept whole,
+//! since one output cannot be divided between its commands.
 
 use base::shell::{self, Chain, Command};
 
+use crate::event::ToolCall;
+
+/// The name under which daybook's MCP server is registered.
+pub const MCP_SERVER: &str = "daybook";
 /// Programs that print nothing of their own, or only words that are in the command line.
 const QUIET_PROGRAMS: [&str; 15] = [
     ":", "[", "[[", "cd", "echo", "exit", "export", "for", "mkdir", "printf", "read", "set",
@@ -21,7 +26,12 @@ enum Output {
     Other,
 }
 
-pub(crate) fn only_runs_daybook(command_line: &str) -> bool {
+pub fn is_own_call(call: &ToolCall) -> bool {
+    let server = call.name.strip_prefix("mcp__").and_then(|name| name.split("__").next());
+    server == Some(MCP_SERVER) || call.command.as_deref().is_some_and(only_runs_daybook)
+}
+
+fn only_runs_daybook(command_line: &str) -> bool {
     command_line.contains("daybook")
         && script_output(&shell::parse(command_line).script, 0) == Output::Daybook
 }
