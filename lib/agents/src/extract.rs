@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use crate::discover::Found;
 use crate::events::Events;
 use crate::source::Files;
-use crate::{Adapter, Detail, Emitter, Head, Outline, Part};
+use crate::{Adapter, Detail, Emitter, Head, Marks, Outline, Part};
 
 const MAX_TITLE_CHARS: usize = 140;
 /// A session's header is known last and printed first. Up to this many bytes of events are buffered
@@ -40,6 +40,8 @@ pub struct Reading {
     pub id: String,
     pub header: Header,
     pub outline: Outline,
+    /// `Source::stream` puts these on the events. Those that `Source::read` gives lack them.
+    pub marks: Marks,
     /// Without the header and the end.
     pub events: u64,
     /// Each names a file and a line.
@@ -145,6 +147,7 @@ impl Source {
             warnings.clear();
         }
 
+        let marks = out.marks;
         let about = self.adapter.about();
         let header = build!(Header {
             title: outline.title.as_deref().and_then(title_of).or(first_prompt).or(brief),
@@ -164,6 +167,7 @@ impl Source {
             parent: part.map_or_else(|| self.parent.clone(), |_| Some(self.id.clone())),
             children: outline.parts.iter().map(|part| self.part_id(part)).collect(),
             forked_from: outline.forked_from.as_ref().map(|key| id::session_id(about.id, key)),
+            internal: outline.is_internal,
             local_start: outline.local_start.clone(),
             started: span.first.map(|(_, text)| text),
             updated: span.last.map(|(_, text)| text),
@@ -179,7 +183,7 @@ impl Source {
             }),
             None => header,
         };
-        Ok(Reading { id, header, outline, events, warnings, is_unreadable })
+        Ok(Reading { id, header, outline, marks, events, warnings, is_unreadable })
     }
 
     /// Streams the main session or one part from header to end, and then the parts that it has.
@@ -206,16 +210,20 @@ impl Source {
             return Err(unknown_format(&self.files.transcript.path));
         }
         amend(&mut reading);
-        let Reading { id, header, outline, warnings, .. } = reading;
+        let Reading { id, header, outline, marks, warnings, .. } = reading;
         warnings.into_iter().map(Notice::Damage).for_each(how.notify);
 
         let frame = |seq: u64, data: Data| event::new(id.clone(), seq, data);
         sink(frame(0, Data::Imported(Box::new(header))))?;
         let mut count = buffered.len() as u64;
+        let mut send_marked = |mut event: Event| {
+            marks.apply(&mut event);
+            sink(event)
+        };
         if buffered_bytes > MAX_BUFFERED_BYTES {
-            count = self.read(part, how.redactor, detail, sink)?.events;
+            count = self.read(part, how.redactor, detail, &mut send_marked)?.events;
         }
-        buffered.into_iter().try_for_each(&mut *sink)?;
+        buffered.into_iter().try_for_each(send_marked)?;
         sink(frame(count + 1, Data::End(build!(End { events: count + 2 }))))?;
 
         for part in &outline.parts {

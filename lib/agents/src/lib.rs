@@ -22,6 +22,7 @@ pub use formats::claude::program as model_cli;
 pub use formats::events;
 pub use reading::emit::{Detail, Emitter};
 pub use reading::head::Head;
+pub use reading::marks::Marks;
 
 use reading::emit::RowPosition;
 use reading::patch;

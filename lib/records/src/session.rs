@@ -17,6 +17,9 @@ pub struct Session {
     pub external_id: Option<String>,
     /// For a subagent, the id of the session that started it.
     pub parent: Option<String>,
+    /// Whether the agent ran it for its own purposes. It is listed only with the subagents.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub internal: bool,
     /// Redacted, and on one line.
     pub title: Option<String>,
     /// The folder that it started in.

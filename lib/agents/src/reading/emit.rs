@@ -1,15 +1,16 @@
 //! Where an adapter puts its events. It gives each its source position and its number.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use base::content::{Content, ContentExt};
 use base::error::Result;
 use records::build;
-use records::event::{self, At, Data, Event, Origin, SourceEvent};
+use records::event::{self, At, Data, Event, Origin, SourceEvent, Via};
 use serde_json::value::RawValue;
 
-use crate::Row;
+use crate::{Marks, Row};
 
 /// More than this many faults in a session are counted, not listed.
 const MAX_LISTED_DAMAGE: usize = 20;
@@ -59,6 +60,7 @@ pub struct Emitter<'a> {
     delayed: Option<Event>,
     /// How many rows were read. Unreadable lines do not count.
     pub(crate) rows: u64,
+    pub(crate) marks: Marks,
     pub(crate) damage: Vec<Damage>,
     pub(crate) unlisted_damage: u64,
 }
@@ -82,6 +84,7 @@ impl<'a> Emitter<'a> {
             delays_events: false,
             delayed: None,
             rows: 0,
+            marks: Marks::default(),
             damage: Vec::new(),
             unlisted_damage: 0,
         }
@@ -137,6 +140,21 @@ impl<'a> Emitter<'a> {
         self.emit(event::message(role, content, origin))
     }
 
+    /// Emits a message that is no ordinary prompt or reply.
+    pub fn message_via(&mut self, via: Via, content: Content) -> Result<()> {
+        self.emit(event::message_via(via, content))
+    }
+
+    /// Marks earlier events as taken back. `next_seq` gives the ends of the range.
+    pub(crate) fn mark_rewound(&mut self, events: Range<u64>) {
+        self.marks.rewound.insert(events);
+    }
+
+    /// Marks earlier events as copied from another session.
+    pub(crate) fn mark_copied(&mut self, events: Range<u64>) {
+        self.marks.copied.insert(events);
+    }
+
     /// Emits an event of an earlier row.
     pub(crate) fn emit_at(&mut self, position: RowPosition, data: Data) -> Result<()> {
         let RowPosition { line, row_id, timestamp, raw } = position;
@@ -169,6 +187,13 @@ impl<'a> Emitter<'a> {
         let session_id = self.session_id.to_owned();
         let raw = if self.is_raw() { event.raw.take() } else { None };
         self.rows += 1;
+        let own_number = self.next_seq..self.next_seq + 1;
+        if event.rewound {
+            self.mark_rewound(own_number.clone());
+        }
+        if event.copied {
+            self.mark_copied(own_number);
+        }
         self.next_seq += 1;
         self.deliver(build!(Event { session_id, seq: self.next_seq - 1, at, raw, ..event }))
     }

@@ -5,6 +5,7 @@ pub(crate) mod fields;
 pub(crate) mod folders;
 pub(crate) mod head;
 pub(crate) mod items;
+pub(crate) mod marks;
 pub(crate) mod patch;
 pub(crate) mod rows;
 mod salvage;

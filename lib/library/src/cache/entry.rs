@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use agents::Part;
+use agents::{Marks, Part};
 use base::id::Digest;
 use base::text;
 use records::build;
@@ -41,6 +41,8 @@ pub struct CatalogEntry {
     /// The transcript's title, while the summary's title replaces it in `session`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) own_title: Option<String>,
+    #[serde(default, skip_serializing_if = "Marks::is_empty")]
+    pub marks: Marks,
     /// In milliseconds since the epoch.
     pub updated_at: Option<i64>,
     /// Its activity without its subagents'.

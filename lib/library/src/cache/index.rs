@@ -6,7 +6,7 @@ use std::path::Path;
 
 use agents::extract::{Reading, Source};
 use agents::source::Files;
-use agents::{Detail, Part};
+use agents::{Detail, Marks, Part};
 use base::error::{Error, Result};
 use base::files::{Draft, Durability};
 use base::paths::resolve_path;
@@ -221,6 +221,7 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
         is_not_resumable: false,
         summary: None,
         own_title: None,
+        marks: Marks::default(),
         updated_at: None,
         own_activity: 0,
         folders: Vec::new(),
@@ -231,7 +232,8 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
 
 /// Completes a blank entry with what reading the session found.
 fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: &Counts) {
-    let Reading { header, outline, events, .. } = reading;
+    let Reading { header, outline, marks, events, .. } = reading;
+    entry.marks = marks;
     entry.updated_at =
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
     entry.is_not_resumable = outline.is_not_resumable;
@@ -245,6 +247,7 @@ fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: &Counts) {
     }
     entry.session = build!(Session {
         agent: header.adapter.id,
+        internal: header.internal,
         title: header.title,
         project: header.cwd.as_deref().map(|cwd| text::project_name(cwd).to_owned()),
         cwd: header.cwd,

@@ -64,6 +64,9 @@ pub struct Header {
     /// The session that this one was forked from, where the source says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
+    /// Whether the agent ran it for its own purposes, such as to review an approval.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub internal: bool,
     /// The earliest recorded time.
     pub started: Option<String>,
     /// For a source with no true times: when it began, by a clock in an unknown zone.
@@ -109,6 +112,29 @@ pub struct Message {
     pub content: Content,
     /// Who really wrote it.
     pub origin: Origin,
+    /// How it came, unless it is an ordinary prompt or reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
+}
+
+/// How a message came into the conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Via {
+    /// The person typed it while the agent worked.
+    MidTurn,
+    /// The person gave it with the refusal of a call.
+    Refusal,
+    /// The person answered the agent's question with it.
+    Answer,
+    /// Another agent of a team sent it.
+    Teammate,
+    /// It replaced the conversation so far. It is the summary, or empty if the log has none.
+    Compaction,
+    /// A way that a later version knows.
+    #[serde(other)]
+    Other,
 }
 
 /// Who wrote a message. Most messages with the role `user` are not from a person.
@@ -180,6 +206,9 @@ pub struct ToolResult {
     pub content: Content,
     /// Whether the call failed.
     pub is_error: bool,
+    /// Whether the person did not let the call run. `is_error` is set too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
     /// A command's exit status, where the log has it.
     pub exit_code: Option<i64>,
     /// The call's `path`.
@@ -310,6 +339,13 @@ pub struct Tokens {
     pub cache_read_tokens: u64,
     /// Input written to the cache.
     pub cache_write_tokens: u64,
+    /// The part of `cache_write_tokens` that is kept for an hour, and not for five minutes.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_write_1h_tokens: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Tokens {
@@ -331,6 +367,7 @@ impl Tokens {
             output_tokens: with(self.output_tokens, other.output_tokens),
             cache_read_tokens: with(self.cache_read_tokens, other.cache_read_tokens),
             cache_write_tokens: with(self.cache_write_tokens, other.cache_write_tokens),
+            cache_write_1h_tokens: with(self.cache_write_1h_tokens, other.cache_write_1h_tokens),
         }
     }
 }

@@ -21,6 +21,10 @@ pub struct Event {
     pub timestamp: Option<String>,
     /// Where in the source it comes from. The events that open and close a session have no place.
     pub at: Option<At>,
+    /// Whether the person took it back, by going on from an earlier point.
+    pub rewound: bool,
+    /// Whether it first happened in another session, from which this one copied it.
+    pub copied: bool,
     /// What happened.
     pub data: Data,
     /// The source's row, if that was asked for.
@@ -29,11 +33,30 @@ pub struct Event {
 
 /// An event with no time and no place. These are not methods, so that they stay out of the SDK.
 pub fn new(session_id: String, seq: u64, data: Data) -> Event {
-    Event { session_id, seq, timestamp: None, at: None, data, raw: None }
+    Event {
+        session_id,
+        seq,
+        timestamp: None,
+        at: None,
+        rewound: false,
+        copied: false,
+        data,
+        raw: None,
+    }
 }
 
 pub fn message(role: impl Into<String>, content: Content, origin: Origin) -> Data {
-    Data::Message(Message { role: role.into(), content, origin })
+    Data::Message(Message { role: role.into(), content, origin, via: None })
+}
+
+/// A message that the model saw as the user's. The way that it came says who wrote it.
+pub fn message_via(via: Via, content: Content) -> Data {
+    let origin = match via {
+        Via::MidTurn | Via::Refusal | Via::Answer => Origin::Human,
+        Via::Teammate => Origin::Agent,
+        Via::Compaction | Via::Other => Origin::Injected,
+    };
+    Data::Message(Message { role: "user".to_owned(), content, origin, via: Some(via) })
 }
 
 /// Roughly how many bytes of memory the event holds.

@@ -45,6 +45,12 @@ impl Serialize for Event {
         if let Some(at) = &self.at {
             fields.serialize_entry("at", at)?;
         }
+        if self.rewound {
+            fields.serialize_entry("rewound", &true)?;
+        }
+        if self.copied {
+            fields.serialize_entry("copied", &true)?;
+        }
         match &self.raw {
             Some(raw) => fields.serialize_entry("data", &WithRaw { data: &self.data, raw })?,
             None => fields.serialize_entry("data", &self.data)?,
@@ -61,6 +67,10 @@ struct Envelope<'a> {
     seq: u64,
     timestamp: Option<String>,
     at: Option<At>,
+    #[serde(default)]
+    rewound: bool,
+    #[serde(default)]
+    copied: bool,
     #[serde(borrow)]
     data: &'a RawValue,
 }
@@ -82,8 +92,8 @@ impl Event {
             return Err(crate::line::unknown_schema(envelope.schema_version));
         }
         let (data, raw) = parse_data(&type_name, envelope.data.get())?;
-        let Envelope { session_id, seq, timestamp, at, .. } = envelope;
-        Ok(Some(Self { session_id, seq, timestamp, at, data, raw }))
+        let Envelope { session_id, seq, timestamp, at, rewound, copied, .. } = envelope;
+        Ok(Some(Self { session_id, seq, timestamp, at, rewound, copied, data, raw }))
     }
 }
 

@@ -1,6 +1,7 @@
 //! One line of a timeline, with the text that belongs under it.
 
 use super::outcome;
+use crate::event::Via;
 
 /// What an entry reports.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -12,6 +13,10 @@ pub enum EntryKind {
     Agent,
     /// Another agent told a subagent what to do.
     Brief,
+    /// Another agent of a team said it.
+    Teammate,
+    /// The conversation so far was replaced. The body is the summary, if the log has one.
+    Compaction,
     /// A call of a tool other than the shell.
     Tool,
     /// A command line.
@@ -20,6 +25,8 @@ pub enum EntryKind {
     ToolResult,
     /// The answer of a failed call that ran no command.
     ToolFailed,
+    /// The person did not let a call run. Their words, if any, are the next `User` entry.
+    Refused,
     /// The output of a command that failed.
     ShellFailed,
     /// The output of a test run that failed.
@@ -46,6 +53,9 @@ impl EntryKind {
             Self::User => "User",
             Self::Agent => "Agent",
             Self::Brief => "Brief",
+            Self::Teammate => "Teammate",
+            Self::Compaction => "Compacted",
+            Self::Refused => "Refused",
             Self::Tool => "Tool",
             Self::Shell => "Shell",
             Self::ToolResult | Self::ToolFailed => "Tool result",
@@ -72,12 +82,12 @@ impl EntryKind {
 
     /// Whether it is the result of a call.
     pub fn is_result(self) -> bool {
-        self == Self::ToolResult || self.is_failure()
+        matches!(self, Self::ToolResult | Self::Refused) || self.is_failure()
     }
 
     /// Whether it sets the agent to work, and so opens a turn.
     pub fn is_prompt(self) -> bool {
-        matches!(self, Self::User | Self::Brief)
+        matches!(self, Self::User | Self::Brief | Self::Teammate)
     }
 }
 
@@ -91,6 +101,12 @@ pub struct TimelineEntry {
     pub timestamp: Option<String>,
     /// What it reports.
     pub kind: EntryKind,
+    /// For a message, how it came.
+    pub via: Option<Via>,
+    /// Whether the person took it back.
+    pub rewound: bool,
+    /// Whether it was copied from another session.
+    pub copied: bool,
     /// One line, or none: a tool and its target, a changed file, or how much a read returned.
     pub subject: String,
     /// The whole message, command, output or unified diff.
@@ -125,9 +141,16 @@ impl TimelineEntry {
     pub fn preview(&self) -> Option<Preview<'_>> {
         let lines = self.body.lines();
         Some(match self.kind {
-            EntryKind::User | EntryKind::Agent | EntryKind::Brief | EntryKind::Reasoning => {
+            EntryKind::User
+            | EntryKind::Agent
+            | EntryKind::Brief
+            | EntryKind::Teammate
+            | EntryKind::Reasoning => {
                 return None;
             }
+            // A refusal's text is the harness's formula.
+            EntryKind::Refused => Preview::default(),
+            EntryKind::Compaction => Preview { lines: Vec::new(), omitted: lines.count() },
             EntryKind::Diff => Preview::of(lines.clone(), lines.count(), DIFF_LINES, DIFF_CHARS),
             EntryKind::ToolResult if !self.subject.is_empty() => Preview::default(),
             kind if kind.is_failure() => {

@@ -16,7 +16,7 @@ use base::content::Content;
 use base::{paths, text};
 
 use crate::event::{
-    Data, Event, FileChange, FileOp, Message, Origin, ToolCall, ToolKind, ToolResult, Usage,
+    Data, Event, FileChange, FileOp, Message, Origin, ToolCall, ToolKind, ToolResult, Usage, Via,
 };
 
 /// Bounds the memory for calls that never get a result.
@@ -65,6 +65,8 @@ impl Timeline {
         let blank = TimelineEntry {
             seq: event.seq,
             timestamp: event.timestamp,
+            rewound: event.rewound,
+            copied: event.copied,
             ..TimelineEntry::default()
         };
         let entry = match event.data {
@@ -174,6 +176,8 @@ impl Timeline {
 
 fn message_entry(message: Message, blank: TimelineEntry) -> TimelineEntry {
     let kind = match (message.origin, message.role.as_str()) {
+        _ if message.via == Some(Via::Compaction) => EntryKind::Compaction,
+        _ if message.via == Some(Via::Teammate) => EntryKind::Teammate,
         (Origin::Human, _) => EntryKind::User,
         (Origin::Reasoning, _) => EntryKind::Reasoning,
         (_, "tool") => EntryKind::ToolResult,
@@ -181,7 +185,16 @@ fn message_entry(message: Message, blank: TimelineEntry) -> TimelineEntry {
         (Origin::Agent, _) => EntryKind::Agent,
         (Origin::Injected, _) => EntryKind::Injected,
     };
-    TimelineEntry { kind, body: clean(arguments::message_text(message.content)), ..blank }
+    let body = clean(arguments::message_text(message.content));
+    // A reply that only makes calls may be logged with blank text, or with this filler.
+    if kind == EntryKind::Agent && matches!(body.as_str(), "" | "(no content)") {
+        return TimelineEntry {
+            kind: EntryKind::Source,
+            subject: "empty reply".to_owned(),
+            ..blank
+        };
+    }
+    TimelineEntry { kind, via: message.via, body, ..blank }
 }
 
 fn describe_usage(usage: &Usage) -> String {

@@ -16,6 +16,7 @@ pub(super) fn judge(
 ) -> EntryKind {
     let may_be_command = matches!(tool, ToolKind::Shell | ToolKind::Other);
     match result.exit_code {
+        _ if result.refused => EntryKind::Refused,
         Some(0) if result.is_error => EntryKind::ToolFailed,
         Some(0) => EntryKind::ToolResult,
         Some(_) if runs_tests => EntryKind::TestFailed,
