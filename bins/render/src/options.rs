@@ -13,6 +13,7 @@ use records::chronicle::PageKind;
 use records::timeline::Pace;
 
 use crate::clock::Clock;
+use crate::views::events::Part;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
@@ -57,7 +58,7 @@ pub struct Options {
     pub all: bool,
     pub verbose: bool,
     pub brief: bool,
-    pub at: Option<u64>,
+    pub part: Part,
     pub clock: Clock,
     pub replay: Option<Pace>,
     pub width: Option<NonZeroU16>,
@@ -77,7 +78,7 @@ impl Options {
             all: args.has(flags::ALL),
             verbose: args.has(flags::VERBOSE),
             brief: args.has(flags::BRIEF),
-            at: args.get(flags::AT)?,
+            part: Part::parse(args)?,
             clock: args.get(flags::TIMEZONE)?.unwrap_or_default(),
             replay: None,
             width: args.get(flags::WIDTH)?,
@@ -103,8 +104,13 @@ impl Options {
         } else if speed.or(max_delay).is_some() {
             return Err(Error::usage("--speed and --max-delay need --replay"));
         }
-        if options.format != Format::Text && (replay || options.at.is_some()) {
-            return Err(Error::usage("--at and --replay work only with the text timeline"));
+        if let Some(flag) = args.last_of(flags::PARTS).or(replay.then_some(flags::REPLAY))
+            && options.format != Format::Text
+        {
+            return Err(Error::usage(format!("{} works only with the text timeline", flag.name)));
+        }
+        if replay && args.has(flags::MAX_BYTES) {
+            return Err(Error::usage("--replay does not go with --max-bytes"));
         }
         if io::stdin().is_terminal() && !pages {
             return Err(Error::usage(

@@ -4,7 +4,11 @@ use base::paths::relative;
 use base::text;
 use records::summary::{Answer, Citation, Decision, Problem};
 
-use crate::words;
+use crate::words::{self, turn_name};
+
+pub const DECISIONS: &str = "Decisions";
+/// The label of the note that quotes a claim's turn.
+pub const SOURCE: &str = "Source";
 
 pub struct Section {
     pub heading: &'static str,
@@ -20,6 +24,7 @@ pub struct Item {
     pub badges: Vec<&'static str>,
     /// Labelled lines under it.
     pub notes: Vec<(&'static str, String)>,
+    pub citation: Option<Citation>,
 }
 
 /// The sections of a model's answer that are not empty.
@@ -27,7 +32,7 @@ pub fn of_answer(answer: &Answer) -> Vec<Section> {
     let section = |heading, items| Section { heading, items, is_code: false };
     let extras = answer.extras.iter().map(|extra| plain(format!("{}: {}", extra.name, extra.text)));
     let mut sections = vec![
-        section("Decisions", answer.decisions.iter().map(decision).collect()),
+        section(DECISIONS, answer.decisions.iter().map(decision).collect()),
         section("Problems", answer.problems.iter().map(problem).collect()),
     ];
     for (heading, notes) in answer.notes() {
@@ -91,12 +96,7 @@ fn claim<'a>(
         (false, 0) => format!("“{quote}” cites no turn of the session"),
         (false, _) => format!("“{quote}” was not found in {turn}{subagent}"),
     };
-    notes.push(("Source", source));
+    notes.push((SOURCE, source));
     let badges = if citation.verified { vec![] } else { vec!["unverified"] };
-    Item { text: text.to_owned(), badges, notes }
-}
-
-/// A turn's name, such as `T042`, in the turn index, the log and citations.
-pub fn turn_name(number: u64) -> String {
-    format!("T{number:03}")
+    Item { text: text.to_owned(), badges, notes, citation: Some(citation.clone()) }
 }

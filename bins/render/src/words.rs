@@ -21,6 +21,21 @@ pub fn title(title: Option<&str>) -> String {
     title.map(one_line).filter(|title| !title.is_empty()).unwrap_or_else(|| "(untitled)".to_owned())
 }
 
+/// A turn's name, such as `T042`.
+pub fn turn_name(number: u64) -> String {
+    format!("T{number:03}")
+}
+
+/// The last part of a path from any system.
+pub fn file_name(path: &str) -> &str {
+    text::project_name(path)
+}
+
+/// The longest start of `text` that has at most this many bytes.
+pub fn start_within(text: &str, bytes: usize) -> &str {
+    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
 /// `1 session`, `2 sessions`.
 pub fn count(number: u64, noun: &str) -> String {
     match (number, noun.strip_suffix("ry")) {

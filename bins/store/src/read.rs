@@ -6,11 +6,11 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use base::text;
 use cli::Args;
-use cli::programs::store::{ALL_VERSIONS, FILE, FILES, REQUIRE_ID};
+use cli::programs::store::{ALL_VERSIONS, FILE, FILES, REQUIRE_ID, SUMMARY};
 use library::{CatalogEntry, Library};
 
 pub fn list(args: &Args) -> Result<u8> {
-    list_with(args, false)
+    list_with(args, args.has(SUMMARY))
 }
 
 /// Like `list`, with each session's summary after it.

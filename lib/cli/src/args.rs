@@ -13,19 +13,46 @@ use crate::flag::Flag;
 use crate::parse::{CommandLine, Given, Word, next_word, unknown_flag};
 use crate::program::Program;
 use crate::programs::shared::{self, HELP, LIBRARY, PLUGIN, VERB, VERSION};
-use crate::{SUCCESS, TROUBLE, verbs};
+use crate::{SUCCESS, TROUBLE, Verb, verbs};
 
 pub struct Args {
     program: &'static Program,
     subcommand: &'static str,
     flags: Vec<Given>,
     pub operands: Vec<OsString>,
+    verb_line: Option<VerbLine>,
+}
+
+/// The whole command line of the verb that a program is a stage of.
+pub struct VerbLine {
+    pub verb: &'static str,
+    pub operands: Vec<String>,
+    flags: Vec<(Flag, String)>,
+}
+
+impl VerbLine {
+    fn new(verb: &Verb, line: &CommandLine) -> Self {
+        let text = |word: &OsString| word.to_string_lossy().into_owned();
+        Self {
+            verb: verb.name,
+            operands: line.operands.iter().map(text).collect(),
+            flags: line.flags.iter().map(|given| (given.flag, text(&given.value))).collect(),
+        }
+    }
+
+    /// The words of its flags, for a command that goes on from this one.
+    pub fn flags_without(&self, left_out: &[Flag]) -> Vec<String> {
+        let kept = self.flags.iter().filter(|(flag, _)| !left_out.contains(flag));
+        let words = kept.flat_map(|(flag, value)| [Some(flag.name), flag.value.map(|_| &**value)]);
+        words.flatten().map(str::to_owned).collect()
+    }
 }
 
 impl Args {
     /// Reads this process's arguments. For `--help` and `--version` it prints the answer and exits.
     pub(crate) fn parse(program: &'static Program) -> Result<Self> {
         let (mut parser, mut line) = (lexopt::Parser::from_env(), CommandLine::default());
+        let mut verb_line = None;
         loop {
             // A flag may come before its subcommand, so the check of each flag comes at the end.
             let own = program.command(line.subcommand).into_iter().flat_map(|own| own.flags());
@@ -41,7 +68,9 @@ impl Args {
                     print_and_exit(concat!("daybook ", env!("CARGO_PKG_VERSION"), "\n"))
                 }
                 Some(Word::Flag(Given { flag, value })) if flag == VERB => {
-                    let share = share_of_verb(&value, &mut parser, program, line.subcommand)?;
+                    let (verb, whole) = parse_verb(&value, &mut parser, program, line.subcommand)?;
+                    verb_line = Some(VerbLine::new(verb, &whole));
+                    let share = verb.share(whole, program.name, line.subcommand)?;
                     line.flags.extend(share.flags);
                     line.operands.extend(share.operands);
                 }
@@ -49,7 +78,7 @@ impl Args {
             }
         }
         let CommandLine { subcommand, flags, operands } = line;
-        let args = Self { program, subcommand, flags, operands };
+        let args = Self { program, subcommand, flags, operands, verb_line };
         if program.command(subcommand).is_none() {
             return Err(args.unknown_command());
         }
@@ -136,24 +165,38 @@ impl Args {
         self.has(LIBRARY) || base::paths::env_path("DAYBOOK_NO_REFRESH").is_some()
     }
 
+    /// The words that make a printed command use the same library. There are none for the usual one.
+    pub fn library_flag(&self) -> Vec<String> {
+        match self.home() {
+            Ok(home) if self.names_library() => {
+                vec![LIBRARY.name.to_owned(), home.root().to_string_lossy().into_owned()]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn verb_line(&self) -> Option<&VerbLine> {
+        self.verb_line.as_ref()
+    }
+
     /// daybook's folder.
     pub fn home(&self) -> Result<Home> {
         self.get_path(LIBRARY)?.map_or_else(Home::from_env, |root| Ok(Home::at(root)))
     }
 }
 
-/// Reads the remaining words as a verb's command line, and returns this stage's share of it.
-fn share_of_verb(
+/// Reads the remaining words as a verb's command line.
+fn parse_verb(
     name: &OsString,
     parser: &mut lexopt::Parser,
     program: &Program,
     subcommand: &str,
-) -> Result<CommandLine> {
+) -> Result<(&'static Verb, CommandLine)> {
     let name = name.to_string_lossy();
     let verb =
         verbs::named(&name).ok_or_else(|| Error::usage(format!("'{name}' is not a verb")))?;
     match verb.parse(parser.try_raw_args().into_iter().flatten()) {
-        Ok(line) => verb.share(line, program.name, subcommand),
+        Ok(line) => Ok((verb, line)),
         Err(error) if verb.is_first_stage(program.name, subcommand) => Err(error),
         // Every stage finds the same mistake, and one message is enough.
         Err(_) => std::process::exit(TROUBLE.into()),

@@ -12,7 +12,7 @@ pub mod programs;
 mod verb;
 pub mod verbs;
 
-pub use args::Args;
+pub use args::{Args, VerbLine};
 pub use ask::ask;
 pub use flag::{Completion, Flag};
 pub use help::wrap;

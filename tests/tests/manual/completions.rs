@@ -34,7 +34,7 @@ const CASES: [(&str, &str); 13] = [
     ("daybook res", "restore resume"),
     ("daybook help doc", "doctor"),
     ("daybook --e", "--exec-path"),
-    ("daybook show --ma", "--max-delay"),
+    ("daybook show --max-d", "--max-delay"),
     ("daybook search --pro", "--project"),
     ("daybook search --in t", "talk tools"),
     ("daybook search --project ", "api shop"),

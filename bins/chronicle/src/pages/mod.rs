@@ -29,7 +29,7 @@ use contents::SummarizedSession;
 use files::{PageFile, PageFolder};
 
 /// Raise this when `render` lays pages out differently, so that all are written again.
-const LAYOUT_VERSION: u32 = 1;
+const LAYOUT_VERSION: u32 = 2;
 
 /// The input records that ask for a story page or an insight page.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 
 use base::error::Result;
 use base::text;
-use records::event::{Data, Event, Header};
+use records::event::{Data, Event, Header, Via};
 use records::session::Session;
 use records::summary::Summary;
 use records::timeline::{self, EntryKind, Timeline};
@@ -14,10 +14,10 @@ use super::{missing_record, summary};
 use crate::clock::{Clock, TimeLabels};
 use crate::html::Escaped;
 use crate::markdown::{code, fence, inline};
-use crate::outline::{self, turn_name};
+use crate::outline;
 use crate::views::events::Heading;
 use crate::views::events::markdown::contents;
-use crate::words;
+use crate::words::{self, turn_name};
 
 const PREVIEW_CHARS: usize = 80;
 const MAX_TOOLS_IN_INDEX: usize = 12;
@@ -104,10 +104,14 @@ struct Log<'a, W> {
 }
 
 /// What the index says of the turn that is being written.
+#[derive(Default)]
 struct Turn {
     label: String,
     preview: String,
     tools: Vec<(String, u64)>,
+    /// Whether its label is in the log. A turn with nothing to show is left out.
+    is_written: bool,
+    is_compacted: bool,
 }
 
 impl<'a, W: Write> Log<'a, W> {
@@ -119,7 +123,7 @@ impl<'a, W: Write> Log<'a, W> {
     fn push(&mut self, event: Event, index: &mut impl Write) -> Result<()> {
         if self.turns.advance(&event) {
             self.close_turn(index)?;
-            self.open_turn(&event)?;
+            self.open_turn(&event);
         }
         match (&event.data, &mut self.turn) {
             (Data::Imported(header), _) => self.begin(&event.session_id, header, index)?,
@@ -143,32 +147,50 @@ impl<'a, W: Write> Log<'a, W> {
         Ok(())
     }
 
-    fn open_turn(&mut self, event: &Event) -> Result<()> {
+    fn open_turn(&mut self, event: &Event) {
         let time = self.time_labels.label(event.timestamp.as_deref(), self.clock);
-        let speaker = if self.turns.speaker() == Speaker::Person { "User" } else { "Agent" };
-        let label = format!("`{}` · {time} · **{speaker}**", turn_name(self.turns.number()));
-        writeln!(self.spool, "{label}\n")?;
-        self.turn = Some(Turn { label, preview: String::new(), tools: Vec::new() });
-        Ok(())
+        let speaker = match &event.data {
+            Data::Message(message) if message.via == Some(Via::Teammate) => "Teammate",
+            _ if self.turns.speaker() == Speaker::Person => "User",
+            _ => "Agent",
+        };
+        let mark = if event.rewound { " (rewound)" } else { "" };
+        let label = format!("`{}` · {time} · **{speaker}**{mark}", turn_name(self.turns.number()));
+        self.turn = Some(Turn { label, ..Turn::default() });
     }
 
     fn close_turn(&mut self, index: &mut impl Write) -> Result<()> {
         self.timeline.finish().map_or(Ok(()), |entry| self.entry(&entry))?;
-        let Some(Turn { label, preview, tools }) = self.turn.take() else { return Ok(()) };
+        let Some(Turn { label, preview, tools, is_written: true, is_compacted }) = self.turn.take()
+        else {
+            return Ok(());
+        };
         let tools = tools.iter().map(|(name, calls)| match calls {
             1 => inline(name),
             _ => format!("{}×{calls}", inline(name)),
         });
         let parts = [label, inline(&preview), tools.collect::<Vec<_>>().join(", ")];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        Ok(writeln!(index, "- {}", parts.join(" · "))?)
+        writeln!(index, "- {}", parts.join(" · "))?;
+        if is_compacted {
+            writeln!(index, "- *Compacted*")?;
+        }
+        Ok(())
     }
 
     fn entry(&mut self, entry: &timeline::TimelineEntry) -> Result<()> {
         let out = &mut self.spool;
+        if matches!(entry.kind, EntryKind::Usage | EntryKind::Source | EntryKind::File) {
+            return Ok(());
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.is_compacted |= entry.kind == EntryKind::Compaction;
+            if !std::mem::replace(&mut turn.is_written, true) {
+                writeln!(out, "{}\n", turn.label)?;
+            }
+        }
         match entry.kind {
-            EntryKind::Usage | EntryKind::Source | EntryKind::File => {}
-            EntryKind::User | EntryKind::Agent | EntryKind::Brief => {
+            EntryKind::User | EntryKind::Agent | EntryKind::Brief | EntryKind::Teammate => {
                 if let Some(turn) = self.turn.as_mut().filter(|turn| turn.preview.is_empty()) {
                     turn.preview = text::one_line(&entry.body, PREVIEW_CHARS);
                 }

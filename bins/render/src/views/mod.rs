@@ -23,6 +23,8 @@ use crate::options::Format::{Array, Html, Json, Markdown, Text};
 use crate::options::Options;
 use crate::screen::Screen;
 
+use events::Detail;
+
 /// Shows records of one type. It is created at the first such record, and kept until the input
 /// ends.
 pub trait View {
@@ -87,7 +89,11 @@ impl<'a> Views<'a> {
         if let Some(json) = &mut self.json {
             return json.show(record, out);
         }
-        let name = if is_event_type(&record.type_name) { EVENTS } else { &record.type_name };
+        let shows_summary =
+            self.options.format == Html || self.options.part.detail == Detail::Summary;
+        let is_for_events =
+            is_event_type(&record.type_name) || (shows_summary && record.type_name == "summary");
+        let name = if is_for_events { EVENTS } else { &record.type_name };
         if self.open.last().is_none_or(|(current, _)| current != name) {
             let next = match self.open.iter().position(|(known, _)| known == name) {
                 Some(at) => Some(self.open.remove(at)),

@@ -6,7 +6,22 @@ pub const ALL: Flag =
     Flag::switch("--all", "include reasoning, injected text, usage and other rows");
 pub const VERBOSE: Flag =
     Flag::switch("--verbose", "show tool arguments, results and diffs in full");
-pub const AT: Flag = Flag::value("--at", "SEQ", "show that event in full, and a few around it");
+pub const AT: Flag = Flag::value(
+    "--at",
+    "SEQ|TURN",
+    "show that event, or a turn such as T005, in full, and a few entries around it",
+);
+pub const OUTLINE: Flag =
+    Flag::switch("--outline", "one line for each prompt, with the files changed after it");
+pub const TALK: Flag = Flag::switch("--talk", "only what the person and the agent said");
+pub const SUMMARY: Flag = Flag::switch("--summary", "the summary that 'daybook process' wrote");
+pub const TURNS: Flag = Flag::value("--turns", "A-B", "only these turns; A- is from turn A on");
+pub const LAST: Flag =
+    Flag::value("--last", "N", "only the last N prompts, and what followed each");
+pub const MAX_BYTES: Flag =
+    Flag::value("--max-bytes", "N", "print at most N bytes, ending with the command that goes on");
+pub const FROM: Flag =
+    Flag::value("--from", "PLACE", "start at that event, or where a cut text said to go on");
 pub const REPLAY: Flag =
     Flag::switch("--replay", "play the timeline with its recorded gaps; nothing is executed");
 pub const SPEED: Flag =
@@ -14,8 +29,10 @@ pub const SPEED: Flag =
 pub const MAX_DELAY: Flag =
     Flag::value("--max-delay", "S", "with --replay, pause for at most S seconds (default 2)");
 
-/// The flags for a session's timeline. `show` offers all of them.
-pub(crate) const TIMELINE: &[Flag] = &[AT, ALL, VERBOSE, REPLAY, SPEED, MAX_DELAY];
+/// The flags that choose a part of a session.
+pub const PARTS: &[Flag] = &[OUTLINE, TALK, SUMMARY, AT, TURNS, LAST, MAX_BYTES, FROM];
+/// The other flags for a session's timeline. `show` offers both groups.
+pub(crate) const TIMELINE: &[Flag] = &[ALL, VERBOSE, REPLAY, SPEED, MAX_DELAY];
 
 pub const JSON: Flag = Flag::switch("--json", "print the records, as JSON lines");
 pub const TIMEZONE: Flag = Flag::value(
@@ -62,6 +79,7 @@ pub static PROGRAM: Program = Program {
     name: "render",
     about: "Shows daybook's records to a person: events as a timeline, sessions as a table, and so on.",
     commands: &[Command::only("[FLAGS] < RECORDS").takes(&[
+        PARTS,
         TIMELINE,
         &[FORMAT, ARRAY, BRIEF, NUMBERED, CHOOSE, AS_PAGE, PAGES],
         OUTPUT,

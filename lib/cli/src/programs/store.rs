@@ -13,6 +13,7 @@ pub const REFRESH: Flag = Flag::switch(
 pub const ALL_VERSIONS: Flag =
     Flag::switch("--all-versions", "a record for each version, not only the fullest");
 pub const REQUIRE_ID: Flag = Flag::switch("--require-id", "fail if no ID is given");
+pub const SUMMARY: Flag = Flag::switch("--summary", "print each session's summary after it");
 const LISTING: &[Flag] = &[LIMIT, SUBAGENTS, ALL_VERSIONS, REQUIRE_ID];
 
 pub const FILES: Flag = Flag::switch("--files", "list the session's stored files instead");
@@ -43,7 +44,7 @@ pub static PROGRAM: Program = Program {
         )
         .takes(&[&[ADAPTER, MAX_BYTES, QUIET, REFRESH]]),
         Command::new("list", "[FLAGS] [ID...]", "print session records, newest first")
-            .takes(&[FILTERS, LISTING])
+            .takes(&[FILTERS, LISTING, &[SUMMARY]])
             .completes(Completion::Sessions),
         Command::new(
             "summaries",

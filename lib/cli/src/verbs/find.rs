@@ -2,7 +2,7 @@
 
 use super::RENDER;
 use crate::programs::filters::{FILTERS, LIMIT, SUBAGENTS};
-use crate::programs::render::{ARRAY, JSON, OUTPUT, TERMINAL, TIMELINE, TIMEZONE};
+use crate::programs::render::{ARRAY, JSON, OUTPUT, PARTS, SUMMARY, TERMINAL, TIMELINE, TIMEZONE};
 use crate::programs::{chronicle, ledger, redact, search, store};
 use crate::{Completion, Stage, Verb};
 
@@ -44,12 +44,13 @@ const HISTORY: Verb = Verb { name: "history", ..LIST };
 const SHOW: Verb = Verb::new(
     "show",
     "[FLAGS] ID",
-    "Shows a session and its subagents as a timeline, with secrets removed. An ID is 8 or more \
-    characters of daybook's id or the agent's; ID@N is version N.",
+    "Shows a session and its subagents as a timeline, with secrets removed. Start with --outline, \
+    and then read the turns that matter. An ID is 8 or more characters of daybook's id or the \
+    agent's, or 'last' for this project's newest session; ID@N is version N.",
 )
 .stages(&[
-    Stage::main("store list", &[]),
-    Stage::new("render", &[TIMELINE, OUTPUT]),
+    Stage::main("store list", &[&[SUMMARY]]),
+    Stage::new("render", &[PARTS, TIMELINE, OUTPUT]),
     Stage::new("redact", &[&[redact::NO_REDACT]]),
 ])
 .completes(Completion::Sessions);

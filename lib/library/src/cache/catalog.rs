@@ -151,6 +151,10 @@ impl Catalog {
                     ))
                 })
             }
+            ([], _) if prefix == "last" => {
+                let id = &self.last()?.session.id;
+                self.find(&version.map_or(id.clone(), |version| format!("{id}@{version}")))
+            }
             ([], _) if prefix.len() < MIN_PREFIX_CHARS => Err(Error::new(format!(
                 "'{prefix}' is too short for an id: give at least {MIN_PREFIX_CHARS} characters"
             ))),

@@ -8,6 +8,7 @@ pub(crate) mod catalog;
 mod catalog_file;
 pub(crate) mod entry;
 pub(crate) mod index;
+mod last;
 pub(crate) mod rebuild;
 pub(crate) mod recent;
 mod scan;

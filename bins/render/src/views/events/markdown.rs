@@ -5,15 +5,16 @@ use std::io::{self, Write};
 use base::error::Result;
 use records::timeline::{EntryKind, TimelineEntry};
 
-use super::{Heading, Layout};
+use super::{Heading, Layout, Step, via_note};
 use crate::markdown::{code, fence, inline};
 use crate::screen::Screen;
+use crate::words;
 
 /// A document with a top-level heading for each session.
 #[derive(Default)]
 pub struct Markdown {
-    /// The number of prompts so far in the current session.
-    turns: u64,
+    /// The turn of the latest entry.
+    turn: u64,
 }
 
 impl Layout for Markdown {
@@ -23,16 +24,20 @@ impl Layout for Markdown {
         for (name, fact) in &heading.facts {
             writeln!(out, "- {name}: {}", inline(fact))?;
         }
-        self.turns = 0;
+        self.turn = 0;
         Ok(writeln!(out)?)
     }
 
-    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
+    fn entry(&mut self, Step { entry, turn, time, .. }: &Step, out: &mut Screen) -> Result<()> {
+        let mark = if entry.rewound { " (rewound)" } else { "" };
         if entry.kind.is_prompt() {
-            self.turns += 1;
-            writeln!(out, "## Turn {}\n", self.turns)?;
+            writeln!(out, "## Turn {turn}{mark}\n")?;
         }
-        writeln!(out, "### [{time}] {}\n", entry.kind.label())?;
+        write!(out, "### [{time}] {}{mark}", entry.kind.label())?;
+        if std::mem::replace(&mut self.turn, *turn) != *turn {
+            write!(out, " · {}", words::turn_name(*turn))?;
+        }
+        writeln!(out, "\n")?;
         Ok(contents(entry, out)?)
     }
 }
@@ -43,6 +48,7 @@ pub fn contents(entry: &TimelineEntry, out: &mut impl Write) -> io::Result<()> {
         (!entry.subject.is_empty()).then(|| code(&entry.subject)),
         entry.answers.as_ref().map(|call| format!("from {}", code(call))),
         entry.status(),
+        via_note(entry).map(str::to_owned),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().collect();
     if !notes.is_empty() {

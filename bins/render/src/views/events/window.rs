@@ -1,96 +1,114 @@
-//! `--at SEQ`: one event of the first session in full, and a few entries around it.
+//! `--at`: one event or turn in full, and a few entries around it.
 
-use std::cmp::Ordering;
 use std::collections::VecDeque;
-use std::io::Write;
 
 use base::error::Result;
-use records::timeline::TimelineEntry;
 
-use super::text::{Text, write_entry};
-use super::{Heading, Layout};
+use super::block::Block;
+use super::part::Target;
+use super::printer::{Printer, Rest};
 use crate::screen::Screen;
 use crate::style::Color;
 use crate::words;
 
 const ENTRIES_BEFORE: usize = 5;
 const ENTRIES_AFTER: u64 = 10;
+/// Under a budget, the entries before the target get this part of it at most.
+const SHARE_BEFORE: usize = 4;
 
 pub struct Window {
-    seq: u64,
-    text: Text,
-    sessions: u64,
-    /// The latest entries before the event, as they will be printed.
-    before: VecDeque<Vec<u8>>,
+    target: Target,
+    room_before: usize,
+    /// The latest entries before the target.
+    before: VecDeque<Block<'static>>,
     earlier: u64,
     later: u64,
+    /// The event and the turn of the first entry after the window.
+    next: Option<(u64, u64)>,
     is_reached: bool,
 }
 
 impl Window {
-    pub fn new(seq: u64, text: Text) -> Self {
+    pub fn new(target: Target, max_bytes: Option<usize>) -> Self {
         // Event 0 is the heading.
-        let is_reached = seq == 0;
-        Self { seq, text, sessions: 0, before: VecDeque::new(), earlier: 0, later: 0, is_reached }
+        let is_reached = target == Target::Event(0);
+        let room_before = max_bytes.map_or(usize::MAX, |bytes| bytes / SHARE_BEFORE);
+        let (before, earlier, later, next) = Default::default();
+        Self { target, room_before, before, earlier, later, next, is_reached }
     }
 
-    fn print_before(&mut self, out: &mut Screen) -> Result<()> {
-        print_omitted_count(std::mem::take(&mut self.earlier), "earlier entry", out)?;
-        Ok(self.before.drain(..).try_for_each(|entry| out.write_all(&entry))?)
+    pub fn take(
+        &mut self,
+        mut block: Block<'_>,
+        printer: &mut Printer,
+        out: &mut Screen,
+    ) -> Result<()> {
+        let is_later = match self.target {
+            Target::Event(seq) => block.seq > seq,
+            Target::Turn(turn) => block.turn > turn,
+        };
+        if is_later {
+            self.later += 1;
+            if self.later > ENTRIES_AFTER {
+                self.next.get_or_insert((block.seq, block.turn));
+                return Ok(());
+            }
+        } else if !self.target.is_at(block.seq, block.turn) {
+            if self.before.len() == ENTRIES_BEFORE {
+                self.drop_earliest();
+            }
+            self.before.push_back(block.into_owned());
+            return Ok(());
+        } else if !std::mem::replace(&mut self.is_reached, true) {
+            let noun = if matches!(self.target, Target::Event(_)) { "event" } else { "turn" };
+            block.notes.push((Color::Match, format!("▼ {noun} {}", self.target)));
+        }
+        self.print_before(Some(block), printer, out)
     }
-}
 
-impl Layout for Window {
-    fn session(&mut self, heading: &Heading, out: &mut Screen) -> Result<()> {
-        self.sessions += 1;
-        if self.sessions == 1 { self.text.session(heading, out) } else { Ok(()) }
+    fn drop_earliest(&mut self) {
+        self.earlier += u64::from(self.before.pop_front().is_some());
     }
 
-    fn entry(&mut self, entry: &TimelineEntry, time: &str, out: &mut Screen) -> Result<()> {
+    fn print_before(
+        &mut self,
+        next: Option<Block<'_>>,
+        printer: &mut Printer,
+        out: &mut Screen,
+    ) -> Result<()> {
         let style = out.style;
-        match entry.seq.cmp(&self.seq) {
-            _ if self.sessions > 1 => {}
-            Ordering::Less => {
-                if self.before.len() == ENTRIES_BEFORE {
-                    self.before.pop_front();
-                    self.earlier += 1;
-                }
-                let mut printed = Vec::new();
-                write_entry(&mut printed, style, entry, time, self.text.is_verbose)?;
-                self.before.push_back(printed);
+        let size = |block: &Block<'_>| block.size(0..block.len(), style);
+        while self.before.iter().map(size).sum::<usize>() > self.room_before {
+            self.drop_earliest();
+        }
+        for mut block in self.before.drain(..).chain(next) {
+            if self.earlier > 0 {
+                let earlier = words::count(std::mem::take(&mut self.earlier), "earlier entry");
+                block.notes.insert(0, (Color::Dim, format!("… {earlier}")));
             }
-            Ordering::Equal => {
-                self.is_reached = true;
-                self.print_before(out)?;
-                self.text.wait_for(entry, out)?;
-                writeln!(out, "{}", style.paint(Color::Match, format!("▼ event {}", self.seq)))?;
-                write_entry(out, style, entry, time, true)?;
-            }
-            Ordering::Greater => {
-                self.print_before(out)?;
-                self.later += 1;
-                if self.later <= ENTRIES_AFTER {
-                    self.text.entry(entry, time, out)?;
-                }
-            }
+            printer.print(block, out)?;
         }
         Ok(())
     }
 
-    fn finish(&mut self, out: &mut Screen) -> Result<()> {
-        self.print_before(out)?;
-        if !self.is_reached {
-            let seq = self.seq;
-            cli::fail(format_args!("nothing to show at event {seq}; search again for its number"));
+    /// `turns` is how many the session has.
+    pub fn finish(
+        &mut self,
+        turns: u64,
+        printer: &mut Printer,
+        out: &mut Screen,
+    ) -> Result<Option<Rest>> {
+        self.print_before(None, printer, out)?;
+        match self.target {
+            _ if self.is_reached => {}
+            Target::Event(seq) => {
+                cli::fail(format_args!(
+                    "nothing to show at event {seq}; search again for its number"
+                ));
+            }
+            Target::Turn(turn) => super::report_missing_turn(turn, turns),
         }
-        print_omitted_count(self.later.saturating_sub(ENTRIES_AFTER), "later entry", out)
+        let later = words::count(self.later.saturating_sub(ENTRIES_AFTER), "later entry");
+        Ok(self.next.map(|(seq, turn)| Rest { note: format!("… {later}"), seq, turn }))
     }
-}
-
-fn print_omitted_count(entries: u64, noun: &str, out: &mut Screen) -> Result<()> {
-    if entries > 0 {
-        let note = format!("… {}", words::count(entries, noun));
-        writeln!(out, "{}", out.style.paint(Color::Dim, note))?;
-    }
-    Ok(())
 }

@@ -1,5 +1,8 @@
 //! `render`, fed with records made here so that no other stage is under test.
 
+mod html;
+mod parts;
+
 use daybook_tests::{Random, World};
 use serde_json::{Value, json};
 
@@ -306,7 +309,7 @@ fn transcript_text_never_becomes_structure() {
 fn a_page_links_each_turn_and_folds_each_call() {
     let stream = Stream::new().prompt("one").run("a", "ls").exit("a", "out", Some(0)).prompt("two");
     let page = render("--format html", &(stream.text() + &lines(&[session("<b>a list")])));
-    assert!(page.contains("id=\"turn-2\"") && page.contains("href=\"#turn-2\">2. two"), "{page}");
+    assert!(page.contains("id=\"turn-3\"") && page.contains("href=\"#turn-3\">3. two"), "{page}");
     assert_eq!((page.matches("<details").count(), page.matches("</details>").count()), (1, 1));
     assert!(page.ends_with("</html>\n") && !page.contains("a list"));
 }
