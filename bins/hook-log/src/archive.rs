@@ -2,29 +2,32 @@
 //!
 //! An agent may write the end of a turn after its hook has fired, so a transcript is watched for a
 //! while. A request stays until then, so that the next process takes over from one that was killed.
+//! Imports are spaced out, and a request is never removed while its transcript waits for one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
 use base::error::Result;
 use base::files::{Lock, create_private_dir, private_file};
-use library::daemon;
 use library::home::Home;
-use library::logs::log_fault;
 
+use crate::importer::Importer;
 use crate::jobs::Job;
 
 const WATCH_DURATION: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
-/// Keeps a command line well within the system's limit.
-const MAX_PATHS_PER_COMMAND: usize = 200;
+/// The first pause between imports is short, since a turn's late rows come at once.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_secs(5);
+/// After a slow import the pause is this many times as long as the import, up to `LONGEST_PAUSE`.
+const PAUSE_PER_IMPORT_TIME: u32 = 9;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 /// Has a transcript or a folder archived soon, and returns at once.
 pub fn request(home: &Home, path: &Path) -> Result<()> {
@@ -41,10 +44,10 @@ pub fn request(home: &Home, path: &Path) -> Result<()> {
 /// Serves requests until none is left. The lock is on stdin.
 pub fn serve(home: &Home) -> Result<()> {
     let lock = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    // Found now, since an update may replace this program while it watches.
-    let mut watcher = Watcher { store: daemon::sibling("store")?, ..Watcher::default() };
+    let importer = Importer::new(home)?;
+    let mut watcher = Watcher::default();
     loop {
-        while watcher.round(home)? {
+        while watcher.round(home, &importer)? {
             std::thread::sleep(POLL_INTERVAL);
         }
         // A hook that came just now found the lock held, and relies on this process.
@@ -62,55 +65,52 @@ fn requests(home: &Home) -> Vec<PathBuf> {
 
 #[derive(Default)]
 struct Watcher {
-    store: PathBuf,
     /// When each request was first seen.
     seen: HashMap<PathBuf, Instant>,
     /// Each path's size and time when it was last archived.
     archived: HashMap<PathBuf, (u64, SystemTime)>,
+    /// When the last import began, and the earliest time for the next.
+    last_import: Option<Instant>,
+    next_import: Option<Instant>,
 }
 
 impl Watcher {
-    /// Archives what is newly asked for or has changed, and says whether there were any requests.
-    fn round(&mut self, home: &Home) -> Result<bool> {
-        let requests = requests(home);
-        let (mut due, mut served) = (HashSet::new(), Vec::new());
+    /// Archives what is newly asked for or has changed, unless it is too soon for another import.
+    /// Returns whether there were any requests.
+    fn round(&mut self, home: &Home, importer: &Importer<'_>) -> Result<bool> {
+        let (requests, now) = (requests(home), Instant::now());
+        let (mut due, mut expired) = (HashMap::new(), Vec::new());
         for request in &requests {
-            let is_new = !self.seen.contains_key(request);
-            if self.seen.entry(request.clone()).or_insert_with(Instant::now).elapsed()
-                > WATCH_DURATION
-            {
-                served.push(request);
-            }
+            let seen = *self.seen.entry(request.clone()).or_insert(now);
+            let is_expired = now - seen > WATCH_DURATION;
             let path = std::fs::read(request).unwrap_or_default();
             let path = PathBuf::from(OsString::from_vec(path));
             // A session that was never prompted has no transcript.
-            let Ok(about) = std::fs::metadata(&path) else { continue };
-            let state = (about.len(), about.modified()?);
-            let has_changed = self.archived.insert(path.clone(), state) != Some(state);
-            // A folder's modification time does not change with the files deep inside it.
-            let is_last_check = about.is_dir() && served.last() == Some(&request);
-            if (about.is_file() || about.is_dir()) && (is_new || has_changed || is_last_check) {
-                due.insert(path);
+            if let Ok(about) = std::fs::metadata(&path) {
+                let state = (about.len(), about.modified()?);
+                let is_new = self.last_import.is_none_or(|last| last < seen);
+                let has_changed = self.archived.get(&path) != Some(&state);
+                // A folder's modification time does not change with the files deep inside it.
+                let is_last_check = about.is_dir() && is_expired;
+                if (about.is_file() || about.is_dir()) && (is_new || has_changed || is_last_check) {
+                    due.insert(path.clone(), state);
+                }
+            }
+            if is_expired {
+                expired.push((request, path));
             }
         }
-        for paths in Vec::from_iter(due).chunks(MAX_PATHS_PER_COMMAND) {
-            store_add(&self.store, home, paths).unwrap_or_else(|fault| log_fault(home, fault));
+        if !due.is_empty() && self.next_import.is_none_or(|next| now >= next) {
+            importer.import_paths(&Vec::from_iter(due.keys().cloned()));
+            self.archived.extend(due.drain());
+            let shortest = if self.last_import.is_none() { FIRST_PAUSE } else { PAUSE };
+            let pause = (now.elapsed() * PAUSE_PER_IMPORT_TIME).clamp(shortest, LONGEST_PAUSE);
+            (self.last_import, self.next_import) = (Some(now), Some(Instant::now() + pause));
         }
-        for request in served {
+        for (request, _) in expired.into_iter().filter(|(_, path)| !due.contains_key(path)) {
             self.seen.remove(request);
             fs_err::remove_file(request)?;
         }
         Ok(!requests.is_empty())
     }
-}
-
-fn store_add(store: &Path, home: &Home, paths: &[PathBuf]) -> Result<()> {
-    let mut command = Command::new(store);
-    command.args(["add", "--quiet", "--library"]).arg(home.root()).args(paths);
-    let fail = |why: String| base::error::Error::new(format!("{}: {why}", store.display()));
-    let output = command.stdin(Stdio::null()).output().map_err(|why| fail(why.to_string()))?;
-    if output.status.success() {
-        return Ok(());
-    }
-    Err(fail(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr))))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use agents::payload::{Occasion, Payload, PayloadReader};
+use agents::payload::{self, Occasion, Payload, PayloadReader};
 use base::error::{Error, Result};
 use base::{id, text, time};
 use jiff::Timestamp;
@@ -11,10 +11,10 @@ use library::home::Home;
 use library::ledger::{self, Ledger};
 use library::logs::log_fault;
 use library::{Library, resume_command};
-use library::{daemon, journal};
+use library::{daemon, journal, last_config};
 
 use crate::jobs::Job;
-use crate::{archive, context, git};
+use crate::{archive, catch_up, context, git, importer};
 
 /// How long a prompt waits for the ledger before a detached process takes over.
 const LEDGER_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -32,32 +32,64 @@ struct Hook {
 }
 
 pub fn handle(home: &Home, named_agent: Option<&str>, mut payload: Payload) -> Result<()> {
-    // Without the config nothing is noted: it may name projects to skip and secrets to remove.
-    let library = Library::open(home.clone())?;
+    let (library, config_fault) = match Library::open_for_archiving(home.clone()) {
+        Ok(opened) => opened,
+        Err(why) => {
+            if payload.occasion == Occasion::Start {
+                greet(None, Some(&format!("daybook is not archiving your sessions: {why}")));
+            }
+            return Err(why);
+        }
+    };
     let agent = payload.reader(named_agent)?;
     agent.interpret(&mut payload);
     let here = || Some(std::env::current_dir().ok()?.to_string_lossy().into_owned());
     let cwd = payload.cwd.take().or_else(here).unwrap_or_default();
 
     let skips = |folder: &str| library.config.skips(folder);
-    if skips(&cwd) || agent.starting_folder(&payload).is_some_and(skips) {
-        return Ok(());
+    let is_skipped = skips(&cwd) || agent.starting_folder(&payload).is_some_and(skips);
+    // A skipped project alone does not make daybook create any file.
+    if !is_skipped || home.state().is_dir() {
+        last_config::remember(home);
     }
     let session_id = payload.external_id.as_ref().map(|key| id::session_id(agent.about().id, key));
-    if session_id.as_ref().map_or(Ok(false), |id| library.is_forgotten(id))? {
+    let mut warning = None;
+    if payload.occasion == Occasion::Start {
+        warning = archiving_warning(home, config_fault.as_ref());
+        catch_up::start_if_due(home).unwrap_or_else(|fault| log_fault(home, fault));
+    }
+    if is_skipped || session_id.as_ref().map_or(Ok(false), |id| library.is_forgotten(id))? {
+        greet(None, warning.as_deref());
         return Ok(());
     }
     let is_prompt = |text: &&String| !payload.is_from_subagent && !text.trim().is_empty();
     let mut typed = payload.messages.iter().filter(is_prompt);
     let ends = [typed.next(), typed.next_back()].into_iter().flatten();
     let prompts = ends.map(|text| ledger::excerpt(&library.redactor, text)).collect();
-    Hook { library, agent, payload, cwd, session_id, prompts, time: Timestamp::now() }.act();
+    let time = Timestamp::now();
+    Hook { library, agent, payload, cwd, session_id, prompts, time }.act(warning.as_deref());
     Ok(())
+}
+
+/// What the person has to know about archiving.
+fn archiving_warning(home: &Home, config_fault: Option<&Error>) -> Option<String> {
+    if let Some(fault) = config_fault {
+        return Some(format!("daybook archives with the last settings that loaded: {fault}"));
+    }
+    let why = importer::last_failure(home)?;
+    Some(format!("daybook's last import failed ({why}); run 'daybook import' to try again"))
+}
+
+fn greet(context: Option<&str>, warning: Option<&str>) {
+    let warning = warning.map(|warning| text::one_line(warning, MAX_FIELD_CHARS));
+    if let Some(output) = payload::start_output(context, warning.as_deref()) {
+        crate::print(&output);
+    }
 }
 
 impl Hook {
     /// A fault in one step does not stop the next.
-    fn act(&self) {
+    fn act(&self, warning: Option<&str>) {
         let Library { home, config, .. } = &self.library;
         let attempt = |step: Result<()>| step.unwrap_or_else(|fault| log_fault(home, fault));
         let occasion = self.payload.occasion;
@@ -69,12 +101,10 @@ impl Hook {
             attempt(self.note_in_ledger());
         }
         if occasion == Occasion::Start {
-            if config.session_context
-                && let Some(context) =
-                    context::recent_titles(&self.library, &self.cwd, self.session_id.as_deref())
-            {
-                crate::print(&self.agent.context_output(&context));
-            }
+            let titles =
+                || context::recent_titles(&self.library, &self.cwd, self.session_id.as_deref());
+            let context = if config.session_context { titles() } else { None };
+            greet(context.as_deref(), warning);
             daemon::revive(home, config);
         }
     }

@@ -11,12 +11,14 @@ use library::ledger::{Ledger, LedgerEntry};
 use serde::{Deserialize, Serialize};
 
 use crate::archive;
+use crate::importer::Importer;
 
 const VARIABLE: &str = "DAYBOOK_HOOK_JOB";
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Archive,
+    CatchUp,
     /// A line that met a locked ledger.
     Ledger {
         path: PathBuf,
@@ -48,6 +50,7 @@ impl Job {
     pub fn run(self, home: &Home) -> Result<()> {
         match self {
             Self::Archive => archive::serve(home),
+            Self::CatchUp => Importer::new(home).map(|importer| importer.import_agent_homes()),
             Self::Ledger { path, entry } => Ledger::wait(&path)?.note(&entry),
         }
     }

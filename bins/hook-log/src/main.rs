@@ -1,10 +1,12 @@
 //! hook-log: notes that something happened, in milliseconds, and never gets in the agent's way.
 
 mod archive;
+mod catch_up;
 mod context;
 mod faults;
 mod git;
 mod hook;
+mod importer;
 mod input;
 mod jobs;
 

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use agents::model_cli;
 use base::error::{ErrorExt, Result};
+use base::files::if_exists;
 use base::paths::env_path;
 use base::text::{decode, shell_word};
 use cli::Args;
@@ -14,6 +15,7 @@ use library::config::Config;
 use library::daemon::{self as daemon, sibling};
 use library::home::Home;
 use records::setup::{Outcome, ProcessingMode};
+use serde_json::json;
 
 use crate::doctor::sessions;
 use crate::json_text::{At, JsonText};
@@ -41,14 +43,14 @@ pub fn install(args: &Args) -> Result<u8> {
         describe_limits(config)
     ));
 
-    let changed = set_mode(home, ProcessingMode::Background)?;
+    let changed = set_mode(home, ProcessingMode::Background, &report)?;
     let started = if wants_service {
         install_service(&service, &environment, &mut report)
     } else {
         remove_service(&service, &report).and_then(|()| start_unmanaged(home))
     };
     if let Err(why) = started {
-        set_mode(home, config.processing_mode)?;
+        set_mode(home, config.processing_mode, &report)?;
         cli::fail(format_args!("the daemon was not installed, and the mode is as it was: {why}"));
         report.advise(
             "This line for 'crontab -e' does the same job:",
@@ -77,23 +79,21 @@ pub fn install(args: &Args) -> Result<u8> {
 pub fn uninstall(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let mut report = Report::default();
-    remove(&Service::of(&args.home()?)?, &report)?;
-    report.note("Background mode is off: tokens are spent only when you ask.");
+    let service = Service::of(&args.home()?)?;
+    let switched = cli::keep_going(switch_off(&service.home, &report))?;
+    remove_service(&service, &report)?;
+    if switched.is_some() {
+        report.note("Background mode is off: tokens are spent only when you ask.");
+    }
     Ok(cli::SUCCESS)
 }
 
-/// The mode is changed first, so that no hook starts another daemon meanwhile.
-pub fn remove(service: &Service, report: &Report) -> Result<()> {
-    let home = &service.home;
-    let changed = if report.dry_run {
-        Config::load(home).map(|config| config.processing_mode == ProcessingMode::Background)
-    } else {
-        set_mode(home, ProcessingMode::Foreground)
-    };
-    if cli::keep_going(changed)? == Some(true) {
+/// Ends background mode. This comes before `remove_service`, so that no hook starts another daemon.
+pub fn switch_off(home: &Home, report: &Report) -> Result<()> {
+    if set_mode(home, ProcessingMode::Foreground, report)? {
         report.step(MODE, Outcome::Removed, &home.config());
     }
-    remove_service(service, report)
+    Ok(())
 }
 
 /// If the manager fails, the file is put back as it was.
@@ -133,7 +133,7 @@ fn install_service(
     Ok(())
 }
 
-fn remove_service(service: &Service, report: &Report) -> Result<()> {
+pub fn remove_service(service: &Service, report: &Report) -> Result<()> {
     let Service { manager, name, file, home } = service;
     if service.is_installed() {
         if !report.dry_run {
@@ -150,17 +150,19 @@ fn start_unmanaged(home: &Home) -> Result<()> {
     daemon::start(Command::new(sibling("debounce")?), home).map(drop)
 }
 
-/// Returns whether the mode changed.
-fn set_mode(home: &Home, mode: ProcessingMode) -> Result<bool> {
-    if Config::load(home)?.processing_mode == mode {
+/// Returns whether the mode changed. A mistake in another setting does not stop it.
+fn set_mode(home: &Home, mode: ProcessingMode, report: &Report) -> Result<bool> {
+    const KEY: &str = "processing_mode";
+    let path = home.config();
+    let text = if_exists(fs_err::read(&path))?.as_deref().map(decode);
+    let mut config =
+        JsonText::parse(text.as_deref()).map_err(|error| error.about(path.display()))?;
+    let current = config.value()?.get(KEY).cloned();
+    if current.unwrap_or(json!(Config::default().processing_mode)) == json!(mode) {
         return Ok(false);
     }
-    let path = home.config();
-    let bytes = std::fs::read(&path).unwrap_or_default();
-    let mut config =
-        JsonText::parse(Some(&decode(&bytes))).map_err(|error| error.about(path.display()))?;
-    config.set(&[At::Key("processing_mode")], &mode)?;
-    report::write(&path, config.text()).map(|()| true)
+    config.set(&[At::Key(KEY)], &mode)?;
+    report.write(&path, config.text()).map(|()| true)
 }
 
 fn describe_limits(config: &Config) -> String {

@@ -36,7 +36,10 @@ pub fn run(args: &Args) -> Result<u8> {
     let tree = Tree::own()?;
     let programs = tree.as_ref().map_or_else(|| sibling(""), |tree| Ok(tree.programs()))?;
     for service in Service::all(&home, &programs)? {
-        background::remove(&service, &report)?;
+        // With the hooks gone, nothing starts a daemon whatever the mode.
+        background::switch_off(&service.home, &report)
+            .unwrap_or_else(|why| cli::warn(format_args!("{why}; it was left as it is")));
+        background::remove_service(&service, &report)?;
     }
     hooks::remove(&home, None, &mut report)?;
     if has_data {

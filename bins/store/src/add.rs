@@ -8,14 +8,14 @@ use std::sync::{Mutex, OnceLock};
 use agents::Adapter;
 use agents::discover::{Found, Survey};
 use agents::source::{MaxBytes, SourceFile};
-use base::error::Result;
+use base::error::{Error, Result};
 use base::id::fingerprint;
 use base::lines::write_record;
 use cli::Args;
 use cli::programs::extract::{ADAPTER, MAX_BYTES};
 use cli::programs::store::{QUIET, REFRESH};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use library::{Library, Progress};
+use library::{Library, Progress, last_config};
 
 /// A smaller import ends before a progress bar could be seen.
 const PROGRESS_BAR_MIN_BYTES: u64 = 8 << 20;
@@ -39,14 +39,17 @@ pub fn run(args: &Args) -> Result<u8> {
         Some(_) => Verbosity::Refresh,
     };
     if verbosity != Verbosity::Refresh {
-        return add(args, &Library::open_with_adapters(args.home()?)?, forced, verbosity);
+        let (library, config_fault) = Library::open_for_archiving(args.home()?)?;
+        let status = add(args, &library.with_adapters(), forced, verbosity)?;
+        let Some(fault) = config_fault else { return Ok(status) };
+        return Err(Error::new(format!("{fault}. This import used the last settings that loaded")));
     }
     if !args.names_library() {
         // If the library does not open, the next stage reports that.
-        let Ok(library) = args.home().and_then(Library::open_with_adapters) else {
+        let Ok((library, _)) = args.home().and_then(Library::open_for_archiving) else {
             return Ok(cli::SUCCESS);
         };
-        if let Err(error) = add(args, &library, forced, verbosity) {
+        if let Err(error) = add(args, &library.with_adapters(), forced, verbosity) {
             cli::warn(format_args!("the latest sessions were not imported: {error}"));
         }
     }
@@ -61,6 +64,7 @@ fn add(
 ) -> Result<u8> {
     let fail =
         |error| if verbosity == Verbosity::Refresh { cli::warn(error) } else { cli::fail(error) };
+    last_config::remember(&library.home);
     let mut survey = Survey::default();
     let found = find_sources(args, &mut survey, verbosity);
     let unreachable = survey.problems.len() as u64;

@@ -57,6 +57,7 @@ fn init(args: &Args) -> Result<u8> {
             Durability::Synced,
         )?;
     }
+    library::last_config::remember(&library.home);
     cli::say(format_args!(
         "the library in {} is ready; 'daybook import' fills it",
         library.home.root().display()

@@ -6,6 +6,7 @@ use base::error::{Error, Result};
 use base::id::is_plain_id;
 use base::json::Field;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::formats::payload_readers;
 use crate::{Agent, known_agents};
@@ -22,13 +23,19 @@ pub trait PayloadReader: Agent {
     fn starting_folder<'a>(&self, _payload: &'a Payload) -> Option<&'a str> {
         None
     }
+}
 
-    /// What a hook prints to add `context` to a session that is starting.
-    fn context_output(&self, context: &str) -> String {
-        let output =
-            serde_json::json!({"hookEventName": "SessionStart", "additionalContext": context});
-        serde_json::json!({"hookSpecificOutput": output}).to_string()
+/// What a hook prints when a session starts: `context` for the model, and a `warning` for the person.
+pub fn start_output(context: Option<&str>, warning: Option<&str>) -> Option<String> {
+    let mut output = serde_json::Map::new();
+    if let Some(context) = context {
+        let fields = json!({"hookEventName": "SessionStart", "additionalContext": context});
+        output.insert("hookSpecificOutput".to_owned(), fields);
     }
+    if let Some(warning) = warning {
+        output.insert("systemMessage".to_owned(), warning.into());
+    }
+    if output.is_empty() { None } else { Some(Value::Object(output).to_string()) }
 }
 
 /// Why a hook fired.
@@ -70,6 +77,9 @@ struct CommonFields<'a> {
     cwd: Field<'a>,
     prompt: Field<'a>,
     agent_id: Field<'a>,
+    /// The session finder's other names for `session_id` and `prompt`.
+    id: Field<'a>,
+    input: Field<'a>,
 }
 
 impl Payload {
@@ -82,13 +92,16 @@ impl Payload {
         let fields: CommonFields<'_> = serde_json::from_str(json)
             .map_err(|why| Error::new(format!("the hook's payload is not JSON: {why}")))?;
         let event = fields.hook_event_name.string().unwrap_or_default();
+        let text_of = |names: [Field<'_>; 2]| {
+            names.into_iter().filter_map(Field::string).find(|text| !text.is_empty())
+        };
         let mut payload = Self {
             occasion: occasion_of(&event),
             event,
-            external_id: fields.session_id.string(),
+            external_id: text_of([fields.session_id, fields.id]),
             cwd: fields.cwd.string(),
             transcript: fields.transcript_path.string().map(PathBuf::from),
-            messages: fields.prompt.string().into_iter().collect(),
+            messages: text_of([fields.prompt, fields.input]).into_iter().collect(),
             is_from_subagent: fields.agent_id.string().is_some(),
             sender: None,
         };

@@ -101,7 +101,7 @@ impl Config {
         })
     }
 
-    fn parse(json: &str) -> serde_json::Result<Self> {
+    pub(crate) fn parse(json: &str) -> serde_json::Result<Self> {
         if json.trim().is_empty() {
             return Ok(Self::default());
         }

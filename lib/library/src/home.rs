@@ -173,6 +173,21 @@ impl Home {
         self.state().join("to-archive.lock")
     }
 
+    /// Held during the import that a new session starts. Its time is that of the last one.
+    pub fn catch_up_lock(&self) -> PathBuf {
+        self.state().join("catch-up.lock")
+    }
+
+    /// Says why, for as long as the imports that hooks start can archive nothing.
+    pub fn archive_failure(&self) -> PathBuf {
+        self.state().join("archive-failure")
+    }
+
+    /// A copy of the last config.json that loaded.
+    pub(crate) fn last_config(&self) -> PathBuf {
+        self.state().join("last-config.json")
+    }
+
     /// The daemon holds a flock on this file and writes its process id there.
     pub fn daemon_pid_file(&self) -> PathBuf {
         self.state().join("daemon.pid")

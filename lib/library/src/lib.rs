@@ -20,7 +20,7 @@ pub mod ledger;
 pub mod project;
 mod state;
 
-use base::error::Result;
+use base::error::{Error, Result};
 use redact::Redactor;
 
 use cache::rebuild::{InProcess, Rebuilder};
@@ -36,7 +36,7 @@ pub use cache::recent::{Recent, recent};
 pub use cache::text_file::{Block, TextReader};
 pub use filter::Filter;
 pub use import::Progress;
-pub use state::{daemon, journal, logs, marks};
+pub use state::{daemon, journal, last_config, logs, marks};
 
 /// An open library: its folder, its config, and the redactor that the config describes.
 pub struct Library {
@@ -65,6 +65,19 @@ impl Library {
     pub fn with_config(home: Home, config: Config) -> Self {
         let redactor = config.redactor().unwrap_or_default();
         Self { home, config, redactor, rebuilder: &ViaStore }
+    }
+
+    /// Like `open`, but if config.json does not load, it has the last settings that did, and returns
+    /// the file's error too. This is only for archiving: what shows text or spends money has to stop.
+    pub fn open_for_archiving(home: Home) -> Result<(Self, Option<Error>)> {
+        let (config, redactor, config_fault) = last_config::load(&home)?;
+        archive::check_format(&home)?;
+        Ok((Self { home, config, redactor, rebuilder: &ViaStore }, config_fault))
+    }
+
+    /// Makes it rebuild the cache in this process, as `open_with_adapters` does.
+    pub fn with_adapters(self) -> Self {
+        Self { rebuilder: &InProcess, ..self }
     }
 
     fn open_with(home: Home, rebuilder: &'static dyn Rebuilder) -> Result<Self> {

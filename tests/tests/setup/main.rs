@@ -1,5 +1,6 @@
 //! Installing, wiring, the daemon and the doctor.
 
+mod archiving;
 mod daemon;
 mod doctor;
 mod hooks;

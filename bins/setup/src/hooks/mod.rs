@@ -46,6 +46,9 @@ pub fn install(args: &Args) -> Result<u8> {
     }
     let is_any_wired = results.iter().any(Result::is_ok);
     editor.finish(results)?;
+    if !report.dry_run {
+        library::last_config::remember(&home);
+    }
     Ok(if is_any_wired { cli::SUCCESS } else { cli::TROUBLE })
 }
 

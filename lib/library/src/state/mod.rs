@@ -2,5 +2,6 @@
 
 pub mod daemon;
 pub mod journal;
+pub mod last_config;
 pub mod logs;
 pub mod marks;
