@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use base::error::{Error, ErrorExt, Result};
 use base::lines::{write_line, write_record};
 use base::text;
-use cli::programs::book::{PROGRAM, QUOTE, SESSION, SPEAKER, TURN};
+use cli::programs::book::{CALL, PROGRAM, QUOTE, SESSION, SPEAKER, TURN};
 use cli::{Args, each_record};
 use library::books::books_folder;
 use library::config::Config;
@@ -41,6 +41,9 @@ fn run(args: &Args) -> Result<u8> {
             };
             if let Some(speaker) = args.get::<String>(SPEAKER)? {
                 claim.speaker = request::speaker(&speaker)?;
+            }
+            if let Some(call) = args.get::<String>(CALL)?.filter(|_| claim.session_id.is_empty()) {
+                claim.session_id = live::session_of_call(&call, &home)?.unwrap_or_default();
             }
             writer.deliver(live::fill_session_and_turn(claim, &home)?, None, &mut out)?;
         }

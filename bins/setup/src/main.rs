@@ -4,6 +4,7 @@ mod background;
 mod doctor;
 mod hooks;
 mod json_text;
+mod mcp;
 mod place;
 mod report;
 mod service;
@@ -18,6 +19,8 @@ fn main() -> ExitCode {
     cli::run(&PROGRAM, |args| match args.command() {
         "install-hooks" => hooks::install(args),
         "uninstall-hooks" => hooks::uninstall(args),
+        "install-mcp" => mcp::install(args),
+        "uninstall-mcp" => mcp::uninstall(args),
         "install-daemon" => background::install(args),
         "uninstall-daemon" => background::uninstall(args),
         "doctor" => doctor::run(args),

@@ -16,7 +16,7 @@ use crate::doctor::sessions;
 use crate::report::{Report, count};
 use crate::service::Service;
 use crate::tree::Tree;
-use crate::{background, hooks};
+use crate::{background, hooks, mcp};
 
 pub fn run(args: &Args) -> Result<u8> {
     let mut report = Report::new(args.has(DRY_RUN));
@@ -42,6 +42,7 @@ pub fn run(args: &Args) -> Result<u8> {
         background::remove_service(&service, &report)?;
     }
     hooks::remove(&home, None, &mut report)?;
+    mcp::remove(&report)?;
     if has_data {
         if purge && !report.dry_run {
             remove_data(&home)?;

@@ -1,5 +1,7 @@
-//! Where an agent takes daybook's hooks and skill. This is only data: `setup` edits the files, so
+//! Where an agent takes daybook's hooks, skill and MCP server. This is only data: `setup` edits the files, so
 //! no other program links a TOML or JSON editor.
+
+use std::path::PathBuf;
 
 use crate::payload::Occasion;
 use crate::{Agent, known_agents};
@@ -21,6 +23,7 @@ pub struct HookWiring {
     pub approval_command: Option<&'static str>,
     pub notify: Option<NotifySetting>,
     pub skill_file: &'static str,
+    pub mcp: McpWiring,
     /// The variable that tells the agent's commands which session they run in.
     pub session_id_variable: &'static str,
     /// The variables that the agent sets for its hooks. A daemon that a hook starts outlives the
@@ -41,6 +44,28 @@ pub struct NotifySetting {
     pub key: &'static str,
     /// The flag of `install-hooks` that chooses it.
     pub flag: &'static str,
+}
+
+pub struct McpWiring {
+    /// The file that lists the person's servers, under the key `table`.
+    pub file: fn() -> Option<PathBuf>,
+    pub syntax: Syntax,
+    pub table: &'static str,
+    /// The program that has the commands `mcp add` and `mcp remove`.
+    pub program: &'static str,
+    /// The flags that make those commands apply to every project.
+    pub scope: &'static [&'static str],
+    /// What the person must approve, and the setting that does it.
+    pub approval: &'static str,
+    pub approval_setting: &'static str,
+    /// The keys in a call's `_meta` that hold the id of the calling session, and of the call.
+    pub session_key: Option<&'static str>,
+    pub call_key: Option<&'static str>,
+}
+
+pub enum Syntax {
+    Json,
+    Toml,
 }
 
 impl HookWiring {

@@ -5,6 +5,7 @@ mod daemon;
 mod doctor;
 mod hooks;
 mod install;
+mod mcp;
 mod service;
 
 use std::time::{Duration, Instant};

@@ -2,6 +2,7 @@
 
 mod config;
 mod hooks;
+mod mcp;
 mod mode;
 mod model;
 pub mod sessions;
@@ -34,6 +35,7 @@ pub fn run(args: &Args) -> Result<u8> {
     check_path(&mut doctor);
     mode::check(&mut doctor);
     hooks::check(&mut doctor);
+    mcp::check(&mut doctor);
     sessions::check(&mut doctor, &config);
     mode::check_spending(&mut doctor, &config);
 

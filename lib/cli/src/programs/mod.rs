@@ -9,6 +9,7 @@ pub mod flags;
 pub mod hook_log;
 pub mod ledger;
 pub mod mark;
+pub mod mcp;
 pub mod redact;
 pub mod render;
 pub mod replay;
@@ -29,6 +30,7 @@ pub static ALL: &[&Program] = &[
     &hook_log::PROGRAM,
     &ledger::PROGRAM,
     &mark::PROGRAM,
+    &mcp::PROGRAM,
     &redact::PROGRAM,
     &render::PROGRAM,
     &replay::PROGRAM,

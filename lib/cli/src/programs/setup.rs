@@ -22,6 +22,9 @@ pub static PROGRAM: Program = Program {
         )
         .takes(&[&[CODEX_NOTIFY, DRY_RUN]]),
         Command::new("uninstall-hooks", "[FLAGS] [SETTINGS]", "remove them").takes(&[&[DRY_RUN]]),
+        Command::new("install-mcp", "[FLAGS]", "register the MCP server with those agents")
+            .takes(&[&[DRY_RUN]]),
+        Command::new("uninstall-mcp", "[FLAGS]", "remove it").takes(&[&[DRY_RUN]]),
         Command::new(
             "install-daemon",
             "[FLAGS]",
@@ -31,7 +34,7 @@ pub static PROGRAM: Program = Program {
         Command::new("uninstall-daemon", "", "turn it off, and remove the service"),
         Command::new("doctor", "", "check everything, and exit 1 if there is a problem"),
         Command::new("install", "PREFIX", "install the unpacked release that this program is in"),
-        Command::new("uninstall", "[FLAGS]", "remove the hooks, skill, service and programs")
+        Command::new("uninstall", "[FLAGS]", "remove all of these, and the programs")
             .takes(&[&[DRY_RUN, PURGE, YES]]),
     ],
 };

@@ -7,6 +7,8 @@ use crate::{Completion, Flag, Stage, Verb};
 pub const VERBS: &[Verb] = &[
     INSTALL_HOOKS,
     UNINSTALL_HOOKS,
+    INSTALL_MCP,
+    UNINSTALL_MCP,
     INSTALL_DAEMON,
     UNINSTALL_DAEMON,
     DAEMON,
@@ -33,6 +35,21 @@ const UNINSTALL_HOOKS: Verb = Verb::new(
     library and the ledger.",
 )
 .stages(&[Stage::main("setup uninstall-hooks", &[&[setup::DRY_RUN]]), RENDER]);
+
+const INSTALL_MCP: Verb = Verb::new(
+    "install-mcp",
+    "[FLAGS]",
+    "Lets Claude Code and Codex search and read past sessions, by registering 'daybook mcp' with \
+    each that is installed. It says what they need you to approve.",
+)
+.stages(&[Stage::main("setup install-mcp", &[&[setup::DRY_RUN]]), RENDER]);
+
+const UNINSTALL_MCP: Verb = Verb::new(
+    "uninstall-mcp",
+    "[FLAGS]",
+    "Removes daybook's MCP server from Claude Code and Codex.",
+)
+.stages(&[Stage::main("setup uninstall-mcp", &[&[setup::DRY_RUN]]), RENDER]);
 
 const INSTALL_DAEMON: Verb = Verb::new(
     "install-daemon",
@@ -79,8 +96,8 @@ const UPDATE: Verb = Verb::new(
 const UNINSTALL: Verb = Verb::new(
     "uninstall",
     "[FLAGS]",
-    "Removes the programs, the hooks, the skill and the service. The library, the ledger and other \
-    hooks stay.",
+    "Removes the programs, the hooks, the skill, the MCP server and the service. The library, the \
+    ledger and other hooks stay.",
 )
 .stages(&[Stage::main("setup uninstall", &[&[setup::DRY_RUN, setup::PURGE, setup::YES]]), RENDER]);
 

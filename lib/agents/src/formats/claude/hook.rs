@@ -1,11 +1,12 @@
 //! Claude Code's hooks: where they are wired, and what their payloads mean.
 
+use base::paths::{env_path, user_home};
 use records::event::Origin;
 
 use super::speaker::{self, Author};
-use super::{Claude, program};
+use super::{Claude, HOME_VARIABLE, program};
 use crate::payload::{Payload, PayloadReader};
-use crate::wiring::{COMMON_EVENTS, HookWiring};
+use crate::wiring::{COMMON_EVENTS, HookWiring, McpWiring, Syntax};
 
 const SESSION_ID_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 
@@ -19,6 +20,19 @@ pub(crate) static WIRING: HookWiring = HookWiring {
     approval_command: None,
     notify: None,
     skill_file: "skills/daybook/SKILL.md",
+    mcp: McpWiring {
+        file: || Some(env_path(HOME_VARIABLE).or_else(user_home)?.join(".claude.json")),
+        syntax: Syntax::Json,
+        table: "mcpServers",
+        program: program::NAME,
+        scope: &["--scope", "user"],
+        approval: "A new Claude Code session asks before it uses these tools, and 'claude -p' \
+            refuses them. To allow them, put this in its settings.json:",
+        approval_setting: r#""permissions": {"allow": ["mcp__daybook"]}"#,
+        // The server outlives `/clear`, so its session variable may be out of date.
+        session_key: None,
+        call_key: Some("claudecode/toolUseId"),
+    },
     session_id_variable: SESSION_ID_VARIABLE,
     hook_variables: &[
         "CLAUDECODE",

@@ -13,7 +13,7 @@ use super::{Adapter, Agent, Codex, Emitter, Head, files, restore};
 use crate::Detail;
 use crate::payload::{Occasion, Payload, PayloadReader};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
-use crate::wiring::{COMMON_EVENTS, HookWiring, NotifySetting};
+use crate::wiring::{COMMON_EVENTS, HookWiring, McpWiring, NotifySetting, Syntax};
 
 pub(crate) static WIRING: HookWiring = HookWiring {
     agent: &Codex,
@@ -25,6 +25,19 @@ pub(crate) static WIRING: HookWiring = HookWiring {
     approval_command: Some("/hooks"),
     notify: Some(NotifySetting { file: "config.toml", key: "notify", flag: "--codex-notify" }),
     skill_file: "skills/daybook/SKILL.md",
+    mcp: McpWiring {
+        file: || Some(Codex.home()?.join("config.toml")),
+        syntax: Syntax::Toml,
+        table: "mcp_servers",
+        program: "codex",
+        scope: &[],
+        approval: "A new Codex session runs the read-only tools unasked. It asks before book_add, \
+            and 'codex exec' refuses it. To allow it, put this under [mcp_servers.daybook] in its \
+            config.toml:",
+        approval_setting: r#"default_tools_approval_mode = "approve""#,
+        session_key: Some("threadId"),
+        call_key: None,
+    },
     session_id_variable: "CODEX_THREAD_ID",
     hook_variables: &[],
 };
