@@ -16,3 +16,4 @@ pub mod store;
 pub mod summary;
 pub mod timeline;
 pub mod turn;
+pub mod work;
