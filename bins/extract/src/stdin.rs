@@ -11,6 +11,8 @@ use base::error::{Error, ErrorExt, Result};
 use base::id;
 use cli::{Args, each_record};
 use library::{CatalogEntry, Library};
+use records::build;
+use records::event::{self, AdapterName, Data, Event, Header, SourceName};
 use records::line::type_of;
 use records::session::Session;
 use serde::Deserialize;
@@ -89,7 +91,20 @@ fn from_library(
         done.extend(
             family.iter().map(|member| (member.session.id.clone(), member.session.version)),
         );
-        library.stream(&catalog, entry, how, &mut |event| out.event(event))
+        let mut begun = HashSet::new();
+        let streamed = library.stream(&catalog, entry, how, &mut |event| {
+            if event.seq == 0 {
+                begun.insert(event.session_id.clone());
+            }
+            out.event(event)
+        });
+        if streamed.as_ref().is_err_and(|error| !error.is_fatal()) {
+            // A header with no end tells the later stages that the session's events are lost.
+            for lost in family.iter().filter(|member| !begun.contains(&member.session.id)) {
+                out.event(header_event(&lost.session))?;
+            }
+        }
+        streamed
     };
     each_record(input, |record| {
         if record.type_name != "session" {
@@ -110,4 +125,18 @@ fn from_library(
         Ok(())
     })?;
     subagents.into_iter().try_for_each(|entry| cli::keep_going(stream(entry, out)).map(drop))
+}
+
+fn header_event(session: &Session) -> Event {
+    let header = build!(Header {
+        title: session.title.clone(),
+        adapter: build!(AdapterName { id: session.agent.clone() }),
+        source: build!(SourceName { external_id: session.external_id.clone() }),
+        cwd: session.cwd.clone(),
+        branch: session.branch.clone(),
+        parent: session.parent.clone(),
+        started: session.started.clone(),
+        updated: session.updated.clone(),
+    });
+    event::new(session.id.clone(), 0, Data::Imported(Box::new(header)))
 }

@@ -258,7 +258,10 @@ impl<'a> Recoverer<'a> {
                 self.summary.files += 1;
                 self.summary.bytes += blob.length;
             }
-            write_record(out, &FileRecord { path: path.clone(), status, reason })?;
+            write_record(
+                out,
+                &FileRecord { path: path.clone(), status, reason, ..FileRecord::default() },
+            )?;
         }
         if !self.options.patterns.is_empty()
             && !tree.files.keys().any(|path| executor.target.is_selected(path))

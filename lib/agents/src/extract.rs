@@ -48,6 +48,7 @@ pub struct Reading {
     pub warnings: Vec<String>,
     /// Whether there were lines, and none of them was a row.
     pub is_unreadable: bool,
+    is_unfinished: bool,
 }
 
 /// Something to report that does not stop the stream.
@@ -134,6 +135,7 @@ impl Source {
         let outline = self.adapter.read(&self.files, part.map(|part| part.name.as_str()), &mut out);
         let outline = outline.map_err(|error| error.about(self.files.transcript.path.display()))?;
         let (events, is_unreadable) = (out.next_seq() - 1, out.rows == 0 && !out.damage.is_empty());
+        let is_unfinished = out.is_unfinished;
         let mut warnings: Vec<String> = out.damage.iter().map(ToString::to_string).collect();
         if out.unlisted_damage > 0 {
             warnings.push(format!(
@@ -183,7 +185,7 @@ impl Source {
             }),
             None => header,
         };
-        Ok(Reading { id, header, outline, marks, events, warnings, is_unreadable })
+        Ok(Reading { id, header, outline, marks, events, warnings, is_unreadable, is_unfinished })
     }
 
     /// Streams the main session or one part from header to end, and then the parts that it has.
@@ -210,7 +212,7 @@ impl Source {
             return Err(unknown_format(&self.files.transcript.path));
         }
         amend(&mut reading);
-        let Reading { id, header, outline, marks, warnings, .. } = reading;
+        let Reading { is_unfinished, id, header, outline, marks, warnings, .. } = reading;
         warnings.into_iter().map(Notice::Damage).for_each(how.notify);
 
         let frame = |seq: u64, data: Data| event::new(id.clone(), seq, data);
@@ -224,7 +226,10 @@ impl Source {
             count = self.read(part, how.redactor, detail, &mut send_marked)?.events;
         }
         buffered.into_iter().try_for_each(send_marked)?;
-        sink(frame(count + 1, Data::End(build!(End { events: count + 2 }))))?;
+        sink(frame(
+            count + 1,
+            Data::End(build!(End { events: count + 2, unfinished: is_unfinished })),
+        ))?;
 
         for part in &outline.parts {
             match self.stream(Some(part), how, amend, sink) {

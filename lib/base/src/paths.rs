@@ -37,9 +37,10 @@ pub fn relative<'a>(path: &'a str, folder: Option<&str>) -> &'a str {
 }
 
 /// An absolute path without `.`, `..` or doubled slashes. It does not look at the disk.
-/// A Windows path becomes `/C:/folder`.
+/// A Windows path becomes `/C:/folder`, and a path into WSL becomes the path inside it.
 pub fn normalize(path: &str) -> String {
-    let separators: &[char] = if is_windows_path(path) { &['/', '\\'] } else { &['/'] };
+    let separators: &[char] = if is_foreign_path(path) { &['/', '\\'] } else { &['/'] };
+    let path = inside_wsl(path).unwrap_or(path);
     let mut names = Vec::new();
     for name in path.split(separators) {
         match name {
@@ -56,12 +57,40 @@ pub fn is_windows_path(path: &str) -> bool {
     matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
 }
 
+/// Whether a path is absolute on Windows, so that it must not be resolved on this system.
+pub fn is_foreign_path(path: &str) -> bool {
+    is_windows_path(path) || inside_wsl(path).is_some()
+}
+
+/// What follows the distribution in `\\wsl$\Ubuntu\home` or `\\wsl.localhost\Ubuntu\home`.
+fn inside_wsl(path: &str) -> Option<&str> {
+    let share = path.strip_prefix(r"\\").or_else(|| path.strip_prefix("//"))?;
+    let mut parts = share.splitn(3, ['/', '\\']);
+    let host = parts.next()?;
+    let is_wsl = ["wsl$", "wsl.localhost"].iter().any(|name| host.eq_ignore_ascii_case(name));
+    is_wsl.then(|| parts.nth(1).unwrap_or(""))
+}
+
+/// The drive and the rest of `/mnt/c/a`, which is WSL's name for `C:\a`.
+fn on_mounted_drive(path: &str) -> Option<(char, &str)> {
+    let (drive, rest) = path.strip_prefix("/mnt/")?.split_at_checked(1)?;
+    let drive = drive.chars().next().filter(char::is_ascii_lowercase)?;
+    (rest.is_empty() || rest.starts_with('/')).then_some((drive, rest))
+}
+
 /// One spelling for all the names of a folder or file, to compare or to use as a map's key. It does
 /// not look at the disk, since the log may come from another machine. Never open it or store it.
 ///
-/// Accents are composed (NFC), `/private/tmp` becomes `/tmp`, a final slash goes, and `c:\a` becomes
-/// `C:/a`. Other letters keep their case.
+/// Accents are composed (NFC), `/private/tmp` becomes `/tmp`, a final slash goes, `c:\a` and `/mnt/c/a`
+/// become `C:/a`, and `\\wsl$\Ubuntu\a` becomes `/a`. Other letters keep their case.
 pub fn comparable(path: &str) -> Cow<'_, str> {
+    if inside_wsl(path).is_some() {
+        return Cow::Owned(comparable(&normalize(path)).into_owned());
+    }
+    if let Some((drive, rest)) = on_mounted_drive(path) {
+        let windows_path = format!("{drive}:/{}", rest.trim_start_matches('/'));
+        return Cow::Owned(comparable(&windows_path).into_owned());
+    }
     let is_linked = |rest: &&str| LINKED_INTO_PRIVATE.iter().any(|top| below(rest, top).is_some());
     let path = path.strip_prefix("/private").filter(is_linked).unwrap_or(path);
     if is_windows_path(path) {
@@ -119,6 +148,8 @@ mod tests {
         assert!(is_same("/private/tmp", "/tmp/"));
         assert!(is_same("/private/var/folders/x", "/var/folders/x"));
         assert!(is_same(r"c:\Users\a\", "C:/Users/a"));
+        assert!(is_same(r"C:\Users\a", "/mnt/c/Users/a"));
+        assert!(is_same(r"\\wsl.localhost\Ubuntu\home\a", "/home/a"));
         assert_eq!(comparable("/"), "/");
     }
 

@@ -27,6 +27,10 @@ impl Args {
             });
         }
         for root in self.get_paths(ROOT)? {
+            if base::paths::is_foreign_path(&root.to_string_lossy()) {
+                filter.roots.push(root);
+                continue;
+            }
             // Logs hold resolved paths, but the folder may be gone, so both spellings are tried.
             let root = std::path::absolute(root)?;
             filter.roots.extend(root.canonicalize());

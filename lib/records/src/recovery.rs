@@ -33,12 +33,20 @@ impl Status {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename = "file", default)]
+#[serde(tag = "type", rename = "file", default, rename_all = "camelCase")]
 pub struct FileRecord {
     /// Relative to the target.
     pub path: String,
     pub status: Status,
     pub reason: String,
+    /// When it was last known to be in this state.
+    pub as_of: Option<String>,
+    /// Whether its text is probably out of date.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
+    /// The file beside it with what could not be merged into the base's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<String>,
 }
 
 /// A recorded step that was left out, and that the person should know of.
@@ -61,6 +69,10 @@ pub enum Omission {
     Wipe,
     /// A merge, a rebase, a reset, a stash or the like.
     Git,
+    /// Part of a session's log is lost.
+    Damage,
+    /// Work on a branch other than the one that was recovered.
+    Branch,
     /// It was to be run, and may not be.
     #[default]
     #[serde(other)]

@@ -63,6 +63,8 @@ pub struct Emitter<'a> {
     pub(crate) marks: Marks,
     pub(crate) damage: Vec<Damage>,
     pub(crate) unlisted_damage: u64,
+    /// Whether the source stops in the middle of a row.
+    pub(crate) is_unfinished: bool,
 }
 
 impl<'a> Emitter<'a> {
@@ -87,6 +89,7 @@ impl<'a> Emitter<'a> {
             marks: Marks::default(),
             damage: Vec::new(),
             unlisted_damage: 0,
+            is_unfinished: false,
         }
     }
 

@@ -74,6 +74,7 @@ pub(crate) fn each_row(
             let is_in_progress =
                 |piece: &salvage::Piece<'_>| !line.is_finished && piece.is_row_start();
             let finished = pieces.len() - usize::from(pieces.last().is_some_and(is_in_progress));
+            out.is_unfinished |= finished < pieces.len();
             fault = (finished > 0).then(|| salvage::describe(&text, &pieces[..finished]));
             for piece in &pieces[..finished] {
                 if !(piece.is_whole && read(piece.text, out)?) {

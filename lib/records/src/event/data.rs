@@ -172,6 +172,9 @@ pub struct ToolCall {
     pub path: Option<String>,
     /// The folder that the call ran in.
     pub cwd: Option<String>,
+    /// The git branch, if the log shows that it has changed since the previous call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }
 
 /// What a tool does.
@@ -391,4 +394,7 @@ pub struct SourceEvent {
 pub struct End {
     /// How many events the session has, this one included.
     pub events: u64,
+    /// Whether the source stops in the middle of a row. It was cut off, or is being written.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
 }

@@ -86,6 +86,7 @@ struct Titles {
 
 struct Reader<'a> {
     tools: Tools<'a>,
+    branch: Option<String>,
     /// The subagents that have files of their own.
     subagents: HashSet<String>,
     /// Rows, blocks and replies already read. Resuming can write a row again under the same uuid.
@@ -103,6 +104,7 @@ impl<'a> Reader<'a> {
     fn new(files: &'a Files) -> Self {
         Self {
             tools: Tools::new(files),
+            branch: None,
             subagents: subagent_files(files).map(|part| part.external_id).collect(),
             seen: RecentSet::default(),
             reply: None,
@@ -155,8 +157,12 @@ impl<'a> Reader<'a> {
     }
 
     fn track_location(&mut self, entry: &TranscriptRow<'_>) {
-        if self.outline.branch.is_none() && entry.git_branch.tag() != "HEAD" {
-            self.outline.branch = entry.git_branch.string();
+        let branch = entry.git_branch.str().filter(|branch| branch != "HEAD");
+        if let Some(branch) = branch.filter(|branch| self.branch.as_deref() != Some(branch)) {
+            self.outline.branch.get_or_insert_with(|| branch.to_string());
+            if self.branch.replace(branch.to_string()).is_some() && !branch.is_empty() {
+                self.tools.new_branch = Some(branch.to_string());
+            }
         }
         if let Some(origin) = entry.forked_from.parse::<Metadata>() {
             self.outline.forked_from = origin.session_id;

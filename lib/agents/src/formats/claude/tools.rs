@@ -36,6 +36,8 @@ pub(crate) struct Tools<'a> {
     pending: RecentMap<PendingCall>,
     /// The id given to a `!` command whose output has not come yet.
     typed_command: Option<String>,
+    /// The branch that the session moved to since the last call.
+    pub new_branch: Option<String>,
 }
 
 impl<'a> Tools<'a> {
@@ -45,6 +47,7 @@ impl<'a> Tools<'a> {
             backups: Backups::new(files),
             pending: RecentMap::default(),
             typed_command: None,
+            new_branch: None,
         }
     }
 
@@ -78,6 +81,7 @@ impl<'a> Tools<'a> {
             command: if kind == ToolKind::Shell { input.command.string() } else { None },
             path: path.clone(),
             cwd: cwd.map(str::to_owned),
+            branch: self.new_branch.take(),
         })))?;
         // Delivering the event frees its copy of the arguments before they are copied again.
         out.delay_events(false)?;
@@ -177,6 +181,7 @@ impl<'a> Tools<'a> {
                 command: Some(command.to_owned()),
                 path: None,
                 cwd: cwd.map(str::to_owned),
+                branch: self.new_branch.take(),
             })))?;
             return Ok(true);
         }
