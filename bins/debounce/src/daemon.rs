@@ -9,6 +9,7 @@ use base::error::Result;
 use base::files::is_held;
 use jiff::Timestamp;
 use library::config::Config;
+use library::daemon::LAUNCHD_LABEL_VARIABLE;
 use library::home::Home;
 use library::journal::Follower;
 use records::setup::ProcessingMode;
@@ -42,7 +43,9 @@ pub fn run(home: &Home, command: &[OsString]) -> Result<u8> {
     let signals = signals()?;
     let Some(pid_file) = PidFile::take(home)? else {
         cli::say("a daemon is already running for this library; see 'daybook daemon --status'");
-        return Ok(cli::FAILURE);
+        // launchd starts a job again after any other status than 0.
+        let label = std::env::var(LAUNCHD_LABEL_VARIABLE).unwrap_or_default();
+        return Ok(if label.starts_with("daybook") { cli::SUCCESS } else { cli::FAILURE });
     };
     let config = Config::load(home).unwrap_or_default();
     let mut daemon = Daemon {

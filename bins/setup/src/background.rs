@@ -33,6 +33,9 @@ pub fn install(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let library = Library::open(args.home()?)?;
     let (home, config) = (&library.home, &library.config);
+    if wants_service {
+        environment::refuse_secrets()?;
+    }
     let (service, environment) = (Service::of(home)?, environment::capture(home)?);
     let mut report = Report::default();
     // Counted before the daemon can begin on it.
@@ -177,7 +180,7 @@ fn describe_limits(config: &Config) -> String {
 }
 
 fn cron_line(config: &Config, environment: &Environment) -> Result<String> {
-    let assign = |(name, value): &(&str, String)| match *name {
+    let assign = |(name, value): &(String, String)| match name.as_str() {
         "PATH" if value.len() > MAX_CRON_PATH_BYTES => {
             format!("PATH={} ", shell_word(&shortened_path(value)))
         }

@@ -3,6 +3,8 @@
 
 use std::path::PathBuf;
 
+use std::path::Path;
+
 use crate::payload::Occasion;
 use crate::{Agent, known_agents};
 
@@ -21,6 +23,7 @@ pub struct HookWiring {
     pub disable_key: &'static str,
     /// What to type in the agent to approve new hooks. Without it, a restart is enough.
     pub approval_command: Option<&'static str>,
+    pub trust: Option<HookTrust>,
     pub notify: Option<NotifySetting>,
     pub skill_file: &'static str,
     pub mcp: McpWiring,
@@ -35,6 +38,20 @@ pub struct HookEvent {
     pub name: &'static str,
     pub timeout_seconds: u32,
     pub(crate) occasion: Occasion,
+}
+
+/// Where an agent records the hooks that were approved. It knows a hook by its position in
+/// `hooks_file`, so one that moves is skipped until it is approved again.
+pub struct HookTrust {
+    /// A TOML file, and the table in it that has an entry for each hook.
+    pub file: &'static str,
+    pub table: &'static [&'static str],
+    pub hash_key: &'static str,
+    pub enabled_key: &'static str,
+    /// An entry's name, from the hook's file, event, group and index in that group.
+    pub key: fn(&Path, &str, usize, usize) -> String,
+    /// The hash of a hook that has only this event, command and timeout.
+    pub hash: fn(&str, &str, u64) -> String,
 }
 
 /// A setting that names one program to run after each turn. It can be used in place of hooks.

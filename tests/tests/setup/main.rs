@@ -3,6 +3,7 @@
 mod archiving;
 mod daemon;
 mod doctor;
+mod guards;
 mod hooks;
 mod install;
 mod mcp;

@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use library::journal;
 use records::setup::Status::{Problem, Warning};
 
-use super::{Doctor, edit_command, quoted};
+use super::{Doctor, edit_command, quoted, trust};
 use crate::hooks::command::HookCommand;
 use crate::hooks::installed::Installed;
 use crate::hooks::notify::Notify;
@@ -24,7 +24,6 @@ const INSTALL_COMMAND: &str = "daybook install-hooks";
 const RECENT_FAULT_AGE: SignedDuration = SignedDuration::from_hours(24);
 
 pub fn check(doctor: &mut Doctor) {
-    let mut needing_approval = Vec::new();
     for agent in wiring::all() {
         if !agent.is_default && !is_installed(agent) {
             continue;
@@ -50,11 +49,8 @@ pub fn check(doctor: &mut Doctor) {
             };
             check_file(doctor, agent, file, &fix);
         }
-        if has_hooks && let Some(command) = agent.approval_command {
-            needing_approval.push((agent, command));
-        }
     }
-    check_journal(doctor, &needing_approval);
+    check_journal(doctor);
     check_faults(doctor);
 }
 
@@ -93,6 +89,15 @@ fn check_file(doctor: &mut Doctor, agent: &HookWiring, file: &Path, fix: &str) {
             format!("{} is set in {place}", agent.disable_key),
             &edit_command(file),
         );
+    }
+    match trust::skipped_events(agent, file, &entries) {
+        Ok(events) if events.is_empty() => {}
+        Ok(events) => {
+            let which = if events == all { "all".to_owned() } else { events.join(", ") };
+            let message = format!("{} skips the hooks that are not trusted: {which}", agent.name);
+            doctor.report(Warning, name, message, &approval_fix(agent));
+        }
+        Err(why) => doctor.report(Warning, name, why.to_string(), &approval_fix(agent)),
     }
     if doctor.checkup.checks.len() == before {
         doctor.ok(name, format!("all {} are in {place}", all.len()));
@@ -137,8 +142,11 @@ fn check_calls(doctor: &mut Doctor, name: &str, calls: &[&HookCommand], fix: &st
     }
 }
 
-/// `needing_approval` holds the agents whose hooks need approval, each with the command that gives it.
-fn check_journal(doctor: &mut Doctor, needing_approval: &[(&HookWiring, &str)]) {
+fn approval_fix(agent: &HookWiring) -> String {
+    format!("{}  # and type {}", agent.id(), agent.approval_command.unwrap_or_default())
+}
+
+fn check_journal(doctor: &mut Doctor) {
     let entries = journal::read(&doctor.home).unwrap_or_default();
     let message = entries.last().map_or("none has fired yet".to_owned(), |last| {
         let when = last.time().map_or(last.timestamp.clone(), local_time);
@@ -146,18 +154,6 @@ fn check_journal(doctor: &mut Doctor, needing_approval: &[(&HookWiring, &str)]) 
     });
     doctor.checkup.last_hook = entries.last().map(|last| last.timestamp.clone());
     doctor.ok("last hook", message);
-    for (agent, command) in needing_approval {
-        if entries.iter().all(|entry| entry.agent != agent.id()) {
-            let message =
-                format!("none from {}, which skips hooks until they are approved", agent.name);
-            doctor.report(
-                Warning,
-                "last hook",
-                message,
-                &format!("{}  # and type {command}", agent.id()),
-            );
-        }
-    }
 }
 
 fn check_faults(doctor: &mut Doctor) {

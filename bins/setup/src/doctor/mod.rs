@@ -6,6 +6,7 @@ mod mcp;
 mod mode;
 mod model;
 pub mod sessions;
+mod trust;
 
 use std::io::Write;
 use std::path::Path;

@@ -11,7 +11,7 @@ use records::setup::Status::{Problem, Warning};
 use super::{Doctor, quoted};
 use crate::place;
 use crate::report::count;
-use crate::service::Service;
+use crate::service::{Service, environment};
 
 const NAME: &str = "mode";
 const TURN_ON: &str = "daybook install-daemon";
@@ -41,7 +41,7 @@ fn check_drift(doctor: &mut Doctor, service: &Service) {
         }
         (Background, true, true, _) => {
             doctor.ok(NAME, format!("background, with the daemon running from {file}"));
-            return check_agent_homes(doctor, service);
+            return check_variables(doctor, service);
         }
         (Background, true, false, _) => {
             let log = doctor.home.daemon_log();
@@ -58,12 +58,13 @@ fn check_drift(doctor: &mut Doctor, service: &Service) {
     doctor.report(Problem, NAME, format!("drift: {drift}"), fix);
 }
 
-fn check_agent_homes(doctor: &mut Doctor, service: &Service) {
-    let now = crate::service::environment::capture(&doctor.home).unwrap_or_default();
+fn check_variables(doctor: &mut Doctor, service: &Service) {
+    let now = environment::capture(&doctor.home).unwrap_or_default();
     let is_agent_home =
-        |name| agents::known_agents().iter().any(|agent| agent.home_variable() == Some(name));
+        |name: &str| agents::known_agents().iter().any(|agent| agent.home_variable() == Some(name));
     for (name, value) in &now {
-        if is_agent_home(*name) && service.variable(name).as_ref() != Some(value) {
+        let matters = is_agent_home(name) || environment::is_routing(name);
+        if matters && service.variable(name).as_ref() != Some(value) {
             let message = format!("{name} is {value} here, but not in the service");
             doctor.report(Warning, NAME, message, TURN_ON);
         }

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use agents::model_cli::{BASE_URL_VARIABLE, INSTALL_COMMAND, OLDEST_VERSION, OVERRIDE_VARIABLE};
+use agents::model_cli::{INSTALL_COMMAND, OLDEST_VERSION, OVERRIDE_VARIABLE};
 use base::paths::env_path;
 use base::text::one_line;
 use base::wait::wait_until;
 use library::config::Config;
-use library::marks::{ModelProgram, model_program};
+use library::marks::{ModelProgram, check_billing, model_program};
 use records::setup::ProcessingMode;
 use records::setup::Status::{Problem, Warning};
 
@@ -54,9 +54,8 @@ pub fn check(doctor: &mut Doctor, config: &Config) {
         }
         Some(version) => doctor.ok(NAME, format!("{path}, {version}")),
     }
-    if env_path(BASE_URL_VARIABLE).is_some() && !config.keep_api_env {
-        let message =
-            format!("{BASE_URL_VARIABLE} is set and keep_api_env is not, so no summary is made");
+    if let Err(why) = check_billing(config) {
+        let message = format!("no summary is made: {why}");
         doctor.report(Warning, NAME, message, &edit_command(&doctor.home.config()));
     }
 }

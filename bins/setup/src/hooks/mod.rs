@@ -158,7 +158,7 @@ impl Editor<'_> {
         let changed = self.edit(path, |text| {
             let mut document = JsonText::parse(Some(text))?;
             had_hooks = !settings::wired_hooks(&document)?.is_empty();
-            settings::wire(&mut document, agent.events, &words)?;
+            settings::wire(&mut document, agent, &words)?;
             Ok(document.text().to_owned())
         })?;
         self.report.step(&format!("{} hooks", agent.name), outcome(changed, had_hooks), path);
@@ -172,7 +172,7 @@ impl Editor<'_> {
                 return Ok(text.to_owned());
             }
             let mut document = JsonText::parse(Some(text))?;
-            settings::unwire(&mut document)?;
+            settings::unwire(&mut document, agent)?;
             has_custom = !settings::wired_hooks(&document)?.is_empty();
             Ok(document.text().to_owned())
         })?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use base::error::Result;
 use base::wait::wait_until;
+use library::daemon::LAUNCHD_LABEL_VARIABLE;
 
 use super::environment::Environment;
 use super::{Manager, run};
@@ -25,7 +26,7 @@ impl Manager for Launchd {
     }
 
     fn describe(&self, name: &str, program: &str, environment: &Environment) -> String {
-        let variable = |(name, value): &(&str, String)| {
+        let variable = |(name, value): &(String, String)| {
             format!("    <key>{name}</key><string>{}</string>\n", escape(value))
         };
         let variables: String = environment.iter().map(variable).collect();
@@ -40,7 +41,8 @@ impl Manager for Launchd {
   <key>ProgramArguments</key><array><string>{program}</string></array>
   <key>EnvironmentVariables</key>
   <dict>
-{variables}  </dict>
+{variables}    <key>{LAUNCHD_LABEL_VARIABLE}</key><string>{name}</string>
+  </dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>30</integer>

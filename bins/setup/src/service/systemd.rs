@@ -30,7 +30,7 @@ impl Manager for Systemd {
         } else {
             quote(program)
         };
-        let variable = |(name, value): &(&str, String)| {
+        let variable = |(name, value): &(String, String)| {
             format!("Environment={}\n", quote(&format!("{name}={value}")))
         };
         let variables: String = environment.iter().map(variable).collect();

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use agents::model_cli;
-use base::error::{Error, Result};
+use base::error::Result;
 use base::paths::env_path;
 use library::config::Config;
 use library::marks::{self, ModelProgram};
@@ -14,9 +14,6 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::Question;
 
-/// Any of these would move the calls from a subscription to an account that pays by the token.
-const API_VARIABLES: [&str; 3] =
-    ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"];
 /// Claude Code's own default is to try a bad key for three minutes.
 const API_RETRIES: (&str, &str) = ("CLAUDE_CODE_MAX_RETRIES", "3");
 
@@ -59,15 +56,10 @@ fn for_claude(
     config: &Config,
     question: &Question<'_>,
 ) -> Result<()> {
+    marks::check_billing(config)?;
     if !config.keep_api_env {
-        if env_path("ANTHROPIC_BASE_URL").is_some() {
-            return Err(Error::new(
-                "ANTHROPIC_BASE_URL is set, and removing it could bypass a gateway that you must \
-                 use. Either set \"keep_api_env\": true in config.json, to call through it with \
-                 your API key, or unset it, to use your Claude login",
-            ));
-        }
-        for name in API_VARIABLES {
+        // Either would move the calls from a subscription to an account that pays by the token.
+        for name in model_cli::API_KEY_VARIABLES {
             command.env_remove(name);
         }
     }

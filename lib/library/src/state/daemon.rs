@@ -16,6 +16,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::config::Config;
 use crate::home::Home;
 
+/// launchd gives a job its label in this variable. The plist sets it too, so as not to depend on that.
+pub const LAUNCHD_LABEL_VARIABLE: &str = "XPC_SERVICE_NAME";
+
 /// Longer than a daemon may take to stop its children.
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 const START_TIMEOUT: Duration = Duration::from_secs(10);

@@ -18,6 +18,7 @@ pub(crate) static WIRING: HookWiring = HookWiring {
     events: COMMON_EVENTS,
     disable_key: "disableAllHooks",
     approval_command: None,
+    trust: None,
     notify: None,
     skill_file: "skills/daybook/SKILL.md",
     mcp: McpWiring {

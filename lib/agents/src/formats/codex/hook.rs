@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::thread::Thread;
+use super::trust::TRUST;
 use super::{Adapter, Agent, Codex, Emitter, Head, files, restore};
 use crate::Detail;
 use crate::payload::{Occasion, Payload, PayloadReader};
@@ -23,6 +24,7 @@ pub(crate) static WIRING: HookWiring = HookWiring {
     events: COMMON_EVENTS,
     disable_key: "disableAllHooks",
     approval_command: Some("/hooks"),
+    trust: Some(TRUST),
     notify: Some(NotifySetting { file: "config.toml", key: "notify", flag: "--codex-notify" }),
     skill_file: "skills/daybook/SKILL.md",
     mcp: McpWiring {

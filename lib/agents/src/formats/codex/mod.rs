@@ -15,6 +15,7 @@ mod row;
 mod script;
 mod thread;
 mod tools;
+mod trust;
 mod usage;
 
 use std::path::{Path, PathBuf};

@@ -8,7 +8,8 @@ pub mod scribe;
 mod spending;
 
 pub use model_program::{
-    INSIDE_MODEL, ModelProgram, SCRATCH_PREFIX, is_inside_model, is_own_call, model_program,
+    INSIDE_MODEL, ModelProgram, SCRATCH_PREFIX, check_billing, is_inside_model, is_own_call,
+    model_program,
 };
 pub use records::mark::{Mark, State};
 pub use spending::{Pause, Spending, Tally};

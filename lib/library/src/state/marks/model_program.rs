@@ -3,7 +3,10 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use agents::model_cli::{FOLDERS_UNDER_HOME, NAME, OVERRIDE_VARIABLE, PRODUCT, SYSTEM_FOLDERS};
+use agents::model_cli::{
+    BASE_URL_VARIABLE, FOLDERS_UNDER_HOME, NAME, OVERRIDE_VARIABLE, PRODUCT, SYSTEM_FOLDERS,
+    Settings,
+};
 use base::error::{Error, Result};
 use base::paths::{env_path, user_home};
 use base::text;
@@ -50,6 +53,28 @@ pub fn model_program(config: &Config) -> Result<ModelProgram> {
     })?;
     let command = command.and_then(Result::ok).filter(|command| command.path() == path);
     Ok(command.unwrap_or(ModelProgram::Claude(path)))
+}
+
+/// Fails if a call of `claude` would not go to the owner's login, and `keep_api_env` does not allow
+/// that. An API key in the environment passes, since the caller removes it.
+pub fn check_billing(config: &Config) -> Result<()> {
+    if config.keep_api_env {
+        return Ok(());
+    }
+    if env_path(BASE_URL_VARIABLE).is_some() {
+        return Err(Error::new(format!(
+            "{BASE_URL_VARIABLE} is set, and removing it could bypass a gateway that you must \
+             use. Either set \"keep_api_env\": true in config.json, to call through it with \
+             your API key, or unset it, to use your Claude login"
+        )));
+    }
+    let settings = Settings::load();
+    let Some(name) = settings.api_setting() else { return Ok(()) };
+    Err(Error::new(format!(
+        "{name} is set in {}, so {NAME} would use it in place of your Claude login. Either set \
+         \"keep_api_env\": true in config.json, to allow that, or remove it there",
+        settings.path.display()
+    )))
 }
 
 fn claude() -> Result<ModelProgram> {
