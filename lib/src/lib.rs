@@ -62,7 +62,7 @@ pub use base::error::{Error, Result};
 pub use library::export::ExportFormat;
 pub use records::event::{
     AdapterName, At, Data, Edit, End, Event, FileChange, FileOp, Header, Message, Origin,
-    SourceEvent, SourceName, Tokens, ToolCall, ToolKind, ToolResult, Usage, Via,
+    PullRequest, SourceEvent, SourceName, Tokens, ToolCall, ToolKind, ToolResult, Usage, Via,
 };
 pub use records::session::Session;
 pub use sdk::{Imported, Library, Step};

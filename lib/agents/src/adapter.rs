@@ -119,7 +119,12 @@ pub struct Outline {
     pub folders: Vec<String>,
     /// The folder that it began in.
     pub cwd: Option<String>,
+    /// The first branch that it was on.
     pub branch: Option<String>,
+    /// The branches that it was on later.
+    pub later_branches: Vec<String>,
+    /// The URL of its repository's remote. It may hold a credential.
+    pub remote: Option<String>,
     /// As in `Header::local_start`.
     pub local_start: Option<String>,
     /// Whether the agent could not resume from these bytes, although it has a command for that.

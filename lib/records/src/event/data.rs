@@ -385,6 +385,20 @@ pub struct SourceEvent {
     /// The source's finer name for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subtype: Option<String>,
+    /// The pull request that the row links the session to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PullRequest>,
+}
+
+/// A pull request.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PullRequest {
+    /// Its number in its repository.
+    pub number: u64,
+    /// Its web page.
+    pub url: Option<String>,
 }
 
 /// Marks a stream as complete. The session itself may go on.

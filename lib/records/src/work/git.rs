@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commands::Invocation;
 use super::{Work, WorkReader};
-use crate::event::{Event, ToolResult};
+use crate::event::{Event, PullRequest, ToolResult};
 
 const COMMITTING: [&str; 4] = ["commit", "cherry-pick", "revert", "rebase"];
 const TEMPORARY_FOLDERS: [&str; 4] = ["/tmp", "/private/tmp", "/var/folders", "/private/var"];
@@ -182,7 +182,7 @@ fn pull_request_at(line: &str) -> Option<Work> {
     if repository.contains([' ', '@']) {
         return None;
     }
-    Some(Work::PullRequest(number.parse().ok()?, url.to_owned()))
+    Some(Work::PullRequest(PullRequest { number: number.parse().ok()?, url: Some(url.to_owned()) }))
 }
 
 /// The URL of `origin`, from `git push` or `git remote -v`.

@@ -11,7 +11,7 @@ pub use git::{Commits, MadeCommit};
 use base::recent::RecentMap;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Data, Event, ToolResult};
+use crate::event::{Data, Event, PullRequest, ToolResult};
 
 /// One thing that a session did to a repository. Its text is not redacted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,8 +19,8 @@ use crate::event::{Data, Event, ToolResult};
 pub enum Work {
     Change(Change),
     Commit(MadeCommit),
-    /// It opened the pull request with this number and URL.
-    PullRequest(u64, String),
+    /// It opened this pull request, or the agent linked the session to it.
+    PullRequest(PullRequest),
     /// git printed this URL as the `origin` of this folder. It may hold a credential.
     Remote {
         url: String,
@@ -44,6 +44,7 @@ impl WorkReader {
     pub fn read(&mut self, event: &Event) -> Vec<Work> {
         match &event.data {
             Data::FileChange(change) => Change::of(change).map(Work::Change).into_iter().collect(),
+            Data::Source(row) => row.pull_request.iter().cloned().map(Work::PullRequest).collect(),
             Data::ToolCall(call) => {
                 if let Some(line) = call.command.clone() {
                     let (bytes, cwd) = (line.len(), call.cwd.clone());

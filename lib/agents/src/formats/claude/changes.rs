@@ -41,10 +41,9 @@ pub(crate) fn of(
     let originals =
         [details.original_file, details.original_file_contents, details.original_notebook];
     let uncertain = details.user_modified.is_true();
-    let mut base = build!(FileChange { path, uncertain });
-    if detail != Detail::Words {
+    let mut base = build!(FileChange { path, uncertain, diff: diff(details.structured_patch) });
+    if detail != Detail::Words || (call.name == "Write" && base.diff.is_none()) {
         base.before = originals.into_iter().find_map(Field::text);
-        base.diff = diff(details.structured_patch);
     }
     match call.name.as_str() {
         "Write" => written(&input, details, shown, base),

@@ -7,7 +7,7 @@ use base::error::{Error, Result};
 use base::json::{Field, Shape};
 use base::recent::RecentSet;
 use records::build;
-use records::event::{Data, Origin, Tokens, Usage};
+use records::event::{Data, Origin, PullRequest, SourceEvent, Tokens, Usage};
 
 use super::row::{Block, Metadata, TranscriptRow};
 use super::sidechains::{INLINE, Sidechains};
@@ -18,6 +18,7 @@ use crate::reading::fields::first;
 use crate::source::Files;
 use crate::{Emitter, Outline, Part, Row, RowPosition, each_row};
 
+const MAX_BRANCHES: usize = 100;
 const MAX_FOLDERS: usize = 8;
 const MAX_LAST_ROWS: usize = 3;
 const MAX_LENT_TITLES: usize = 200;
@@ -67,6 +68,13 @@ pub(crate) fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> 
         outline.parts = subagent_files(files).chain(sidechains.parts).collect();
     }
     Ok(outline)
+}
+
+fn link_pull_request(entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
+    let number = entry.pr_number.u64().or_else(|| entry.pr_number.tag().parse().ok());
+    let pull_request =
+        number.map(|number| build!(PullRequest { number, url: entry.pr_url.string() }));
+    out.emit(Data::Source(build!(SourceEvent { source_type: "pr-link".to_owned(), pull_request })))
 }
 
 fn subagent_files(files: &Files) -> impl Iterator<Item = Part> {
@@ -147,6 +155,7 @@ impl<'a> Reader<'a> {
                 self.titles.generated = entry.ai_title.string().or(self.titles.generated.take())
             }
             "summary" => self.summary(entry),
+            "pr-link" => link_pull_request(entry, out)?,
             _ => {}
         }
         if !is_repeat && matches!(entry.kind.tag(), "user" | "assistant" | "system") {
@@ -162,6 +171,10 @@ impl<'a> Reader<'a> {
             self.outline.branch.get_or_insert_with(|| branch.to_string());
             if self.branch.replace(branch.to_string()).is_some() && !branch.is_empty() {
                 self.tools.new_branch = Some(branch.to_string());
+                let later = &mut self.outline.later_branches;
+                if later.len() < MAX_BRANCHES && later.iter().all(|known| *known != branch) {
+                    later.push(branch.into_owned());
+                }
             }
         }
         if let Some(origin) = entry.forked_from.parse::<Metadata>() {

@@ -63,6 +63,8 @@ pub(crate) struct TranscriptRow<'a> {
     pub data: Shape<Progress<'a>>,
     pub custom_title: Field<'a>,
     pub ai_title: Field<'a>,
+    pub pr_number: Field<'a>,
+    pub pr_url: Field<'a>,
     pub summary: Field<'a>,
     pub leaf_uuid: Field<'a>,
     pub snapshot: Field<'a>,

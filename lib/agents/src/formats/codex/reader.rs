@@ -169,6 +169,7 @@ impl<'a> Reader<'a> {
             folders: self.folders,
             cwd: self.thread.cwd,
             branch: self.thread.branch,
+            remote: self.thread.remote,
             forked_from: self.thread.forked_from,
             local_start: self.local_start,
             ..Outline::default()

@@ -156,6 +156,7 @@ pub(crate) struct Metadata<'a> {
 #[serde(default, bound = "'de: 'a")]
 pub(crate) struct Git<'a> {
     pub branch: Field<'a>,
+    pub repository_url: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -16,6 +16,7 @@ pub(crate) struct Thread {
     pub base: Option<String>,
     pub cwd: Option<String>,
     pub branch: Option<String>,
+    pub remote: Option<String>,
     pub agent_path: Option<String>,
     /// Reviews and other helpers are subagents too, and may name no parent.
     pub is_subagent: bool,
@@ -54,6 +55,7 @@ impl Thread {
             is_subagent: subagent.is_present() || parent.is_some(),
             cwd: header.cwd.string().map(plain_path),
             branch: header.git.branch.string(),
+            remote: header.git.repository_url.string(),
             agent_path: header.agent_path.string(),
             is_paginated: header.history_mode.tag() == "paginated",
             first_ordinal: header.subagent_history_start_ordinal.u64().unwrap_or(0),
