@@ -14,6 +14,7 @@ use records::timeline::Pace;
 
 use crate::clock::Clock;
 use crate::views::events::Part;
+use crate::views::hits::HitCommands;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
@@ -59,6 +60,7 @@ pub struct Options {
     pub verbose: bool,
     pub brief: bool,
     pub part: Part,
+    pub hit_commands: HitCommands,
     pub clock: Clock,
     pub replay: Option<Pace>,
     pub width: Option<NonZeroU16>,
@@ -79,6 +81,7 @@ impl Options {
             verbose: args.has(flags::VERBOSE),
             brief: args.has(flags::BRIEF),
             part: Part::parse(args)?,
+            hit_commands: HitCommands::of(args),
             clock: args.get(flags::TIMEZONE)?.unwrap_or_default(),
             replay: None,
             width: args.get(flags::WIDTH)?,
@@ -106,6 +109,8 @@ impl Options {
         }
         if let Some(flag) = args.last_of(flags::PARTS).or(replay.then_some(flags::REPLAY))
             && options.format != Format::Text
+            // `search` keeps its own records within the budget.
+            && !options.hit_commands.is_in_search()
         {
             return Err(Error::usage(format!("{} works only with the text timeline", flag.name)));
         }

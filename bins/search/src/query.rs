@@ -1,179 +1,149 @@
-//! What to look for, and how much each occurrence counts.
+//! What to look for.
 
 use std::ops::Range;
 
 use base::error::{Error, ErrorExt, Result};
+use base::folding::Folding;
 use library::BloomFilter;
-use memchr::memmem::Finder;
-use regex::bytes::{Regex, RegexBuilder};
+use library::document::Document;
 
-/// The terms that match a document are kept as the bits of a `u64`.
-pub const MAX_TERMS: usize = 64;
+use crate::english;
+use crate::phrase::Phrase;
+use crate::term::Term;
+use crate::text::Text;
 
-/// Suffixes that are dropped to find other forms of a word, longest first.
-const SUFFIXES: [&str; 9] = ["ations", "ation", "ing", "ies", "ied", "ed", "es", "s", "e"];
-const MIN_STEM_LENGTH: usize = 4;
-/// The weight of another form of the word. It raises a session's rank, but never makes it a hit.
-const OTHER_FORM_WEIGHT: f32 = 0.5;
-/// The weight of an occurrence that starts inside another word.
-const MID_WORD_WEIGHT: f32 = 0.4;
-/// Words this short occur by chance inside many others.
-const SHORT_WORD_LENGTH: usize = 3;
-const SHORT_MID_WORD_WEIGHT: f32 = 0.02;
+/// A set of a query's terms, with a bit for each.
+pub type TermSet = u64;
+pub const MAX_TERMS: usize = TermSet::BITS as usize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     Words,
-    Phrase,
+    Exact,
     Regex,
 }
 
 pub struct Query {
-    terms: Vec<Term>,
+    pub syntax: Syntax,
+    /// Folded and in lower case, unless it is a pattern.
+    text: String,
+    pub terms: Vec<Term>,
+    pub phrase: Option<Phrase>,
+    /// Whether it had more words than `MAX_TERMS`.
+    pub is_shortened: bool,
 }
 
-enum Term {
-    /// Searched for in text whose ASCII letters are in lower case, which is faster than ignoring
-    /// case.
-    Literal {
-        stem: Box<Finder<'static>>,
-        word: String,
-    },
-    Pattern(Regex),
-}
-
-pub struct Occurrence {
-    pub term: usize,
-    pub range: Range<usize>,
-    pub weight: f32,
-    /// Whether it is what was typed, as opposed to another form of it.
-    pub is_literal: bool,
+impl Syntax {
+    pub fn folding(self) -> Option<Folding> {
+        match self {
+            Self::Words => Some(Folding::Plain),
+            Self::Exact => Some(Folding::Composed),
+            Self::Regex => None,
+        }
+    }
 }
 
 impl Query {
-    pub fn new(text: &str, syntax: Syntax) -> Result<Self> {
+    pub fn new(typed: &str, syntax: Syntax) -> Result<Self> {
+        let text = syntax.folding().map_or(typed.to_owned(), |folding| {
+            String::from_utf8_lossy(&folding.apply(typed.as_bytes())).to_ascii_lowercase()
+        });
         if text.trim().is_empty() {
             return Err(Error::usage("give some words to search for"));
         }
-        let terms = match syntax {
-            Syntax::Regex => vec![pattern(text)?],
-            Syntax::Phrase => vec![literal(text, text.len())?],
-            Syntax::Words => words(text)
-                .iter()
-                .map(|word| literal(word, stem_length(word)))
-                .collect::<Result<_>>()?,
+        let (mut terms, phrase) = match syntax {
+            Syntax::Regex => (vec![Term::pattern(&text)?], None),
+            Syntax::Exact => (vec![Term::exact(&text)], None),
+            Syntax::Words => {
+                let words = words(&text);
+                (terms(&text, &words), Phrase::new(&text, &words))
+            }
         };
-        if terms.len() > MAX_TERMS {
-            return Err(Error::usage(format!(
-                "give at most {MAX_TERMS} words, or a phrase with --exact"
-            )));
-        }
-        Ok(Self { terms })
+        let is_shortened = terms.len() > MAX_TERMS;
+        terms.truncate(MAX_TERMS);
+        Ok(Self { syntax, text, terms, phrase, is_shortened })
     }
 
-    pub fn term_count(&self) -> usize {
-        self.terms.len()
-    }
-
-    /// A bit for each term that may be in a block.
-    pub fn possible_terms(&self, filter: BloomFilter<'_>) -> u64 {
-        let may_occur = |term: &Term| match term {
-            Term::Literal { stem, .. } => filter.may_hold(stem.needle()),
-            Term::Pattern(_) => true,
-        };
-        self.terms.iter().zip(0..).map(|(term, bit)| u64::from(may_occur(term)) << bit).sum()
-    }
-
-    /// Calls `found` with each occurrence, term by term. `lowered` is a buffer to reuse.
-    pub fn find(&self, text: &[u8], lowered: &mut Vec<u8>, mut found: impl FnMut(Occurrence)) {
-        if self.terms.iter().any(|term| matches!(term, Term::Literal { .. })) {
-            lowered.clear();
-            lowered.extend(text.iter().map(u8::to_ascii_lowercase));
-        }
-        for (term, kind) in self.terms.iter().enumerate() {
-            match kind {
-                Term::Pattern(regex) => {
-                    regex.find_iter(text).for_each(|matched| {
-                        found(Occurrence {
-                            term,
-                            range: matched.range(),
-                            weight: 1.0,
-                            is_literal: true,
-                        })
-                    });
-                }
-                Term::Literal { stem, word } => {
-                    let mut from = 0;
-                    while let Some(start) = stem.find(&lowered[from..]).map(|at| from + at) {
-                        let is_literal = lowered[start..].starts_with(word.as_bytes());
-                        let range = start
-                            ..start + if is_literal { word.len() } else { stem.needle().len() };
-                        // A stem may overlap the word itself, as "ababa" does in "abababas".
-                        from = if is_literal { range.end } else { start + 1 };
-                        let weight = position_weight(text, &range)
-                            * if is_literal { 1.0 } else { OTHER_FORM_WEIGHT };
-                        found(Occurrence { term, range, weight, is_literal });
-                    }
-                }
+    /// The same query, with other words in place of some.
+    pub fn corrected(&self, corrections: &[(String, String)]) -> Result<Self> {
+        let mut text = self.text.clone();
+        for range in words(&self.text).into_iter().rev() {
+            let word = &self.text[range.clone()];
+            if let Some((_, right)) = corrections.iter().find(|(wrong, _)| wrong == word) {
+                text.replace_range(range, right);
             }
         }
+        Self::new(&text, self.syntax)
+    }
+
+    /// A short query asks for every session that has its words, and a longer one for the best.
+    pub fn is_short(&self) -> bool {
+        self.terms.len() <= 2
+    }
+
+    /// The set of the terms, given by index, that pass a test.
+    pub fn terms_where(&self, test: impl Fn(usize) -> bool) -> TermSet {
+        (0..self.terms.len()).map(|term| TermSet::from(test(term)) << term).sum()
+    }
+
+    /// The terms that may be in a block.
+    pub fn possible_terms(&self, filter: BloomFilter<'_>) -> TermSet {
+        self.terms_where(|term| self.terms[term].may_be_in(filter))
+    }
+
+    /// The pairs of the phrase that may be in a block.
+    pub fn possible_pairs(&self, filter: BloomFilter<'_>) -> u64 {
+        self.phrase.as_ref().map_or(0, |phrase| phrase.possible_pairs(filter))
+    }
+
+    pub fn prepare<'a>(&self, document: &'a Document<'_>, buffer: &'a mut Vec<u8>) -> Text<'a> {
+        Text::new(document, self.syntax.folding(), buffer)
     }
 }
 
-/// The distinct words, without the punctuation of the sentence around them.
-fn words(text: &str) -> Vec<String> {
-    let mut words: Vec<String> = Vec::new();
-    for typed in text.split_whitespace() {
-        let bare =
-            typed.trim_matches(['"', '\'', '`']).trim_end_matches([',', '.', ':', ';', '?', '!']);
-        let word = if bare.is_empty() { typed } else { bare }.to_ascii_lowercase();
-        if !words.contains(&word) {
-            words.push(word);
-        }
-    }
-    words
-}
-
-fn stem_length(word: &str) -> usize {
-    let stems = SUFFIXES.iter().filter_map(|suffix| word.strip_suffix(suffix));
-    stems.map(str::len).find(|&length| length >= MIN_STEM_LENGTH).unwrap_or(word.len())
-}
-
-fn literal(text: &str, stem_length: usize) -> Result<Term> {
-    if text.chars().any(|c| !c.is_ascii() && (c.is_lowercase() || c.is_uppercase())) {
-        return pattern(&regex::escape(text));
-    }
-    let word = text.to_ascii_lowercase();
-    Ok(Term::Literal {
-        stem: Box::new(Finder::new(&word.as_bytes()[..stem_length]).into_owned()),
-        word,
+/// The indexes of the terms in a set.
+pub fn members(mut set: TermSet) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let term = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(term)
     })
 }
 
-fn pattern(text: &str) -> Result<Term> {
-    let regex = RegexBuilder::new(text).case_insensitive(true).multi_line(true).build();
-    regex.map(Term::Pattern).map_err(|why| Error::usage(why.to_string()))
+/// Where the words are, without the punctuation of the sentence around them.
+fn words(text: &str) -> Vec<Range<usize>> {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    let is_closing = |c: char| QUOTES.contains(&c) || ",.:;?!".contains(c);
+    let range = |typed: &str| {
+        let mut bare = typed.trim_start_matches(QUOTES).trim_end_matches(is_closing);
+        // The brackets of `main()` and `items[0]` are a part of the word.
+        for (open, close) in [('(', ')'), ('[', ']')] {
+            bare = bare.trim_start_matches(open);
+            if !bare.contains(open) {
+                bare = bare.trim_end_matches(|c| c == close || is_closing(c));
+            }
+        }
+        let bare = bare.strip_suffix("'s").unwrap_or(bare);
+        let word = if bare.contains(char::is_alphanumeric) { bare } else { typed };
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.len()
+    };
+    text.split_whitespace().map(range).collect()
 }
 
-/// The weight of an occurrence, which is full if it starts a word or a part of an identifier.
-fn position_weight(text: &[u8], range: &Range<usize>) -> f32 {
-    let is_word_boundary =
-        |at: usize| match (at.checked_sub(1).and_then(|before| text.get(before)), text.get(at)) {
-            (Some(before), Some(after))
-                if before.is_ascii_alphabetic() && after.is_ascii_alphabetic() =>
-            {
-                let is_camel_case_start = before.is_ascii_lowercase()
-                    || text.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-                after.is_ascii_uppercase() && is_camel_case_start
-            }
-            _ => true,
-        };
-    let starts_word = is_word_boundary(range.start);
-    if range.len() <= SHORT_WORD_LENGTH && !(starts_word && is_word_boundary(range.end)) {
-        SHORT_MID_WORD_WEIGHT
-    } else if starts_word {
-        1.0
-    } else {
-        MID_WORD_WEIGHT
+/// The distinct words. Function words and lone signs are left out, unless there is nothing else.
+fn terms(text: &str, words: &[Range<usize>]) -> Vec<Term> {
+    let is_filler = |word: &str| {
+        english::is_function_word(word)
+            || matches!(word.as_bytes(), [sign] if sign.is_ascii_punctuation())
+    };
+    let words = words.iter().map(|range| &text[range.clone()]);
+    let has_content = !words.clone().all(is_filler);
+    let mut distinct = Vec::new();
+    for word in words.filter(|word| !(has_content && is_filler(word))) {
+        if distinct.len() <= MAX_TERMS && !distinct.contains(&word) {
+            distinct.push(word);
+        }
     }
+    distinct.into_iter().map(Term::word).collect()
 }

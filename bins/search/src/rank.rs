@@ -1,18 +1,14 @@
-//! Ranking: BM25 of a session's best document, plus BM25 of the session as a whole.
+//! A session's score: BM25 of its best document, BM25 of the session as a whole, and a bonus if it
+//! holds the query word for word.
 //!
-//! The first finds a passage that holds the words together, and the second finds the session that
-//! is about them. A word's inverse document frequency (IDF) is known only after the scan, so each
-//! session keeps its best document for each combination of words.
-//!
-//! A word that is in the talk of many sessions gets its IDF from talk alone. So tool text, which is
-//! twenty times as long, is read for that word only where it could change which sessions come
-//! first.
+//! The first finds a passage that holds the words together, the second finds the session that is
+//! about them, and the third finds where a pasted text came from.
 
-use library::Block;
-use library::document::{Class, Document, Kind};
+use library::document::{Document, Kind};
 
-use crate::counts::{self, Counts};
-use crate::query::Query;
+use crate::counts::{Counts, count_length};
+use crate::query::{Query, TermSet, members};
+use crate::scan::{Evidence, Field, Location, is_talk};
 
 /// The parameters of Okapi BM25: `k1` is how slowly repeats saturate, and `b` how much length
 /// counts.
@@ -25,26 +21,29 @@ const DOCUMENT_BM25: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
 /// A session repeats the words of its subject dozens of times, so repeats saturate more slowly.
 const SESSION_BM25: Bm25 = Bm25 { k1: 5.0, b: 0.9 };
 
-/// Talk and other text are scored as separate fields, since their lengths and their words differ.
-const FIELDS: usize = 2;
 /// Low enough that no amount of tool output outweighs a word that was said.
-const FIELD_WEIGHTS: [f32; FIELDS] = [1.0, 0.1];
+const TOOLS_WEIGHT: f32 = 0.1;
 /// In bytes. They are constants so that a document can be scored as soon as it is read.
-const AVERAGE_DOCUMENT_LENGTH: [f32; FIELDS] = [400.0, 1500.0];
-/// A word is common if it is in the talk of this many sessions.
-const MIN_SESSIONS_OF_COMMON_WORD: f32 = 20.0;
-/// The extra weight of two neighbouring words of the query that occur near each other.
-const PAIR_WEIGHT: f32 = 0.3;
-const MAX_CANDIDATES: usize = 48;
+const AVERAGE_TALK_LENGTH: f32 = 400.0;
+const AVERAGE_TOOLS_LENGTH: f32 = 1500.0;
+/// The extra weight of two neighbouring terms of the query that occur near each other.
+const NEIGHBOUR_WEIGHT: f32 = 0.3;
+/// With this many pairs, a part of the phrase counts by its share of them. Fewer count for less.
+const LONG_PHRASE_PAIRS: f32 = 8.0;
+/// The whole phrase outranks any part of it.
+const WHOLE_PHRASE_WEIGHT: f32 = 1.5;
+/// A phrase with fewer pairs than this may be a chance, and gets a part of the bonus.
+const SURE_PHRASE_PAIRS: f32 = 3.0;
 
-pub fn is_talk(class: Class) -> bool {
-    !matches!(class, Class::Tools | Class::Reasoning)
-}
-
-/// The index of a class's field: 0 for talk, 1 for the rest.
-fn field(class: Class) -> usize {
-    usize::from(!is_talk(class))
-}
+/// A word is rare, or distinctive, if at most this share of the sessions has it.
+const RARE_SHARE: f32 = 0.02;
+const DISTINCTIVE_SHARE: f32 = 0.1;
+/// In a small library, it is both if at most this many have it.
+const RARE_SESSIONS: f32 = 3.0;
+/// The share of the query's weight that is nearly all of it, and the share below which a document has
+/// only common words.
+const HIGH_COVERAGE: f32 = 0.9;
+const MIN_COVERAGE: f32 = 0.2;
 
 fn weight(kind: Kind) -> f32 {
     match kind {
@@ -55,238 +54,187 @@ fn weight(kind: Kind) -> f32 {
 }
 
 impl Bm25 {
-    fn max_term_score(&self) -> f32 {
-        self.k1 + 1.0
-    }
-
     fn term_score(&self, count: f32, relative_length: f32) -> f32 {
         let norm = 1.0 - self.b + self.b * relative_length;
-        count * self.max_term_score() / (count + self.k1 * norm)
+        count * (self.k1 + 1.0) / (count + self.k1 * norm)
     }
 }
 
-impl Counts {
-    /// What each term adds to the document's score, before it is multiplied by the term's IDF.
-    pub fn term_scores(
-        &self,
-        query: &Query,
-        document: &Document<'_>,
-    ) -> impl Iterator<Item = f32> + Clone {
-        let (length, weight) = (
-            document.text.len() as f32 / AVERAGE_DOCUMENT_LENGTH[field(document.kind.class())],
-            weight(document.kind),
-        );
-        self.weighted[..counts::used_counts(query)]
-            .iter()
-            .map(move |&count| weight * DOCUMENT_BM25.term_score(count, length))
-    }
+/// What each term adds to a document's score, before it is multiplied by the term's IDF.
+pub fn term_scores(counts: &Counts, document: &Document<'_>) -> impl Iterator<Item = f32> + Clone {
+    let is_talk = is_talk(document.kind.class());
+    let average = if is_talk { AVERAGE_TALK_LENGTH } else { AVERAGE_TOOLS_LENGTH };
+    let (length, weight) = (document.text.len() as f32 / average, weight(document.kind));
+    counts.weighted.iter().map(move |&count| weight * DOCUMENT_BM25.term_score(count, length))
 }
 
-/// A document that may turn out to be its session's best. `P` is what is needed to show it.
-struct Candidate<P> {
-    literal: u64,
-    is_title: bool,
-    term_scores: Vec<f32>,
-    location: P,
+/// The inverse document frequency: how much it says that one of `total` has a term.
+fn idf(total: f32, with_term: f32) -> f32 {
+    (1.0 + ((total - with_term).max(0.0) + 0.5) / (with_term + 0.5)).ln()
 }
 
-impl<P> Candidate<P> {
-    fn total_score(&self) -> f32 {
-        self.term_scores.iter().sum()
-    }
+/// How many sessions say a term. One that has it only inside other words counts as a part of one.
+pub fn sessions_saying(evidence: &[Evidence], term: usize) -> f32 {
+    evidence.iter().map(|session| session.talk.occurrences(term).min(1.0)).sum()
 }
 
-#[derive(Clone, Copy, Default)]
-struct TermCounts {
-    occurrences: f32,
-    documents: f32,
+struct TermWeights {
+    in_document: f32,
+    in_talk: f32,
+    /// It counts the sessions that say the term too, so that a word that is common in talk and absent
+    /// from tool output does not count as rare.
+    in_tools: f32,
 }
 
-/// What the scan of one session found.
-pub struct SessionCounts<P> {
-    documents: [f32; FIELDS],
-    bytes: [f32; FIELDS],
-    /// Empty until something matches.
-    terms: Vec<[TermCounts; FIELDS]>,
-    candidates: Vec<Candidate<P>>,
-    /// A bit for each term that may be in the tool text that was skipped.
-    pub unread: u64,
-}
-
-impl<P> Default for SessionCounts<P> {
-    fn default() -> Self {
-        Self {
-            documents: [0.0; FIELDS],
-            bytes: [0.0; FIELDS],
-            terms: Vec::new(),
-            candidates: Vec::new(),
-            unread: 0,
-        }
-    }
-}
-
-impl<P> SessionCounts<P> {
-    /// Counts a block without reading it. `terms` are those that it may hold.
-    pub fn skip_block(&mut self, block: &Block<'_>, terms: u64) {
-        self.documents[field(block.class)] += block.document_count() as f32;
-        self.bytes[field(block.class)] += block.text_length() as f32;
-        self.unread |= terms;
-    }
-
-    pub fn add(
-        &mut self,
-        query: &Query,
-        document: &Document<'_>,
-        lowered: &mut Vec<u8>,
-        location: impl FnOnce() -> P,
-    ) {
-        let field = field(document.kind.class());
-        self.documents[field] += 1.0;
-        self.bytes[field] += document.text.len() as f32;
-        let Some(counts) = Counts::of(query, document, lowered) else { return };
-        self.terms.resize(counts::used_counts(query), Default::default());
-        for (term, count) in self.terms.iter_mut().zip(counts.weighted) {
-            term[field].occurrences += count;
-            term[field].documents += count.min(1.0);
-        }
-        if !counts.has_literal() {
-            return;
-        }
-        let (term_scores, is_title) =
-            (counts.term_scores(query, document), document.kind == Kind::Title);
-        let same_terms = self.candidates.iter().position(|candidate| {
-            candidate.literal == counts.literal && candidate.is_title == is_title
-        });
-        let weakest = || {
-            if self.candidates.len() < MAX_CANDIDATES {
-                return None;
-            }
-            (0..self.candidates.len()).min_by(|&a, &b| {
-                self.candidates[a].total_score().total_cmp(&self.candidates[b].total_score())
-            })
-        };
-        if let Some(replaced) = same_terms.or_else(weakest) {
-            if self.candidates[replaced].total_score() >= term_scores.clone().sum() {
-                return;
-            }
-            self.candidates.swap_remove(replaced);
-        }
-        self.candidates.push(Candidate {
-            literal: counts.literal,
-            is_title,
-            term_scores: term_scores.collect(),
-            location: location(),
-        });
-    }
-}
-
-/// The number of documents and of sessions that hold a term, by field.
-#[derive(Clone, Copy, Default)]
-struct Frequency {
-    documents: [f32; FIELDS],
-    /// The second field includes talk, so that a word that is common in talk and absent from tool
-    /// output does not count as rare.
-    sessions: [f32; FIELDS],
-}
-
-/// Each term's IDF and the average length of a session, over all that was scanned.
+/// What the scan tells about all sessions together.
 pub struct Ranker {
-    /// A bit for each term whose IDF is right only once all the text that holds it has been read.
-    pub rare_in_talk: u64,
-    document_idf: Vec<f32>,
-    session_idf: Vec<[f32; FIELDS]>,
-    average_session_length: [f32; FIELDS],
+    /// As in `Counts::weighted`.
+    weights: Vec<TermWeights>,
+    term_count: usize,
+    rare: TermSet,
+    distinctive: TermSet,
+    average_talk_bytes: f32,
+    average_tools_bytes: f32,
+    phrase_pairs: usize,
+    phrase_bonus: f32,
+}
+
+pub struct Score {
+    pub value: f32,
+    /// The document to show, if it is not simply the best passage of the talk.
+    pub shown: Option<Location>,
+    pub overlap: Overlap,
+}
+
+/// What a session shares with the query.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Overlap {
+    CommonWords,
+    Some,
+    /// The phrase, a rare word, or nearly all the words in one document.
+    Strong,
 }
 
 impl Ranker {
-    pub fn new<'a, P: 'a>(
-        query: &Query,
-        all_counts: impl Iterator<Item = &'a SessionCounts<P>>,
-    ) -> Self {
-        let (mut sessions, mut documents, mut bytes) = (0.0, [0.0; FIELDS], [0.0; FIELDS]);
-        let mut frequencies = vec![Frequency::default(); counts::used_counts(query)];
-        let add = |sums: &mut [f32; FIELDS], [talk, rest]: [f32; FIELDS]| {
-            *sums = [sums[0] + talk, sums[1] + rest]
-        };
-        for session_counts in all_counts {
-            sessions += 1.0;
-            add(&mut documents, session_counts.documents);
-            add(&mut bytes, session_counts.bytes);
-            for (frequency, [talk, rest]) in frequencies.iter_mut().zip(&session_counts.terms) {
-                add(&mut frequency.documents, [talk.documents, rest.documents]);
-                let occurrences = [talk.occurrences, talk.occurrences + rest.occurrences];
-                add(&mut frequency.sessions, occurrences.map(|count| count.min(1.0)));
+    /// `read_in_tools` are the terms for which all tool text was read.
+    pub fn new(query: &Query, evidence: &[Evidence], read_in_tools: TermSet) -> Self {
+        let sum = |value: &dyn Fn(&Evidence) -> f32| evidence.iter().map(value).sum::<f32>();
+        let (sessions, term_count) = (evidence.len() as f32, query.terms.len());
+        let talk_documents = sum(&|session| session.talk.documents);
+        let tools_documents = sum(&|session| session.tools.documents);
+        let (mut weights, mut rare, mut distinctive) = (Vec::new(), 0, 0);
+        for term in 0..count_length(query) {
+            let is_pair = term >= term_count;
+            let documents =
+                |field: &Field| field.terms.get(term).map_or(0.0, |term| term.documents);
+            let saying = sessions_saying(evidence, term);
+            let having = sum(&|session| {
+                (session.talk.occurrences(term) + session.tools.occurrences(term)).min(1.0)
+            });
+            let (mut total, mut with_term) =
+                (talk_documents, sum(&|session| documents(&session.talk)));
+            if !is_pair && read_in_tools >> term & 1 == 1 {
+                total += tools_documents;
+                with_term += sum(&|session| documents(&session.tools));
             }
+            if !is_pair {
+                let is_within = |share: f32| having <= RARE_SESSIONS.max(share * sessions);
+                rare |= TermSet::from(is_within(RARE_SHARE)) << term;
+                distinctive |= TermSet::from(is_within(DISTINCTIVE_SHARE)) << term;
+            }
+            let weight = if is_pair { NEIGHBOUR_WEIGHT } else { 1.0 };
+            weights.push(TermWeights {
+                in_document: weight * idf(total, with_term),
+                in_talk: weight * idf(sessions, saying),
+                in_tools: weight * idf(sessions, having),
+            });
         }
-        let idf = |total: f32, with_term: f32| {
-            (1.0 + ((total - with_term).max(0.0) + 0.5) / (with_term + 0.5)).ln()
-        };
         let mut ranker = Self {
-            rare_in_talk: 0,
-            document_idf: Vec::new(),
-            session_idf: Vec::new(),
-            average_session_length: bytes.map(|bytes| (bytes / sessions).max(1.0)),
+            weights,
+            term_count,
+            rare,
+            distinctive,
+            average_talk_bytes: (sum(&|session| session.talk.bytes) / sessions).max(1.0),
+            average_tools_bytes: (sum(&|session| session.tools.bytes) / sessions).max(1.0),
+            phrase_pairs: query.phrase.as_ref().map_or(0, |phrase| phrase.pair_count()),
+            phrase_bonus: 0.0,
         };
-        for (term, frequency) in frequencies.iter().enumerate() {
-            let is_pair = term >= query.term_count();
-            let is_rare_in_talk = !is_pair && frequency.sessions[0] < MIN_SESSIONS_OF_COMMON_WORD;
-            if is_rare_in_talk {
-                ranker.rare_in_talk |= 1 << term;
-            }
-            let (fields, weight) =
-                (1 + usize::from(is_rare_in_talk), if is_pair { PAIR_WEIGHT } else { 1.0 });
-            let sum = |counts: [f32; FIELDS]| counts[..fields].iter().sum::<f32>();
-            let with_term = [frequency.sessions[0], frequency.sessions[fields - 1]];
-            ranker.document_idf.push(weight * idf(sum(documents), sum(frequency.documents)));
-            ranker.session_idf.push(with_term.map(|with_term| weight * idf(sessions, with_term)));
-        }
+        let scores = evidence.iter().filter_map(|session| ranker.score(session));
+        let best = scores.map(|score| score.value).fold(0.0, f32::max);
+        // The whole phrase lifts a session above all that only have its words.
+        ranker.phrase_bonus = best;
         ranker
     }
 
-    pub fn score_document(&self, term_scores: impl Iterator<Item = f32>) -> f32 {
-        term_scores.zip(&self.document_idf).map(|(term_score, idf)| term_score * idf).sum()
+    /// How much a term says about a document that holds it.
+    pub fn term_weight(&self, term: usize) -> f32 {
+        self.weights[term].in_document
     }
 
-    /// A session's score, and the document to show. `None` if no word occurs in it as typed.
-    pub fn score<'a, P>(&self, session_counts: &'a SessionCounts<P>) -> Option<(f32, &'a P)> {
-        let scored = session_counts.candidates.iter().map(|candidate| {
+    pub fn score_document(&self, term_scores: impl Iterator<Item = f32>) -> f32 {
+        term_scores.zip(&self.weights).map(|(score, weights)| score * weights.in_document).sum()
+    }
+
+    /// `None` if no word occurs in the session.
+    pub fn score(&self, evidence: &Evidence) -> Option<Score> {
+        let Evidence { talk, tools, .. } = evidence;
+        let candidates = || talk.candidates.iter().chain(&tools.candidates);
+        let scored = candidates().map(|candidate| {
             (self.score_document(candidate.term_scores.iter().copied()), candidate)
         });
-        // The title is shown anyway, so it is the snippet only if nothing else matches.
-        let (_, shown) = scored.clone().max_by(|(a_score, a), (b_score, b)| {
-            b.is_title.cmp(&a.is_title).then(a_score.total_cmp(b_score))
-        })?;
-        let best = scored.map(|(score, _)| score).fold(0.0, f32::max);
-        Some((best + self.score_session(session_counts), &shown.location))
+        let (best_score, best) = scored.max_by(|(a, _), (b, _)| a.total_cmp(b))?;
+        let phrase =
+            [tools.phrase, talk.phrase].into_iter().flatten().max_by_key(|&(pairs, _)| pairs);
+        let bonus = phrase.map_or(0.0, |(pairs, _)| self.phrase_bonus * self.phrase_share(pairs));
+        let in_tools = (!is_talk(best.location.kind.class())).then_some(best.location);
+        let overlap = if self.term_count == 1 || phrase.is_some() {
+            Overlap::Strong
+        } else {
+            candidates().map(|candidate| self.overlap(candidate.held)).max()?
+        };
+        // The answer to a prompt may be better to show than the prompt.
+        let of_phrase = phrase.map(|(_, location)| location);
+        let is_asked = of_phrase.is_some_and(|at| matches!(at.kind, Kind::Prompt | Kind::Title));
+        Some(Score {
+            value: best_score + self.score_session(evidence) + bonus,
+            shown: if is_asked { None } else { of_phrase.or(in_tools) },
+            overlap,
+        })
     }
 
-    fn score_session<P>(&self, session_counts: &SessionCounts<P>) -> f32 {
-        let mut score = 0.0;
-        for (term, idfs) in session_counts.terms.iter().zip(&self.session_idf) {
-            for field in 0..FIELDS {
-                let term_score = SESSION_BM25.term_score(
-                    term[field].occurrences,
-                    session_counts.bytes[field] / self.average_session_length[field],
-                );
-                score += FIELD_WEIGHTS[field] * idfs[field] * term_score;
-            }
+    fn phrase_share(&self, pairs: usize) -> f32 {
+        let share = pairs as f32 / self.phrase_pairs as f32;
+        let weight = if pairs == self.phrase_pairs {
+            WHOLE_PHRASE_WEIGHT
+        } else {
+            share.powf((LONG_PHRASE_PAIRS / pairs as f32).max(1.0))
+        };
+        weight * (pairs as f32 / SURE_PHRASE_PAIRS).min(1.0)
+    }
+
+    /// That of a document with these terms.
+    fn overlap(&self, held: TermSet) -> Overlap {
+        let weight = |term: usize| self.weights[term].in_tools;
+        let whole: f32 = (0..self.term_count).map(weight).sum();
+        let coverage = members(held).map(weight).sum::<f32>() / whole;
+        if held & self.rare != 0 || coverage >= HIGH_COVERAGE {
+            Overlap::Strong
+        } else if held & self.distinctive != 0 || coverage >= MIN_COVERAGE {
+            Overlap::Some
+        } else {
+            Overlap::CommonWords
         }
-        score
     }
 
-    /// The most that a session could score, whatever its unread tool text holds.
-    pub fn upper_bound<P>(&self, session_counts: &SessionCounts<P>) -> f32 {
-        let unread =
-            || (0..u64::BITS as usize).filter(|term| session_counts.unread >> term & 1 == 1);
-        let document = weight(Kind::Call) * DOCUMENT_BM25.max_term_score();
-        let document: f32 = unread().map(|term| document * self.document_idf[term]).sum();
-        let whole = FIELD_WEIGHTS[1] * SESSION_BM25.max_term_score();
-        let whole: f32 = unread().map(|term| whole * self.session_idf[term][1]).sum();
-        let read = session_counts
-            .candidates
-            .iter()
-            .map(|candidate| self.score_document(candidate.term_scores.iter().copied()));
-        read.fold(document, f32::max) + self.score_session(session_counts) + whole
+    fn score_session(&self, Evidence { talk, tools, .. }: &Evidence) -> f32 {
+        let talk_length = talk.bytes / self.average_talk_bytes;
+        let tools_length = tools.bytes / self.average_tools_bytes;
+        let score = |(term, weights): (usize, &TermWeights)| {
+            let said = SESSION_BM25.term_score(talk.occurrences(term), talk_length);
+            let printed = SESSION_BM25.term_score(tools.occurrences(term), tools_length);
+            weights.in_talk * said + TOOLS_WEIGHT * weights.in_tools * printed
+        };
+        self.weights.iter().enumerate().map(score).sum()
     }
 }
 

@@ -1,118 +1,210 @@
-//! Counting terms in sessions, on all cores: in all talk, and in tool text only where it can
-//! matter.
+//! Counting a query's terms in sessions, on all cores.
+//!
+//! Talk is read first. Tool text is twenty times as long, so it is read only for the phrase and for
+//! the words that few sessions say.
 
-use std::collections::HashMap;
-
-use base::error::Error;
 use base::parallel;
-use library::{CatalogEntry, Library, TextReader};
+use library::TextReader;
+use library::document::{Class, Document, Kind};
 
 use crate::Search;
-use crate::rank::{Ranker, SessionCounts, is_talk};
+use crate::corpus::{BlockHead, Target, Visitor};
+use crate::counts::{Counts, count_length};
+use crate::query::TermSet;
+use crate::rank::term_scores;
 
-/// A version of a session to search, and the session that a hit in it is reported under.
-pub struct Target<'a> {
-    pub entry: &'a CatalogEntry,
-    pub shown: &'a CatalogEntry,
+const MAX_CANDIDATES: usize = 48;
+
+pub fn is_talk(class: Class) -> bool {
+    !matches!(class, Class::Tools | Class::Reasoning)
 }
 
 /// Where a document is in its text file.
+#[derive(Clone, Copy)]
 pub struct Location {
     pub block: u64,
     pub seq: u64,
+    pub kind: Kind,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Depth {
-    Talk,
-    All,
+/// A document that may be its session's best. That is known only with each term's IDF, after the
+/// scan, so a session keeps its best document for each set of terms.
+pub struct Candidate {
+    pub held: TermSet,
+    pub term_scores: Vec<f32>,
+    total: f32,
+    pub location: Location,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct TermCounts {
+    pub occurrences: f32,
+    pub documents: f32,
+}
+
+/// What was found in a session's talk, or in its tool text.
+#[derive(Default)]
+pub struct Field {
+    pub documents: f32,
+    pub bytes: f32,
+    /// As in `Counts::weighted`. Empty until something matches.
+    pub terms: Vec<TermCounts>,
+    pub candidates: Vec<Candidate>,
+    /// The most pairs of the phrase that one document holds, and that document.
+    pub phrase: Option<(usize, Location)>,
+}
+
+/// What was found in one target.
+#[derive(Default)]
+pub struct Evidence {
+    pub talk: Field,
+    pub tools: Field,
+    /// The terms that may be in the tool text, and whether the phrase may.
+    possible_in_tools: (TermSet, bool),
 }
 
 #[derive(Default)]
 struct Buffers {
     reader: TextReader,
     lowered: Vec<u8>,
+    counts: Counts,
 }
 
-pub struct Scan<'a> {
-    search: &'a Search,
-    library: &'a Library,
-    targets: &'a [Target<'a>],
-    /// One for each target.
-    pub session_counts: Vec<SessionCounts<Location>>,
+/// One for each target.
+pub fn read_talk(search: &Search<'_>, targets: &[Target<'_>]) -> Vec<Evidence> {
+    parallel::map(targets, |buffers, target| count(search, target, None, buffers))
 }
 
-pub fn warn_unreadable(error: Error) {
-    cli::warn(format_args!("a session was not searched: {error}"));
+/// Reads the tool text of the targets that `is_wanted` picks by index, for these terms and for the
+/// phrase.
+pub fn read_tools(
+    search: &Search<'_>,
+    targets: &[Target<'_>],
+    evidence: &mut [Evidence],
+    terms: TermSet,
+    is_wanted: impl Fn(usize) -> bool,
+) {
+    let may_match = |&index: &usize| {
+        let (possible, may_hold_phrase) = evidence[index].possible_in_tools;
+        (possible & terms != 0 || may_hold_phrase) && is_wanted(index)
+    };
+    let wanted: Vec<usize> = (0..targets.len()).filter(may_match).collect();
+    let read = parallel::map(&wanted, |buffers, &index| {
+        count(search, &targets[index], Some(terms), buffers).tools
+    });
+    for (index, tools) in wanted.into_iter().zip(read) {
+        evidence[index].tools = tools;
+    }
 }
 
-impl<'a> Scan<'a> {
-    pub fn talk_only(search: &'a Search, library: &'a Library, targets: &'a [Target<'a>]) -> Self {
-        let mut scan = Self { search, library, targets, session_counts: Vec::new() };
-        scan.session_counts =
-            parallel::map(targets, |buffers, target| scan.count(target, Depth::Talk, buffers));
-        scan
+fn count(
+    search: &Search<'_>,
+    target: &Target<'_>,
+    sought_in_tools: Option<TermSet>,
+    buffers: &mut Buffers,
+) -> Evidence {
+    let Buffers { reader, lowered, counts } = buffers;
+    let block = CurrentBlock::default();
+    let mut counter = Counter { search, sought_in_tools, block, lowered, counts };
+    target.scan(search.library, reader, &mut counter)
+}
+
+struct Counter<'a> {
+    search: &'a Search<'a>,
+    /// `None` while talk is read.
+    sought_in_tools: Option<TermSet>,
+    block: CurrentBlock,
+    lowered: &'a mut Vec<u8>,
+    counts: &'a mut Counts,
+}
+
+#[derive(Default)]
+struct CurrentBlock {
+    offset: u64,
+    /// The terms, and the pairs of the phrase, that it may hold.
+    terms: TermSet,
+    pairs: u64,
+}
+
+impl Visitor for Counter<'_> {
+    type State = Evidence;
+
+    fn wants_class(&self, class: Class) -> bool {
+        self.search.classes.contains(&class) && !(is_talk(class) && self.sought_in_tools.is_some())
     }
 
-    /// Reads all the text of the sessions that `is_wanted` picks.
-    pub fn read_tool_text(&mut self, is_wanted: impl Fn(&SessionCounts<Location>) -> bool) {
-        let wanted: Vec<usize> = (0..self.targets.len())
-            .filter(|&index| is_wanted(&self.session_counts[index]))
-            .collect();
-        let session_counts = parallel::map(&wanted, |buffers, &index| {
-            self.count(&self.targets[index], Depth::All, buffers)
-        });
-        wanted
-            .into_iter()
-            .zip(session_counts)
-            .for_each(|(index, counts)| self.session_counts[index] = counts);
-    }
-
-    pub fn ranker(&self) -> Ranker {
-        Ranker::new(&self.search.query, self.session_counts.iter())
-    }
-
-    /// A score that `count` sessions have reached already. More text can only raise a score.
-    pub fn threshold(&self, ranker: &Ranker, count: usize) -> f32 {
-        let mut best = HashMap::<&str, f32>::new();
-        for (target, counts) in self.targets.iter().zip(&self.session_counts) {
-            if let Some((score, _)) = ranker.score(counts) {
-                let best = best.entry(&target.shown.session.id).or_default();
-                *best = best.max(score);
-            }
+    fn wants_block(&mut self, evidence: &mut Evidence, block: &BlockHead<'_>) -> bool {
+        let query = &self.search.query;
+        let (terms, pairs) =
+            (query.possible_terms(block.filter), query.possible_pairs(block.filter));
+        self.block = CurrentBlock { offset: block.offset, terms, pairs };
+        let field = if is_talk(block.class) { &mut evidence.talk } else { &mut evidence.tools };
+        field.documents += block.documents as f32;
+        field.bytes += block.bytes as f32;
+        if is_talk(block.class) {
+            return terms != 0;
         }
-        let mut scores: Vec<f32> = best.into_values().collect();
-        scores.sort_unstable_by(|a, b| b.total_cmp(a));
-        scores.get(count.saturating_sub(1)).copied().unwrap_or(0.0)
+        evidence.possible_in_tools.0 |= terms;
+        evidence.possible_in_tools.1 |= pairs != 0;
+        self.sought_in_tools.is_some_and(|sought| terms & sought != 0 || pairs != 0)
     }
 
-    fn count(
-        &self,
-        target: &Target<'_>,
-        depth: Depth,
-        buffers: &mut Buffers,
-    ) -> SessionCounts<Location> {
-        let (Search { query, classes, .. }, Buffers { reader, lowered }) = (self.search, buffers);
-        let scan = self.library.scan_text(
-            target.entry,
-            reader,
-            |counts: &mut SessionCounts<Location>, block| {
-                if !classes.contains(&block.class) {
-                    return;
-                }
-                let terms = query.possible_terms(block.bloom_filter());
-                if terms == 0 || (depth == Depth::Talk && !is_talk(block.class)) {
-                    return counts.skip_block(block, terms);
-                }
-                let offset = block.offset;
-                for document in block.documents() {
-                    counts.add(query, &document, lowered, || Location {
-                        block: offset,
-                        seq: document.seq,
-                    });
-                }
-            },
-        );
-        scan.map_err(warn_unreadable).unwrap_or_default()
+    fn visit(&mut self, evidence: &mut Evidence, document: &Document<'_>) {
+        let (query, block, counts) = (&self.search.query, &self.block, &mut *self.counts);
+        let is_talk = self.sought_in_tools.is_none();
+        let field = if is_talk { &mut evidence.talk } else { &mut evidence.tools };
+        let text = query.prepare(document, self.lowered);
+        let location = Location { block: block.offset, seq: document.seq, kind: document.kind };
+        let sought = block.terms & self.sought_in_tools.unwrap_or(TermSet::MAX);
+        counts.reset(query);
+        counts.add(query, &text, sought, is_talk);
+        let phrase = query.phrase.as_ref().and_then(|phrase| phrase.find(&text, block.pairs));
+        if let Some(phrase) = &phrase
+            && field.phrase.is_none_or(|(pairs, _)| phrase.pairs > pairs)
+        {
+            field.phrase = Some((phrase.pairs, location));
+        }
+        if counts.found == 0 && phrase.is_none() {
+            return;
+        }
+        field.terms.resize(count_length(query), TermCounts::default());
+        for (term, &count) in field.terms.iter_mut().zip(&counts.weighted) {
+            term.occurrences += count;
+            term.documents += count.min(1.0);
+        }
+        // The other terms count for this document, but not for the session.
+        counts.add(query, &text, block.terms & !sought, false);
+        field.consider(counts.held, term_scores(counts, document), location);
+    }
+}
+
+impl Field {
+    fn consider(
+        &mut self,
+        held: TermSet,
+        term_scores: impl Iterator<Item = f32> + Clone,
+        location: Location,
+    ) {
+        let (candidates, total) = (&mut self.candidates, term_scores.clone().sum());
+        let same_terms = candidates.iter().position(|candidate| candidate.held == held);
+        let weakest = || {
+            if candidates.len() < MAX_CANDIDATES {
+                return None;
+            }
+            (0..candidates.len())
+                .min_by(|&a, &b| candidates[a].total.total_cmp(&candidates[b].total))
+        };
+        if let Some(replaced) = same_terms.or_else(weakest) {
+            if candidates[replaced].total >= total {
+                return;
+            }
+            candidates.swap_remove(replaced);
+        }
+        candidates.push(Candidate { held, term_scores: term_scores.collect(), total, location });
+    }
+
+    /// The weighted number of a term's occurrences.
+    pub fn occurrences(&self, term: usize) -> f32 {
+        self.terms.get(term).map_or(0.0, |counts| counts.occurrences)
     }
 }

@@ -3,6 +3,7 @@
 pub mod content;
 pub mod error;
 pub mod files;
+pub mod folding;
 pub mod id;
 pub mod json;
 pub mod lines;

@@ -58,7 +58,10 @@ impl Args {
             let own = program.command(line.subcommand).into_iter().flat_map(|own| own.flags());
             let known: Vec<Flag> =
                 own.chain(shared::OF_PROGRAMS.iter().copied()).chain(program.flags()).collect();
-            let find = |name: &str| known.iter().copied().find(|flag| flag.is_called(name));
+            let find = |name: &str| {
+                let flag = known.iter().copied().find(|flag| flag.is_called(name));
+                flag.ok_or_else(|| unknown_flag(name))
+            };
             match next_word(&mut parser, find)? {
                 None => break,
                 Some(Word::Flag(Given { flag, .. })) if flag == HELP => {

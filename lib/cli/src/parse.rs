@@ -43,7 +43,7 @@ impl CommandLine {
 /// The next operand, or the next flag with its value. `find` looks a flag up by its name.
 pub(crate) fn next_word(
     parser: &mut lexopt::Parser,
-    find: impl Fn(&str) -> Option<Flag>,
+    find: impl Fn(&str) -> Result<Flag>,
 ) -> Result<Option<Word>> {
     let name = match parser.next().map_err(|error| Error::usage(error.to_string()))? {
         None => return Ok(None),
@@ -51,7 +51,7 @@ pub(crate) fn next_word(
         Some(lexopt::Arg::Short(letter)) => format!("-{letter}"),
         Some(lexopt::Arg::Long(name)) => format!("--{name}"),
     };
-    let flag = find(&name).ok_or_else(|| unknown_flag(&name))?;
+    let flag = find(&name)?;
     let value = match flag.value {
         Some(_) => parser.value().map_err(|_| Error::usage(format!("{name} needs a value")))?,
         None => OsString::new(),

@@ -102,7 +102,9 @@ impl Verb {
 
     pub fn parse(&self, words: impl IntoIterator<Item = OsString>) -> Result<CommandLine> {
         let (mut parser, mut line) = (lexopt::Parser::from_args(words), CommandLine::default());
-        let find = |name: &str| self.flags().find(|flag| flag.is_called(name));
+        let find = |name: &str| {
+            self.flags().find(|flag| flag.is_called(name)).ok_or_else(|| self.unknown_flag(name))
+        };
         while let Some(word) = next_word(&mut parser, find)? {
             line.push(word, self.subcommands.iter().map(|&(name, _)| name));
         }
@@ -116,6 +118,15 @@ impl Verb {
             }
         }
         Ok(line)
+    }
+
+    /// Among words to search for, it is probably a part of a pasted command.
+    fn unknown_flag(&self, name: &str) -> Error {
+        let error = unknown_flag(name);
+        if !self.usage.contains("WORD") {
+            return error;
+        }
+        Error::usage(format!("{error}; to search for it, quote the words or put -- before them"))
     }
 
     pub(crate) fn is_first_stage(&self, program: &str, subcommand: &str) -> bool {

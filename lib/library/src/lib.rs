@@ -33,6 +33,7 @@ pub use cache::bloom::BloomFilter;
 pub use cache::catalog::Catalog;
 pub use cache::entry::{CatalogEntry, SummaryNote, resume_command};
 pub use cache::recent::{Recent, recent};
+pub use cache::text_file::spool::{SpoolWriter, TextSpool};
 pub use cache::text_file::{Block, TextReader};
 pub use filter::Filter;
 pub use import::Progress;

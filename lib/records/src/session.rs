@@ -72,6 +72,9 @@ pub struct Hit {
     pub snippet: String,
     /// The matches in the snippet, as ranges of characters.
     pub highlights: Vec<(usize, usize)>,
+    /// In a passage, the characters of the snippet that are spaces in place of line breaks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<usize>,
     pub score: f64,
     pub resume: Option<String>,
     /// The subagent that the match is in. `seq` then counts that session's events.
@@ -83,6 +86,9 @@ pub struct Hit {
     /// Whether the session has a fuller version than the one that matched.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub superseded: bool,
+    /// Whether the person took the matching turn back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rewound: bool,
 }
 
 /// One secret in one session, masked.

@@ -4,9 +4,10 @@ mod adapters;
 mod chronicle;
 pub mod events;
 mod forgotten;
-mod hits;
+pub mod hits;
 mod hooks;
 mod json;
+mod passages;
 mod process;
 mod recovery;
 mod reports;
@@ -51,7 +52,10 @@ fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
         (EVENTS, Markdown) => events::markdown(options),
         (EVENTS, Html) => events::html(options),
         ("session", Text) => Box::new(sessions::Sessions::new(options)),
-        ("hit", Text) => Box::new(hits::Hits),
+        ("hit", Text) => match options.part.max_bytes {
+            Some(budget) => Box::new(passages::Passages::new(options.hit_commands.clone(), budget)),
+            None => Box::new(hits::Hits::new(options)),
+        },
         ("import", Text) => Box::new(reports::Import),
         ("sync", Text) => Box::new(sync::Synced),
         ("verify", Text) => Box::new(reports::Verify),

@@ -14,6 +14,8 @@ use crate::table::{Column, Table};
 use crate::words;
 
 const BRIEF_ROWS: u64 = 10;
+/// On a narrower terminal the time of day gives way to the title.
+const MIN_WIDTH_FOR_TIME: usize = 100;
 
 pub struct Sessions {
     table: Table<6>,
@@ -30,7 +32,7 @@ impl Sessions {
             Column::new("AGENT", Color::Plain).dropped(2),
             Column::new("PROJECT", Color::Tool).shrinks_to(10).dropped(3),
             Column::new("PROMPTS", Color::Plain).number().dropped(1),
-            Column::new("TITLE", Color::Plain).shrinks_to(24),
+            Column::new("TITLE", Color::Plain).shrinks_to(44),
         ]);
         Self { table, is_brief: options.brief, seen: 0, left_out: 0 }
     }
@@ -53,9 +55,13 @@ impl View for Sessions {
             if session.source_gone { "[source gone] " } else { "" },
             words::title(session.title.as_deref())
         );
+        let mut updated = out.clock.minute(session.updated.or(session.started).as_deref());
+        if out.style.available_width(0) < MIN_WIDTH_FOR_TIME {
+            updated.truncate(updated.find(' ').unwrap_or(updated.len()));
+        }
         let cells = [
             &words::short_id(&session.id),
-            &out.clock.minute(session.updated.or(session.started).as_deref()),
+            &updated,
             &session.agent,
             session.project.as_deref().unwrap_or("-"),
             &session.prompts.to_string(),

@@ -12,6 +12,8 @@ pub const EXACT: Flag = Flag::switch("--exact", "the words are one literal phras
 pub const REGEX: Flag = Flag::switch("--regex", "the words are one regular expression");
 pub const MATCHES: Flag =
     Flag::switch("--matches", "a hit for every matching event, not one a session");
+pub const MAX_BYTES: Flag =
+    Flag::value("--max-bytes", "N", "fill N bytes with the best passages of the best sessions");
 
 /// The verb `search` offers all of these.
 pub(crate) const SEARCHING: &[Flag] = &[
@@ -19,6 +21,7 @@ pub(crate) const SEARCHING: &[Flag] = &[
     EXACT,
     REGEX,
     MATCHES,
+    MAX_BYTES,
     LIMIT.help("at most N hits (default 20, or all with --matches)"),
     SUBAGENTS.help("a subagent is a hit of its own, not its parent's"),
 ];
@@ -31,6 +34,6 @@ pub static PROGRAM: Program = Program {
     commands: &[Command::only("[FLAGS] WORD...").takes(&[
         SEARCHING,
         FILTERS,
-        &[JSON.help("changes nothing: hits are always JSON lines")],
+        &[JSON.help("--max-bytes counts the records, and not the text that render makes of them")],
     ])],
 };

@@ -12,9 +12,13 @@ const SEARCH: Verb = Verb::new(
     "search",
     "[FLAGS] WORD...",
     "Imports new sessions, then shows the ones that match, best first, each with a snippet and its \
-    resume command. Any word may match, even inside an identifier. It exits 1 if nothing matches.",
+    resume command. Give a few words, a question, or a pasted error in quotes. Another form of a word \
+    matches too, and a typo is corrected. It exits 1 if nothing matches.",
 )
-.stages(&[Stage::main("search", &[search::SEARCHING, FILTERS]), RENDER]);
+.stages(&[
+    Stage::main("search", &[search::SEARCHING, FILTERS, &[JSON]]),
+    Stage::new("render", &[&[search::MAX_BYTES], OUTPUT]),
+]);
 
 const FIND: Verb = Verb::new(
     "find",

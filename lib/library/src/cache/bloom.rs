@@ -19,22 +19,23 @@ impl BloomFilter<'_> {
     }
 }
 
-/// Builds a text's filter. The more a text repeats itself, the higher `bytes_per_bit` can be.
-pub fn build(text: &[u8], bytes_per_bit: usize) -> Vec<u8> {
-    let bits = (text.len() / bytes_per_bit).next_power_of_two().clamp(MIN_BITS, MAX_BITS);
+/// Builds one filter for all the texts, of about this many bits.
+pub fn build(texts: &[&[u8]], bits: usize) -> Vec<u8> {
+    let bits = bits.next_power_of_two().clamp(MIN_BITS, MAX_BITS);
     // One byte stands for each bit, because a plain store is faster than a read, change and write.
     let mut flags = vec![0_u8; bits];
-    // Eight grams at a time, so that the compiler can vectorise the hashing.
-    let mut rest = text;
-    while let Some(grams) = rest.first_chunk::<{ GRAM_BYTES + 7 }>() {
-        let mut hashes = [0; 8];
-        for at in 0..hashes.len() {
-            hashes[at] = hash(&grams[at..at + GRAM_BYTES]);
+    for mut rest in texts.iter().copied() {
+        // Eight grams at a time, so that the compiler can vectorise the hashing.
+        while let Some(grams) = rest.first_chunk::<{ GRAM_BYTES + 7 }>() {
+            let mut hashes = [0; 8];
+            for at in 0..hashes.len() {
+                hashes[at] = hash(&grams[at..at + GRAM_BYTES]);
+            }
+            hashes.into_iter().for_each(|hashed| flags[hashed & (bits - 1)] = 1);
+            rest = &rest[hashes.len()..];
         }
-        hashes.into_iter().for_each(|hashed| flags[hashed & (bits - 1)] = 1);
-        rest = &rest[hashes.len()..];
+        rest.windows(GRAM_BYTES).for_each(|gram| flags[hash(gram) & (bits - 1)] = 1);
     }
-    rest.windows(GRAM_BYTES).for_each(|gram| flags[hash(gram) & (bits - 1)] = 1);
     let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080);
     flags.as_chunks().0.iter().map(|eight| (gather(eight) >> 56) as u8).collect()
 }
@@ -52,7 +53,7 @@ mod tests {
     #[test]
     fn it_holds_every_substring_of_its_text_and_rejects_other_words() {
         let text = "fn parseHeader(行を読む) -> Result<Header>";
-        let bytes = build(text.as_bytes(), 8);
+        let bytes = build(&[text.as_bytes()], 0);
         let (filter, lowered) = (BloomFilter(&bytes), text.to_ascii_lowercase());
         for length in 1..=text.len() {
             assert!(lowered.as_bytes().windows(length).all(|part| filter.may_hold(part)));

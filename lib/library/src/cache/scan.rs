@@ -28,7 +28,7 @@ impl Library {
         let mut scan = |version: u32, first_offset: u64, state: &mut T| {
             let path = self.home.text_file(&entry.session.id, version);
             let mut scan = |file: File, state: &mut T| {
-                reader.scan(&file, first_offset, &mut |block| visit(state, block))
+                reader.scan(&file, 0, first_offset, &mut |block| visit(state, block))
             };
             if File::open(&path).ok().and_then(|file| scan(file, state)).is_some() {
                 return Ok(());

@@ -3,6 +3,8 @@
 //! A block is a header, a Bloom filter and its documents, each with a checksum. Talk is stored
 //! plain, and the rest is compressed. An empty block ends the file.
 
+pub(crate) mod spool;
+
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -10,6 +12,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use base::error::{Error, Result};
+use base::folding::Folding;
 use zstd::bulk::Decompressor;
 
 use crate::archive::staging::Compressor;
@@ -78,6 +81,8 @@ impl Header {
 #[derive(Default)]
 struct PendingBlock {
     raw: Vec<u8>,
+    /// The folded form of the documents that have one. Search looks in that, so the filter holds it.
+    folded: Vec<u8>,
     documents: u32,
     text_length: u32,
 }
@@ -112,6 +117,9 @@ impl<'a> TextWriter<'a> {
         let block = &mut self.blocks[class as usize];
         block.documents += 1;
         block.text_length += length(&document.text)?;
+        if let Cow::Owned(folded) = Folding::Plain.apply(&document.text) {
+            block.folded.extend(folded);
+        }
         if document.text.len() > BLOCK_BYTES {
             // It becomes a block by itself. Its buffer is reused, because it may be tens of
             // megabytes.
@@ -125,7 +133,7 @@ impl<'a> TextWriter<'a> {
     }
 
     fn flush(&mut self, class: Class) -> Result<()> {
-        let PendingBlock { raw, documents, text_length } =
+        let PendingBlock { raw, folded, documents, text_length } =
             std::mem::take(&mut self.blocks[class as usize]);
         if raw.is_empty() {
             return Ok(());
@@ -133,8 +141,8 @@ impl<'a> TextWriter<'a> {
         let stored = if class == Class::Talk { &raw } else { self.compressor.compress(&raw)? };
         let bloom = match class {
             Class::Paths => Vec::new(),
-            Class::Tools => bloom::build(&raw, 8),
-            _ => bloom::build(&raw, 2),
+            Class::Tools => bloom::build(&[&raw, &folded], raw.len() / 8),
+            _ => bloom::build(&[&raw, &folded], raw.len() / 2),
         };
         let header = Header {
             class: class as u32,
@@ -150,6 +158,11 @@ impl<'a> TextWriter<'a> {
     }
 
     pub fn finish(mut self) -> Result<()> {
+        self.end_text()
+    }
+
+    /// Another text may follow in the same file.
+    fn end_text(&mut self) -> Result<()> {
         Class::ALL.into_iter().try_for_each(|class| self.flush(class))?;
         Header { class: END, ..Header::default() }.write(&mut self.out)?;
         Ok(self.out.flush()?)
@@ -238,15 +251,15 @@ pub struct TextReader {
 }
 
 impl TextReader {
-    /// Visits each block. `None` if what was read of the file is damaged.
+    /// Visits each block of the text that starts at `at`. `None` if what was read is damaged.
     pub(crate) fn scan(
         &mut self,
         file: &File,
+        mut at: u64,
         first_offset: u64,
         visit: &mut dyn FnMut(&mut Block<'_>),
     ) -> Option<()> {
         self.window_range = 0..0;
-        let mut at = 0;
         loop {
             let header = self.load(file, at, HEADER_BYTES)?;
             let header = Header::parse(&self.window[header])?;

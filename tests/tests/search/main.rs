@@ -1,5 +1,8 @@
 //! Finding and ranking.
 
+mod passages;
+mod words;
+
 use daybook_tests::{Random, Transcript, World};
 use serde_json::json;
 
@@ -46,7 +49,7 @@ fn phrases_patterns_and_statuses() {
     assert_eq!(titles(&world, "--exact 'walrus operator'"), ["said"]);
     assert_eq!(titles(&world, "--regex 'oper.tor.s'"), ["neither"]);
     world.run("daybook search --exact operator walrus").expect(1);
-    world.run("daybook search walruses").expect(1);
+    world.run("daybook search --exact walruses").expect(1);
     world.run("daybook search --regex '('").expect(2);
     world.run("daybook search").expect(2);
 }
