@@ -17,6 +17,8 @@ use cli::programs::store::{QUIET, REFRESH};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use library::{Library, Progress, last_config};
 
+use crate::forget::own_ledger;
+
 /// A smaller import ends before a progress bar could be seen.
 const PROGRESS_BAR_MIN_BYTES: u64 = 8 << 20;
 
@@ -65,6 +67,9 @@ fn add(
     let fail =
         |error| if verbosity == Verbosity::Refresh { cli::warn(error) } else { cli::fail(error) };
     last_config::remember(&library.home);
+    if let Some(ledger) = own_ledger(args) {
+        library.apply_new_patterns(&ledger).unwrap_or_else(fail);
+    }
     let mut survey = Survey::default();
     let found = find_sources(args, &mut survey, verbosity);
     let unreachable = survey.problems.len() as u64;

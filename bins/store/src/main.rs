@@ -2,9 +2,11 @@
 
 mod add;
 mod choose;
+mod destination;
 mod export;
 mod for_readers;
 mod forget;
+mod in_use;
 mod read;
 mod restore;
 mod resume;

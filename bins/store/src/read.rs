@@ -60,6 +60,7 @@ pub fn cat(args: &Args) -> Result<u8> {
     let library = Library::open_with_adapters(args.home()?)?;
     let catalog = cli::catalog(&library)?;
     let entry = catalog.find(name)?;
+    let entry = &if name.contains('@') { entry.unjoined() } else { entry.clone() };
     let mut out = cli::stdout()?;
     if names_only {
         library

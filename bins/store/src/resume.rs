@@ -13,7 +13,8 @@ use cli::programs::store::{CWD, PRINT};
 use library::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
-use crate::restore::{self, Destination};
+use crate::destination::{Destination, Presence, compare, destinations};
+use crate::restore::restore;
 
 /// The steps that resume a session.
 struct Plan<'a> {
@@ -21,6 +22,10 @@ struct Plan<'a> {
     folder: Option<PathBuf>,
     /// Empty if the agent has all that it needs.
     to_restore: Vec<Destination>,
+    /// How the agent's own transcript compares with the library's.
+    presence: Presence,
+    /// If they differ, what the person can do.
+    choice: Option<String>,
     /// The program to start in place of the agent's own.
     program: Option<PathBuf>,
     before_resume: Option<Vec<String>>,
@@ -50,7 +55,7 @@ impl<'a> Plan<'a> {
         cwd: Option<PathBuf>,
     ) -> Result<Self> {
         let (source, short) = (library.source(entry)?, id::short(&entry.session.id));
-        let mut destinations = match restore::destinations(library, catalog, entry) {
+        let mut destinations = match destinations(library, catalog, entry) {
             // Some agents' files cannot be put back, but the agent still has these.
             Err(_) if !entry.is_not_resumable && !entry.record().source_gone => Vec::new(),
             other => other?,
@@ -66,7 +71,24 @@ impl<'a> Plan<'a> {
         let before_resume = destinations
             .last()
             .and_then(|destination| source.adapter.before_resume(external_id, &destination.path));
-        if destinations.iter().all(|destination| !destination.is_essential || destination.exists())
+        // If the library's copy is damaged, the agent's will do.
+        let presence_of =
+            |destination: &Destination| destination.presence().unwrap_or(Presence::Whole);
+        let essential = destinations.iter().filter(|destination| destination.is_essential);
+        let presences: Vec<Presence> = essential.map(presence_of).collect();
+        let presence = presences.last().copied().unwrap_or(Presence::Whole);
+        let choice = match destinations.last() {
+            Some(own) if presence == Presence::Different => {
+                Some(describe_choice(library, catalog, entry, &own.path, &resume))
+            }
+            _ => None,
+        };
+        if choice.is_none() {
+            warn_of_branches(catalog, entry);
+        }
+        if presences
+            .iter()
+            .all(|presence| matches!(presence, Presence::Whole | Presence::Different))
         {
             destinations.clear();
         }
@@ -77,10 +99,16 @@ impl<'a> Plan<'a> {
             entry,
             folder: cwd.or(recorded),
             to_restore: destinations,
+            presence,
+            choice,
             program,
             before_resume,
             resume,
         })
+    }
+
+    fn lacks_turns(&self) -> bool {
+        matches!(self.presence, Presence::Start(_) | Presence::End)
     }
 
     fn check_folder(&self) -> Result<()> {
@@ -95,19 +123,23 @@ impl<'a> Plan<'a> {
 
     fn print(&self) -> Result<u8> {
         self.check_folder().unwrap_or_else(cli::warn);
-        if !self.to_restore.is_empty() {
+        if let Some(choice) = &self.choice {
+            cli::warn(choice);
+        } else if !self.to_restore.is_empty() {
             let short = id::short(&self.entry.session.id);
-            cli::warn(format_args!("the agent has lost it; run 'daybook restore {short}' first"));
+            let lost = if self.lacks_turns() { "lacks some of its turns" } else { "has lost it" };
+            cli::warn(format_args!("the agent {lost}; run 'daybook restore {short}' first"));
         }
         let cd = self
             .folder
             .as_ref()
             .map(|folder| vec!["cd".to_owned(), folder.to_string_lossy().into()]);
-        let quote = |words: &Vec<String>| {
-            words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
-        };
-        let steps: Vec<_> =
-            cd.iter().chain(&self.before_resume).chain([&self.resume]).map(quote).collect();
+        let steps: Vec<_> = cd
+            .iter()
+            .chain(&self.before_resume)
+            .chain([&self.resume])
+            .map(|words| quote(words))
+            .collect();
         let mut out = cli::stdout()?;
         writeln!(out, "{}", steps.join(" && "))?;
         out.flush()?;
@@ -117,12 +149,22 @@ impl<'a> Plan<'a> {
     /// On success, the agent replaces this process.
     fn execute(&self) -> Result<u8> {
         self.check_folder()?;
-        if !self.to_restore.is_empty() {
-            let restored = restore::restore(self.entry, &self.to_restore)?;
-            for path in &restored.conflicts {
-                cli::warn(format_args!("{path}: a different file is there, and was left alone"));
+        if let Some(choice) = &self.choice {
+            return Err(Error::new(choice.clone()));
+        }
+        if let Some(own) = self.to_restore.last() {
+            let restored = restore(self.entry, &self.to_restore, &|problem| cli::warn(problem))?;
+            let short = id::short(&restored.session_id);
+            if restored.conflicts.iter().any(|path| Path::new(path) == own.path) {
+                return Err(Error::new(format!(
+                    "{short} is not resumed, since it would lack those turns"
+                )));
             }
-            cli::say(format_args!("restored {} from the library", id::short(&restored.session_id)));
+            if self.lacks_turns() {
+                cli::say(format_args!("added the turns of {short} that only the library had"));
+            } else {
+                cli::say(format_args!("restored {short} from the library"));
+            }
         }
         let cannot_start = |words: &[String], why: std::io::Error| {
             let program = words.first().map_or("", String::as_str);
@@ -160,4 +202,48 @@ impl<'a> Plan<'a> {
         }
         command
     }
+}
+
+/// Says that the agent's file is not the version to resume, and how to go on from either.
+fn describe_choice(
+    library: &Library,
+    catalog: &Catalog,
+    entry: &CatalogEntry,
+    path: &Path,
+    resume: &[String],
+) -> String {
+    let name = |version: &CatalogEntry| {
+        format!("{}@{}", id::short(&version.session.id), version.session.version)
+    };
+    let is_there = |version: &&CatalogEntry| {
+        let presence = library.transcript(version).and_then(|stored| compare(&stored, path));
+        matches!(presence, Ok(Presence::Whole))
+    };
+    let from_file = match catalog.versions(entry).into_iter().find(is_there) {
+        Some(version) => format!("daybook resume {}", name(version)),
+        None => quote(resume),
+    };
+    format!(
+        "the agent's file has diverged from version {0}, which 'daybook show {0}' prints.\n  \
+         To go on from the agent's file: {from_file}\n  \
+         To go on from {0}: move {1} away, then daybook resume {0}",
+        name(entry),
+        path.display()
+    )
+}
+
+fn warn_of_branches(catalog: &Catalog, entry: &CatalogEntry) {
+    let short = id::short(&entry.session.id);
+    let is_branch = |version: &&CatalogEntry| version.standing.is_branch && entry.is_fullest;
+    for branch in catalog.versions(entry).into_iter().filter(is_branch) {
+        let (own, other) = (entry.session.version, branch.session.version);
+        cli::warn(format_args!(
+            "the session has diverged: this is {short}@{own}, and lacks the last turns of \
+             {short}@{other}. To go on from those, run 'daybook resume {short}@{other}'"
+        ));
+    }
+}
+
+fn quote(words: &[String]) -> String {
+    words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
 }

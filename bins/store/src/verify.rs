@@ -43,6 +43,8 @@ pub fn run(args: &Args) -> Result<u8> {
             "no source has those bytes any more; copy the files named above from a backup of the library",
         );
     }
+    let strays =
+        verification.strays.iter().map(|path| path.to_string_lossy().into_owned()).collect();
     let mut out = cli::stdout()?;
     write_record(
         &mut out,
@@ -51,6 +53,7 @@ pub fn run(args: &Args) -> Result<u8> {
             files: verification.files,
             damaged,
             repaired,
+            strays,
         },
     )?;
     out.flush()?;

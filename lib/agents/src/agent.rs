@@ -40,6 +40,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// The processes that have this session open by the agent's own records, which may be stale.
+    fn processes(&self, _external_id: &str) -> Vec<i32> {
+        Vec::new()
+    }
+
     /// Whether a `cd` in one of the main agent's shell calls still holds in the next.
     fn keeps_shell_folder(&self) -> bool {
         false

@@ -207,9 +207,18 @@ impl Home {
         self.state().join("answers")
     }
 
+    /// Which `redact_patterns` have been applied to the ledger, the journal and cached answers.
+    pub(crate) fn patterns_stamp(&self) -> PathBuf {
+        self.state().join("patterns")
+    }
+
+    pub(crate) fn sessions_state(&self) -> PathBuf {
+        self.state().join("sessions")
+    }
+
     /// All state about one session. Forgetting the session removes the folder.
     pub(crate) fn session_state(&self, session_id: &str) -> PathBuf {
-        self.state().join("sessions").join(session_id)
+        self.sessions_state().join(session_id)
     }
 
     /// Cached model answers about one session.

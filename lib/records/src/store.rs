@@ -25,6 +25,9 @@ pub struct VerifyReport {
     pub damaged: Vec<String>,
     /// Paths of the files that were damaged and are whole again.
     pub repaired: Vec<String>,
+    /// Paths of the files that belong to no session, and may hold text which `forget` leaves.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub strays: Vec<String>,
 }
 
 /// A format that daybook reads.
@@ -46,8 +49,12 @@ pub struct Restored {
     pub written: Vec<String>,
     /// Already there, whole or grown since.
     pub present: Vec<String>,
+    /// Logs that were there, and gained the turns that only the library had.
+    pub extended: Vec<String>,
     /// A different file is there, and was left alone.
     pub conflicts: Vec<String>,
+    /// Side files that could not be put back.
+    pub missing: Vec<String>,
     pub resume: Option<String>,
 }
 
@@ -60,6 +67,9 @@ pub struct Forgotten {
     pub agent: String,
     pub external_id: Option<String>,
     pub parent: Option<String>,
+    /// Set if only this version was removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
 }
 
 /// The tombstone of one summary. Its file is named after the summary's digest.

@@ -22,6 +22,7 @@ use library::{CatalogEntry, Library};
 use records::chronicle::{Page, PageKind};
 use records::figures::Figures;
 use records::line::{Record, to_json};
+use records::store::Forgotten;
 use records::summary::{Insight, Story};
 
 use crate::chapter::Reader;
@@ -31,12 +32,14 @@ use files::{PageFile, PageFolder};
 /// Raise this when `render` lays pages out differently, so that all are written again.
 const LAYOUT_VERSION: u32 = 2;
 
-/// The input records that ask for a story page or an insight page.
+/// The input records that ask for a story page or an insight page, or for its removal.
 #[derive(Default)]
 struct Requests {
     story: Option<Story>,
     figures: Option<Figures>,
     insight: Option<Insight>,
+    /// The sessions that have lost a version, which a page may quote.
+    forgotten: Vec<String>,
 }
 
 impl Requests {
@@ -45,6 +48,7 @@ impl Requests {
             "story" => self.story = Some(record.parse()?),
             "figures" => self.figures = Some(record.parse()?),
             "insight" => self.insight = Some(record.parse()?),
+            "forgotten" => self.forgotten.push(record.parse::<Forgotten>()?.session_id),
             _ => {}
         }
         Ok(())
@@ -100,7 +104,7 @@ fn update(library: Library, zone: Option<NamedZone>, requests: &Requests) -> Res
     };
     let writer = PageWriter { reader, folder, zone_name, zone };
     let projects = Project::all(&writer.reader.catalog);
-    writer.update_projects(&projects)?;
+    writer.update_projects(&projects, &requests.forgotten)?;
 
     let mut written = Vec::new();
     if let Some(story) = &requests.story {
@@ -115,7 +119,7 @@ fn update(library: Library, zone: Option<NamedZone>, requests: &Requests) -> Res
 
 impl PageWriter {
     /// Writes the session pages and chronicles that are out of date, and removes obsolete pages.
-    fn update_projects(&self, projects: &[Project<'_>]) -> Result<()> {
+    fn update_projects(&self, projects: &[Project<'_>], forgotten: &[String]) -> Result<()> {
         let existing = self.folder.list()?;
         let by_digest = existing.iter().map(|page| (&*page.inputs_digest, page)).collect();
         let mut wanted = HashSet::new();
@@ -125,9 +129,9 @@ impl PageWriter {
         for page in &existing {
             let is_wanted = match page.kind {
                 PageKind::Session | PageKind::Chronicle => wanted.contains(&page.path),
-                PageKind::Story | PageKind::Insight => {
-                    page.session_ids().is_some_and(|ids| self.has_sessions(&ids))
-                }
+                PageKind::Story | PageKind::Insight => page.session_ids().is_some_and(|ids| {
+                    self.has_sessions(&ids) && !ids.iter().any(|id| forgotten.contains(id))
+                }),
             };
             if !is_wanted {
                 self.folder.remove(page).unwrap_or_else(cli::fail);

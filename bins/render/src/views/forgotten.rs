@@ -17,6 +17,8 @@ impl View for Forgotten {
         let session: records::store::Forgotten = record.parse()?;
         let what = if session.parent.is_some() { "subagent" } else { "session" };
         let id = out.style.paint(Color::Id, words::short_id(&session.session_id)).to_string();
-        Ok(writeln!(out, "Forgot {what} {id}")?)
+        let version =
+            session.version.map(|number| format!("version {number} of ")).unwrap_or_default();
+        Ok(writeln!(out, "Forgot {version}{what} {id}")?)
     }
 }

@@ -60,10 +60,16 @@ struct RestoredSessions;
 
 impl View for RestoredSessions {
     fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let Restored { session_id, written, present, conflicts, resume } = record.parse()?;
+        let Restored { session_id, written, extended, present, conflicts, missing, resume } =
+            record.parse()?;
         let id = out.style.paint(Color::Id, words::short_id(&session_id)).to_string();
-        let outcomes =
-            [(written, "restored"), (present, "already there"), (conflicts, "in the way")];
+        let outcomes = [
+            (written, "restored"),
+            (extended, "extended"),
+            (present, "already there"),
+            (conflicts, "in the way"),
+            (missing, "missing"),
+        ];
         let counts: Vec<String> = outcomes
             .iter()
             .filter(|(paths, _)| !paths.is_empty())

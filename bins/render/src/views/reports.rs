@@ -44,6 +44,7 @@ impl View for Verify {
         let lists = [
             ("damaged", Color::Alarm, &report.damaged),
             ("repaired", Color::Good, &report.repaired),
+            ("stray", Color::Bad, &report.strays),
         ];
         let mut findings = Vec::new();
         for (state, color, paths) in lists.into_iter().filter(|(.., paths)| !paths.is_empty()) {
@@ -53,6 +54,13 @@ impl View for Verify {
             findings.push(format!("{} {state}", paths.len()));
         }
         let verdict = if findings.is_empty() { "all intact".into() } else { findings.join(", ") };
+        if !report.strays.is_empty() {
+            writeln!(
+                out,
+                "A stray file belongs to no session, so 'forget' leaves any text in it."
+            )?;
+            writeln!(out, "Delete it, unless a copy into this library is still under way.")?;
+        }
         let sessions = words::count(report.sessions, "session");
         Ok(writeln!(
             out,

@@ -45,7 +45,8 @@ pub fn check(doctor: &mut Doctor, config: &Config) {
 }
 
 fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
-    let (catalog, damaged) = (cli::catalog(library)?, library.verify()?.faults.len() as u64);
+    let (catalog, verification) = (cli::catalog(library)?, library.verify()?);
+    let damaged = verification.faults.len() as u64;
     let path = library.home.root().to_string_lossy().into_owned();
     let (sessions, bytes) = (listed(&catalog).count() as u64, size(&library.home.library()));
     let about = format!("{} in {path}, {}", report::count(sessions, "session"), format_size(bytes));
@@ -55,6 +56,20 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
     } else {
         let message = format!("{about}, with {}", report::count(damaged, "damaged file"));
         doctor.report(Problem, "library", message, "daybook verify --repair");
+    }
+    for name in &verification.still_stored {
+        let message =
+            format!("{} is forgotten, but its bytes are still here", base::id::short(name));
+        doctor.report(Warning, "library", message, &library.forget_command(name));
+    }
+    if !verification.strays.is_empty() {
+        let files = report::count(verification.strays.len() as u64, "stray file");
+        doctor.report(
+            Warning,
+            "library",
+            format!("{files} may hold forgotten text"),
+            "daybook verify",
+        );
     }
 
     let counts = count(library, &catalog);

@@ -11,7 +11,7 @@ pub const REFRESH: Flag = Flag::switch(
 );
 
 pub const ALL_VERSIONS: Flag =
-    Flag::switch("--all-versions", "a record for each version, not only the fullest");
+    Flag::switch("--all-versions", "a record for each version, not only the current one");
 pub const REQUIRE_ID: Flag = Flag::switch("--require-id", "fail if no ID is given");
 pub const SUMMARY: Flag = Flag::switch("--summary", "print each session's summary after it");
 const LISTING: &[Flag] = &[LIMIT, SUBAGENTS, ALL_VERSIONS, REQUIRE_ID];
@@ -66,9 +66,13 @@ pub static PROGRAM: Program = Program {
         .takes(&[&[PRINT, CWD]])
         .completes(Completion::Sessions),
         Command::new("verify", "[FLAGS]", "check every digest").takes(&[&[REPAIR]]),
-        Command::new("forget", "[FLAGS] ID...", "remove sessions permanently")
-            .takes(&[&[FORCE]])
-            .completes(Completion::Sessions),
+        Command::new(
+            "forget",
+            "[FLAGS] ID...",
+            "remove sessions permanently, or with ID@N one version",
+        )
+        .takes(&[&[FORCE]])
+        .completes(Completion::Sessions),
         Command::new("export", "[FLAGS] ID", "print a session losslessly")
             .takes(&[&[FORMAT, REDACT]])
             .completes(Completion::Sessions),

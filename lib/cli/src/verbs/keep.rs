@@ -73,7 +73,7 @@ const FORGET: Verb = Verb::new(
     "forget",
     "[FLAGS] ID...",
     "Permanently removes sessions and their subagents from the library, and from everything that \
-    was made from them. No import brings them back. The agent's own files stay.",
+    was made from them. No import brings them back. ID@N removes one version. The agent's own files stay.",
 )
 .stages(&[Stage::main("store forget", &[&[store::FORCE]]), RENDER])
 .completes(Completion::Sessions);

@@ -1,7 +1,7 @@
 //! The archive's four folders of immutable files. Each file is compressed with zstd and named by
 //! the digest of its content.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -51,8 +51,8 @@ pub enum ArchiveItem {
     Tombstone(TombstoneTarget, Digest),
 }
 
-/// What a tombstone hides: a session by its id, or a summary by its digest. A file's name does not
-/// say which, and need not, because the two never collide.
+/// What a tombstone hides: a session by its id, a summary or a manifest by its digest, or something
+/// else by the digest of its name. A file's name need not say which, because these never collide.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TombstoneTarget(Digest);
 
@@ -61,8 +61,17 @@ impl TombstoneTarget {
         Self(id.as_digest().clone())
     }
 
-    pub fn summary(digest: &Digest) -> Self {
+    pub fn file(digest: &Digest) -> Self {
         Self(digest.clone())
+    }
+
+    pub fn version(id: &SessionId, number: u32) -> Self {
+        Self(Digest::of(format!("{id}@{number}").as_bytes()))
+    }
+
+    /// A conversation that has no id, by the path that it was saved at.
+    pub fn saved_at(path: &str) -> Self {
+        Self(Digest::of(format!("saved at {path}").as_bytes()))
     }
 }
 
@@ -124,31 +133,44 @@ impl ArchiveItem {
     }
 }
 
-/// The forgotten sessions and deleted summaries. A tombstone works by its file's name alone, so a
-/// damaged one still works.
+/// What was forgotten or deleted. A tombstone hides by its file's name alone, so a damaged one still
+/// works.
 #[derive(Debug, Default)]
-pub struct Tombstones(HashSet<String>);
+pub struct Tombstones(HashMap<String, Vec<Digest>>);
 
 impl Tombstones {
     pub fn among<'a>(items: impl IntoIterator<Item = &'a ArchiveItem>) -> Self {
-        let targets = items.into_iter().filter_map(|item| match item {
-            ArchiveItem::Tombstone(TombstoneTarget(target), _) => Some(target.to_string()),
-            _ => None,
-        });
-        Self(targets.collect())
+        let mut targets: HashMap<String, Vec<Digest>> = HashMap::new();
+        for item in items {
+            if let ArchiveItem::Tombstone(TombstoneTarget(target), digest) = item {
+                targets.entry(target.to_string()).or_default().push(digest.clone());
+            }
+        }
+        Self(targets)
+    }
+
+    /// The files that hide a target.
+    pub(crate) fn of(&self, target: TombstoneTarget) -> Vec<ArchiveItem> {
+        let digests = self.0.get(target.0.as_str()).into_iter().flatten();
+        digests.map(|digest| ArchiveItem::Tombstone(target.clone(), digest.clone())).collect()
     }
 
     pub(crate) fn hides_session(&self, id: &str) -> bool {
-        self.0.contains(id)
+        self.0.contains_key(id)
     }
 
-    pub(crate) fn hides_summary(&self, digest: &Digest) -> bool {
-        self.0.contains(digest.as_str())
+    pub(crate) fn hides_version(&self, id: &SessionId, number: u32) -> bool {
+        self.hides_file(&TombstoneTarget::version(id, number).0)
+    }
+
+    /// Whether it hides the summary or the manifest that has this digest.
+    pub(crate) fn hides_file(&self, digest: &Digest) -> bool {
+        self.0.contains_key(digest.as_str())
     }
 
     pub fn hides(&self, item: &ArchiveItem) -> bool {
-        item.session().is_some_and(|id| self.hides_session(id.as_str()))
-            || matches!(item, ArchiveItem::Summary(_, digest) if self.hides_summary(digest))
+        item.session()
+            .is_some_and(|id| self.hides_session(id.as_str()) || self.hides_file(item.digest()))
     }
 }
 

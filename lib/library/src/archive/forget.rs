@@ -1,7 +1,8 @@
-//! Removing a session permanently. A tombstone is written first, so that no import or sync brings
+//! Removing a session or a version permanently. A tombstone is written first, so that no import or sync brings
 //! it back.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use base::error::{Error, Result};
 use base::files::if_exists;
@@ -11,9 +12,12 @@ use records::store::Forgotten;
 
 use crate::Library;
 use crate::archive::files::{ArchiveItem, Folder, TombstoneTarget};
-use crate::archive::staging::{Compressor, Staging};
-use crate::cache::catalog::{Catalog, is_named};
+use crate::archive::forget_version::Erased;
+use crate::archive::staging::{Compressor, Staged, Staging};
+use crate::archive::strays::{digests_in_name, needs_of_copy};
+use crate::cache::catalog::{Catalog, is_named, split_version};
 use crate::cache::entry::CatalogEntry;
+use crate::cache::scan::SUMMARY_TEXT;
 
 impl Library {
     pub fn forgotten(&self) -> Result<Vec<Forgotten>> {
@@ -28,7 +32,7 @@ impl Library {
     /// needs the session, or if a manifest is damaged, since it is then unknown which pieces are
     /// shared.
     ///
-    /// A session that has a tombstone can be named again, which finishes an interrupted removal.
+    /// `ID@N` plans for that version alone. What has a tombstone can be named again, which finishes an interrupted removal.
     pub fn plan_forgetting(
         &self,
         catalog: &Catalog,
@@ -40,16 +44,18 @@ impl Library {
             Err(unknown) => return self.plan_for_tombstoned(catalog, name)?.ok_or(unknown),
         };
         let short = id::short(&entry.session.id);
-        if name.contains('@') && entry.session.external_id.as_deref() != Some(name) {
-            return Err(Error::new(format!(
-                "a session is forgotten with all its versions; name it as {short}"
-            )));
-        }
         if entry.part.is_some() {
             let owner = id::short(entry.owner());
             return Err(Error::new(format!(
                 "{short} is a subagent whose bytes are part of session {owner}; forget that one"
             )));
+        }
+        if split_version(name).1.is_some() {
+            self.check_manifests(short, force)?;
+            return Ok(vec![Forgotten {
+                version: Some(entry.session.version),
+                ..tombstone(entry)
+            }]);
         }
         let family =
             with_subagents(tombstones(catalog, &entry.session.id), catalog, &self.forgotten()?);
@@ -64,12 +70,17 @@ impl Library {
                 "the fork {forks} cannot be resumed without {short}; add --force to forget it anyway"
             )));
         }
+        self.check_manifests(short, force)?;
+        Ok(family)
+    }
+
+    fn check_manifests(&self, short_id: &str, force: bool) -> Result<()> {
         if !force && let Some(fault) = self.unreadable_manifest()? {
             return Err(Error::new(format!(
-                "{fault} first, since it may share bytes with {short}; or add --force"
+                "{fault} first, since it may share bytes with {short_id}; or add --force"
             )));
         }
-        Ok(family)
+        Ok(())
     }
 
     fn unreadable_manifest(&self) -> Result<Option<Error>> {
@@ -82,6 +93,9 @@ impl Library {
 
     /// The plan for a session that already has a tombstone, if `name` matches that one and no other.
     fn plan_for_tombstoned(&self, catalog: &Catalog, name: &str) -> Result<Option<Vec<Forgotten>>> {
+        if let (prefix, Some(number)) = split_version(name) {
+            return self.plan_for_erased_version(catalog, prefix, number);
+        }
         let all = self.forgotten()?;
         let named: Vec<_> = all
             .iter()
@@ -96,49 +110,172 @@ impl Library {
         Ok(Some(with_subagents(vec![(*first).clone()], catalog, &all)))
     }
 
-    /// Removes sessions from the library and the cache.
-    pub fn forget(&self, sessions: &[Forgotten]) -> Result<()> {
-        let (staging, mut compressor) = (Staging::begin(self)?, Compressor::default());
-        let (mut ids, mut tombstones) = (HashSet::<SessionId>::new(), Vec::new());
+    fn plan_for_erased_version(
+        &self,
+        catalog: &Catalog,
+        name: &str,
+        number: u32,
+    ) -> Result<Option<Vec<Forgotten>>> {
+        let live = catalog.find(name).ok();
+        let is_wanted = |erased: &Erased| {
+            let id = erased.session_id.as_str();
+            erased.version == number
+                && live.map_or_else(|| is_named(name, id, None), |entry| entry.session.id == id)
+        };
+        let tombstones = self.list(Folder::Tombstones)?;
+        let erased = tombstones.iter().filter_map(|item| self.read_json(item).ok()).find(is_wanted);
+        Ok(erased.map(|erased| {
+            vec![Forgotten {
+                schema_version: SCHEMA_VERSION,
+                session_id: erased.session_id.to_string(),
+                agent: erased.adapter,
+                external_id: live.and_then(|entry| entry.session.external_id.clone()),
+                parent: live.and_then(|entry| entry.session.parent.clone()),
+                version: Some(number),
+            }]
+        }))
+    }
+
+    /// Removes sessions or versions from the library, the cache and the state. It returns how many
+    /// stray files remain.
+    pub fn forget(&self, sessions: &[Forgotten]) -> Result<usize> {
+        let staging = Staging::begin(self)?;
+        let mut catalog = self.load_catalog().unwrap_or_default();
+        self.reconcile(&mut catalog, &self.inventory()?);
+        let (mut whole, mut in_part) = (HashSet::<SessionId>::new(), HashSet::new());
+        let mut tombstones = Vec::new();
         // Subagents go first, because a second run could not find them once their parent is hidden.
         for session in sessions.iter().rev() {
-            let id = session.session_id.parse()?;
-            let name = |digest| ArchiveItem::Tombstone(TombstoneTarget::session(&id), digest);
-            tombstones.push(staging.stage_record(name, session, &mut compressor)?);
-            ids.insert(id);
+            let id: SessionId = session.session_id.parse()?;
+            let Some(number) = session.version else {
+                tombstones.extend(self.stage_session_tombstones(&staging, &catalog, &id, session)?);
+                whole.insert(id);
+                continue;
+            };
+            let has_it = |entry: &&CatalogEntry| {
+                entry.standing.joins.iter().any(|link| link.version == number)
+            };
+            let joined = catalog.get(id.as_str()).filter(has_it).map(|entry| entry.session.version);
+            let inventory = self.inventory()?;
+            // One at a time, because two versions may share manifests.
+            staging.publish(
+                &self.stage_version_tombstones(&staging, &inventory, &id, number, joined)?,
+            )?;
+            in_part.insert(id);
         }
         staging.publish(&tombstones)?;
 
-        let is_forgotten = |item: &ArchiveItem| item.session().is_some_and(|id| ids.contains(id));
-        let (manifests, other_manifests): (Vec<_>, Vec<_>) =
-            self.list(Folder::Manifests)?.into_iter().partition(is_forgotten);
-        let pieces_of = |manifest: &ArchiveItem| {
-            let needed = self.check(manifest).unwrap_or_default();
-            needed.into_iter().filter(|item| item.folder() == Folder::Pieces)
-        };
-        let mut pieces: HashSet<ArchiveItem> = manifests.iter().flat_map(pieces_of).collect();
-        for shared in other_manifests.iter().flat_map(pieces_of) {
-            pieces.remove(&shared);
-        }
-        let summaries = self.list(Folder::Summaries)?.into_iter().filter(is_forgotten);
-        // The manifests go last, because a second run finds the pieces through them.
-        for item in pieces.into_iter().chain(summaries).chain(manifests) {
-            if_exists(fs_err::remove_file(self.path_of(&item)))?;
-        }
-
-        for id in &ids {
+        let unnamed = self.erase_files(&whole, &in_part)?;
+        for id in &whole {
             if_exists(fs_err::remove_dir_all(self.home.session_state(id.as_str())))?;
         }
+        for id in &in_part {
+            if_exists(fs_err::remove_dir_all(self.home.session_answers(id.as_str())))?;
+        }
+        // These do not record which sessions they draw on.
+        if_exists(fs_err::remove_dir_all(self.home.shared_answers()))?;
+        self.remove_cache_drafts();
+        self.reconcile(&mut catalog, &self.inventory()?);
+        self.remove_unlisted_text(&catalog)?;
+        self.save_catalog(&catalog)?;
+        Ok(self.strays(&unnamed)?.len())
+    }
+
+    fn stage_session_tombstones(
+        &self,
+        staging: &Staging<'_>,
+        catalog: &Catalog,
+        id: &SessionId,
+        session: &Forgotten,
+    ) -> Result<Vec<Staged>> {
+        let (mut staged, mut compressor) = (Vec::new(), Compressor::default());
+        // A conversation with no id would come back under the digest of its later content.
+        if let Some(entry) = catalog.get(id.as_str()).filter(|entry| entry.content_id.is_some()) {
+            let target = TombstoneTarget::saved_at(&entry.session.source);
+            let record = Erased::of(&self.version(id, &entry.head)?);
+            let name = |digest| ArchiveItem::Tombstone(target, digest);
+            staged.push(staging.stage_record(name, &record, &mut compressor)?);
+        }
+        let name = |digest| ArchiveItem::Tombstone(TombstoneTarget::session(id), digest);
+        staged.push(staging.stage_record(name, session, &mut compressor)?);
+        Ok(staged)
+    }
+
+    /// Removes the hidden files of these sessions, the pieces that only they name, and other
+    /// programs' copies of all those. It returns the pieces that no manifest named.
+    fn erase_files(
+        &self,
+        whole: &HashSet<SessionId>,
+        in_part: &HashSet<SessionId>,
+    ) -> Result<Vec<ArchiveItem>> {
+        let tombstones = self.tombstones()?;
+        let is_in = |ids: &HashSet<SessionId>, item: &ArchiveItem| {
+            item.session().is_some_and(|id| ids.contains(id))
+        };
+        let (mut manifests, mut kept): (Vec<_>, Vec<_>) =
+            self.list(Folder::Manifests)?.into_iter().partition(|item| is_in(whole, item));
+        for id in in_part {
+            manifests.extend(self.erased_manifests(&tombstones, id)?);
+        }
+        let erased: HashSet<&ArchiveItem> = manifests.iter().collect();
+        kept.retain(|item| !erased.contains(item));
+        let mut summaries = self.list(Folder::Summaries)?;
+        summaries
+            .retain(|item| is_in(whole, item) || (is_in(in_part, item) && tombstones.hides(item)));
+
+        // This holds for the id of a forgotten session too.
+        let is_hidden =
+            |word: &str| word.parse().is_ok_and(|digest| tombstones.hides_file(&digest));
+        let (mut copies, others): (Vec<_>, Vec<_>) = self
+            .foreign_files()?
+            .into_iter()
+            .partition(|path| digests_in_name(path).any(is_hidden));
+        let needs = |manifest: &ArchiveItem| self.check(manifest).unwrap_or_default();
+        let named = manifests
+            .iter()
+            .flat_map(needs)
+            .chain(copies.iter().flat_map(|path| needs_of_copy(path)));
+        let mut pieces: HashSet<ArchiveItem> =
+            named.filter(|item| item.folder() == Folder::Pieces).collect();
+        let shared: HashSet<ArchiveItem> = kept.iter().flat_map(needs).collect();
+        pieces.retain(|piece| !shared.contains(piece));
+        let is_erased_piece = |word: &str| {
+            word.parse().is_ok_and(|digest| pieces.contains(&ArchiveItem::Piece(digest)))
+        };
+        let is_derived = |path: &PathBuf| path.starts_with(self.home.cache());
+        copies.extend(
+            others
+                .into_iter()
+                .filter(|path| is_derived(path) || digests_in_name(path).any(is_erased_piece)),
+        );
+
+        // The manifests go last, the latest first, because a second run finds the rest through them.
+        let path_of = |item: &ArchiveItem| self.path_of(item);
+        let paths = pieces.iter().chain(&summaries).map(path_of).chain(copies.into_iter().rev());
+        for path in paths.chain(manifests.iter().rev().map(path_of)).filter(|path| !path.is_dir()) {
+            if_exists(fs_err::remove_file(path))?;
+        }
+        let mut unnamed = self.list(Folder::Pieces)?;
+        unnamed.retain(|piece| !shared.contains(piece));
+        Ok(unnamed)
+    }
+
+    /// Removes each text file that no entry has. A catalog that was lost cannot say whose it was.
+    fn remove_unlisted_text(&self, catalog: &Catalog) -> Result<()> {
+        let files_of = |entry: &CatalogEntry| {
+            let versions =
+                [Some(entry.session.version), entry.summary.as_ref().map(|_| SUMMARY_TEXT)];
+            versions.map(|version| Some(self.home.text_file(&entry.session.id, version?)))
+        };
+        let listed: HashSet<PathBuf> =
+            catalog.entries.iter().flat_map(files_of).flatten().collect();
         for file in if_exists(fs_err::read_dir(self.home.text_folder()))?.into_iter().flatten() {
             let path = file?.path();
-            if ids.contains(&*path.file_stem().unwrap_or_default().to_string_lossy()) {
+            if !listed.contains(&path) {
                 if_exists(fs_err::remove_file(&path))?;
             }
         }
-        self.remove_cache_drafts();
-        let mut catalog = self.load_catalog().unwrap_or_default();
-        self.reconcile(&mut catalog, &self.inventory()?);
-        self.save_catalog(&catalog)
+        Ok(())
     }
 }
 
@@ -166,15 +303,17 @@ fn with_subagents(
 fn tombstones(catalog: &Catalog, id: &str) -> Vec<Forgotten> {
     let roots: Vec<_> =
         catalog.get(id).map_or_else(|| catalog.children(id).collect(), |entry| vec![entry]);
-    let tombstone = |entry: &CatalogEntry| {
-        let session = entry.session.clone();
-        Forgotten {
-            schema_version: SCHEMA_VERSION,
-            session_id: session.id,
-            agent: session.agent,
-            external_id: session.external_id,
-            parent: session.parent,
-        }
-    };
     roots.into_iter().flat_map(|root| catalog.family(root)).map(tombstone).collect()
+}
+
+fn tombstone(entry: &CatalogEntry) -> Forgotten {
+    let session = entry.session.clone();
+    Forgotten {
+        schema_version: SCHEMA_VERSION,
+        session_id: session.id,
+        agent: session.agent,
+        external_id: session.external_id,
+        parent: session.parent,
+        version: None,
+    }
 }

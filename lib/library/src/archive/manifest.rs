@@ -3,6 +3,7 @@
 //! A manifest lists only what it adds to the previous one. If each listed everything, a session
 //! that is archived after every turn would take space quadratic in its turns.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use records::line::unknown_schema;
 use serde::{Deserialize, Serialize};
 
 use crate::Library;
-use crate::archive::files::ArchiveItem;
+use crate::archive::files::{ArchiveItem, Tombstones};
 use crate::archive::pieces::Pieces;
 use crate::archive::staging::Staged;
 
@@ -32,9 +33,16 @@ pub struct Manifest {
     /// The session whose bytes this one needs in order to resume.
     pub base: Option<String>,
     pub version: u32,
+    /// Of a session's versions, the one whose transcript was written last has the highest.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub order: u32,
     /// The digest of the manifest that this one continues.
     pub previous: Option<Digest>,
     pub files: Vec<Addition>,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 impl Manifest {
@@ -62,6 +70,13 @@ pub struct Addition {
     pub path: String,
     pub offset: u64,
     pub pieces: Vec<Piece>,
+}
+
+impl Addition {
+    /// False if it only records that the file has moved.
+    pub fn changes_bytes(&self) -> bool {
+        self.offset == 0 || !self.pieces.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,7 +130,7 @@ impl Version {
         self.files.get(TRANSCRIPT).map_or("", |file| &file.path)
     }
 
-    /// The transcript's size, then the size of all the files. The largest version is the fullest.
+    /// The transcript's size, then the size of all the files.
     pub fn sizes(&self) -> (u64, u64) {
         (
             self.files.get(TRANSCRIPT).map_or(0, StoredFile::size),
@@ -164,6 +179,20 @@ impl Library {
         &self,
         session_id: &SessionId,
         digests: &[Digest],
+        tombstones: &Tombstones,
+    ) -> (Vec<Version>, Vec<Error>) {
+        let (chains, faults) = self.chains(session_id, digests, tombstones);
+        let is_retired = |number| tombstones.hides_version(session_id, number);
+        (self.renumber_duplicates(chains, &is_retired), faults)
+    }
+
+    /// As `versions`, with the numbers as they were given. A chain that continues a forgotten
+    /// version is left out.
+    pub(super) fn chains(
+        &self,
+        session_id: &SessionId,
+        digests: &[Digest],
+        tombstones: &Tombstones,
     ) -> (Vec<Version>, Vec<Error>) {
         let manifests: HashMap<&Digest, Result<Manifest>> =
             digests.iter().map(|digest| (digest, self.manifest(session_id, digest))).collect();
@@ -172,23 +201,31 @@ impl Library {
             .flatten()
             .filter_map(|manifest| manifest.previous.as_ref())
             .collect();
+        let is_forgotten = Cell::new(false);
         let load = |digest: &Digest| {
+            is_forgotten.set(is_forgotten.get() || tombstones.hides_file(digest));
             manifests.get(digest).cloned().unwrap_or_else(|| self.manifest(session_id, digest))
         };
         let (mut versions, mut faults) = (Vec::new(), Vec::new());
         for head in digests.iter().filter(|digest| !continued.contains(digest)) {
             match follow_chain(head, load) {
+                _ if is_forgotten.take() => {}
                 Ok(version) => versions.push(version),
                 Err(fault) => faults.push(fault),
             }
         }
-        (self.renumber_duplicates(versions), faults)
+        (versions, faults)
     }
 
     /// Two machines may have given one number to different versions. If one contains the other, the
     /// smaller is dropped. Otherwise the later in digest order takes the lowest free number. That
-    /// number is the same on both machines, and later versions do not take it.
-    fn renumber_duplicates(&self, mut versions: Vec<Version>) -> Vec<Version> {
+    /// number is the same on both machines, and later versions do not take it. Nor is the number
+    /// of a forgotten version used again.
+    fn renumber_duplicates(
+        &self,
+        mut versions: Vec<Version>,
+        is_retired: &dyn Fn(u32) -> bool,
+    ) -> Vec<Version> {
         versions.sort_by(|a, b| (b.sizes(), &a.chain).cmp(&(a.sizes(), &b.chain)));
         let mut distinct: Vec<Version> = Vec::new();
         for version in versions {
@@ -201,15 +238,17 @@ impl Library {
         }
         distinct.sort_by(|a, b| (a.number, &a.chain).cmp(&(b.number, &b.chain)));
         let given: HashSet<u32> = distinct.iter().map(|version| version.number).collect();
-        let free = (1..=u32::MAX).filter(|number| !given.contains(number));
+        let free = (1..=u32::MAX).filter(|&number| !given.contains(&number) && !is_retired(number));
         let mut taken = HashSet::new();
-        let duplicates = distinct.iter_mut().filter(|version| !taken.insert(version.number));
+        let duplicates = distinct
+            .iter_mut()
+            .filter(|version| !taken.insert(version.number) || is_retired(version.number));
         duplicates.zip(free).for_each(|(version, number)| version.number = number);
         distinct
     }
 
     /// Whether each file of `other` is a prefix of the same file in `fuller`.
-    fn contains(&self, fuller: &Version, other: &Version) -> bool {
+    pub(super) fn contains(&self, fuller: &Version, other: &Version) -> bool {
         let fuller_files = self.files(fuller, &[]);
         other.files.iter().all(|(name, file)| {
             let Some(mut reader) = fuller_files.get(name).and_then(|file| file.open().ok()) else {

@@ -4,14 +4,19 @@
 //! publish by renaming. Readers take no lock, because what they read is immutable or replaced whole.
 
 pub(crate) mod append;
+pub(crate) mod compare;
+mod cut;
 pub(crate) mod files;
 mod forget;
+pub(crate) mod forget_version;
+pub(crate) mod join;
 mod leftovers;
 pub(crate) mod manifest;
 mod pieces;
 mod read;
 mod repair;
 pub(crate) mod staging;
+mod strays;
 mod summaries;
 mod sync;
 pub(crate) mod verify;

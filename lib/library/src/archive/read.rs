@@ -1,22 +1,39 @@
 //! Reading a stored session back, as files or as events.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use agents::extract::{Reading, Source, Streaming};
-use agents::source::{Files, SourceFile};
+use agents::source::{Files, SourceFile, TRANSCRIPT};
 use base::error::Result;
 use records::event::Event;
 
 use crate::Library;
-use crate::archive::manifest;
+use crate::archive::join::join;
+use crate::archive::manifest::{self, Version};
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::CatalogEntry;
 
 impl Library {
     /// The stored files that hold a session.
     pub fn files_of(&self, entry: &CatalogEntry) -> Result<Files> {
-        Ok(self.files(&self.version(&entry.owner().parse()?, &entry.head)?, &[]))
+        self.joined_files(entry, &self.version(&entry.owner().parse()?, &entry.head)?)
+    }
+
+    fn joined_files(&self, entry: &CatalogEntry, version: &Version) -> Result<Files> {
+        entry.standing.joins.iter().rev().try_fold(self.files(version, &[]), |later, link| {
+            let earlier = self.version(&version.latest.session_id, &link.head)?;
+            Ok(join(self.files(&earlier, &[]), link.repeated_lines, later))
+        })
+    }
+
+    /// Every path at which the session's transcript has been seen, on any machine.
+    pub fn transcript_paths(&self, entry: &CatalogEntry) -> Result<BTreeSet<String>> {
+        let id = entry.owner().parse()?;
+        let digests = self.inventory()?.manifests.remove(entry.owner()).unwrap_or_default();
+        let manifests = digests.iter().filter_map(|digest| self.manifest(&id, digest).ok());
+        let files = manifests.flat_map(|manifest| manifest.files);
+        Ok(files.filter(|file| file.name == TRANSCRIPT).map(|file| file.path).collect())
     }
 
     /// The stored file that holds a session's own rows.
@@ -31,11 +48,11 @@ impl Library {
     }
 
     pub fn source(&self, entry: &CatalogEntry) -> Result<Source> {
-        let version = manifest::Version {
+        let version = Version {
             number: entry.session.version,
             ..self.version(&entry.owner().parse()?, &entry.head)?
         };
-        manifest::source(&version, self.files(&version, &[]))
+        manifest::source(&version, self.joined_files(entry, &version)?)
     }
 
     /// Streams a session's events, and then its subagents'.
@@ -57,6 +74,10 @@ impl Library {
             reading.header.children.extend(unlisted);
             if reading.id == entry.session.id && entry.session.title.is_some() {
                 reading.header.title.clone_from(&entry.session.title);
+            }
+            // An export must read the same in any library.
+            if reading.id == entry.session.id && !options.raw {
+                reading.header.other_versions = catalog.other_versions(entry);
             }
             children.borrow_mut().extend_from_slice(&reading.header.children);
         };

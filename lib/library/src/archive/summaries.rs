@@ -32,7 +32,7 @@ impl Library {
         let digest = loop {
             line.push(b'\n');
             let digest = Digest::of(&line);
-            if !inventory.tombstones.hides_summary(&digest) {
+            if !inventory.tombstones.hides_file(&digest) {
                 break digest;
             }
         };
@@ -61,7 +61,7 @@ impl Library {
                 session_id: session_id.to_string(),
                 summary: summary.digest().to_string(),
             };
-            let target = TombstoneTarget::summary(summary.digest());
+            let target = TombstoneTarget::file(summary.digest());
             let name = |digest| ArchiveItem::Tombstone(target, digest);
             tombstones.push(staging.stage_record(name, &record, &mut compressor)?);
             summaries.push(summary);

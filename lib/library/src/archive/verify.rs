@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use agents::source::TRANSCRIPT;
 use base::error::{Error, Result};
+use base::files::is_held;
 use base::id::SessionId;
 use base::parallel;
 
@@ -26,6 +27,10 @@ pub struct Verification {
     pub sessions: u64,
     pub files: u64,
     pub faults: Vec<Fault>,
+    /// Files that belong to no session, and that `forget` therefore leaves.
+    pub strays: Vec<PathBuf>,
+    /// What `forget` must be given to erase the bytes of what was forgotten in another library.
+    pub still_stored: Vec<String>,
 }
 
 impl Library {
@@ -42,10 +47,10 @@ impl Library {
         let inventory = self.inventory()?;
         let mut items = Vec::new();
         for folder in Folder::ALL.into_iter().rev() {
-            items.extend(self.list(folder)?.into_iter().filter(|item| {
-                item.session().is_none_or(|id| !inventory.tombstones.hides_session(id.as_str()))
-            }));
+            items.extend(self.list(folder)?);
         }
+        let mut hidden: Vec<_> =
+            items.extract_if(.., |item| inventory.tombstones.hides(item)).collect();
         let mut users: HashMap<ArchiveItem, BTreeSet<&SessionId>> = HashMap::new();
         let mut sources: HashMap<&SessionId, BTreeSet<PathBuf>> = HashMap::new();
         for (session_id, digests) in &inventory.manifests {
@@ -63,6 +68,12 @@ impl Library {
             }
         }
         let files = items.len() as u64;
+        let mut named: HashSet<ArchiveItem> = users.keys().cloned().collect();
+        named.extend(hidden.iter().flat_map(|item| self.check(item).unwrap_or_default()));
+        // Another machine may have continued a version that was forgotten here.
+        hidden.extend(users.keys().filter(|item| inventory.tombstones.hides(item)).cloned());
+        let pieces = items.iter().filter(|item| item.folder() == Folder::Pieces);
+        let mut unnamed: Vec<_> = pieces.filter(|piece| !named.contains(piece)).cloned().collect();
         let listed: HashSet<&ArchiveItem> = items.iter().collect();
         let missing: Vec<ArchiveItem> =
             users.keys().filter(|item| !listed.contains(item)).cloned().collect();
@@ -91,7 +102,18 @@ impl Library {
             // still have.
             let _ = SourceStamps::discard(self);
         }
-        Ok(Verification { sessions: inventory.manifests.len() as u64, files, faults })
+        // Pieces are published before their manifest, and a damaged manifest names none.
+        let is_written_to = self.stamp() != inventory.stamp || is_held(&self.home.store_lock());
+        if is_written_to || !faults.is_empty() {
+            unnamed.clear();
+        }
+        Ok(Verification {
+            sessions: inventory.manifests.len() as u64,
+            files,
+            faults,
+            strays: self.strays(&unnamed)?,
+            still_stored: self.names_to_forget(&hidden, &tombstones),
+        })
     }
 }
 

@@ -53,7 +53,10 @@ impl Catalog {
                 self.entries.iter().enumerate().rev().filter(|(_, entry)| entry.is_fullest)
             {
                 lookup.by_id.insert(id::fingerprint(&entry.session.id), index);
-                if let Some(parent) = &entry.session.parent {
+                // A subagent may be known only from a version of its parent that is superseded.
+                if let Some(parent) = &entry.session.parent
+                    && !entry.standing.is_superseded
+                {
                     lookup.children.entry(id::fingerprint(parent)).or_default().push(index);
                 }
             }
@@ -85,11 +88,22 @@ impl Catalog {
         }
     }
 
+    /// The numbers of the session's versions besides this one, in order.
+    pub(crate) fn other_versions(&self, entry: &CatalogEntry) -> Vec<u32> {
+        let numbers = self.versions(entry).into_iter().map(|version| version.session.version);
+        let mut others: Vec<u32> =
+            numbers.filter(|&number| number != entry.session.version).collect();
+        others.sort_unstable();
+        others
+    }
+
     /// The version to resume. It may not be the fullest, because an export can be fuller than the
     /// agent's own transcript.
     pub fn resumable<'a>(&'a self, entry: &'a CatalogEntry) -> &'a CatalogEntry {
-        let mut versions = std::iter::once(entry).chain(self.versions(entry));
-        versions
+        let mut others = self.versions(entry);
+        others.sort_by_key(|version| version.standing.is_superseded);
+        std::iter::once(entry)
+            .chain(others)
             .find(|version| !version.is_not_resumable && version.record().resume.is_some())
             .unwrap_or(entry)
     }
@@ -128,10 +142,7 @@ impl Catalog {
 
     /// Finds a session by a prefix of either id. `@N` after it names a version.
     pub fn find(&self, name: &str) -> Result<&CatalogEntry> {
-        let numbered = name
-            .rsplit_once('@')
-            .and_then(|(prefix, number)| Some((prefix, Some(number.parse::<u32>().ok()?))));
-        let (prefix, version) = numbered.unwrap_or((name, None));
+        let (prefix, version) = split_version(name);
         let mut matches: Vec<&CatalogEntry> = self
             .sessions()
             .filter(|entry| {
@@ -145,9 +156,14 @@ impl Catalog {
             ([entry], None) => Ok(entry),
             ([entry], Some(version)) => {
                 self.get_version(&entry.session.id, version).ok_or_else(|| {
+                    let versions = self.versions(entry).into_iter();
+                    let mut numbers: Vec<u32> =
+                        versions.map(|known| known.session.version).collect();
+                    numbers.sort_unstable();
+                    let numbers: Vec<String> = numbers.iter().map(u32::to_string).collect();
+                    let numbers = numbers.join(", ");
                     Error::new(format!(
-                        "session {prefix} has no version {version}; it has {}",
-                        entry.session.versions
+                        "session {prefix} has no version {version}; it has {numbers}"
                     ))
                 })
             }
@@ -181,16 +197,37 @@ impl Catalog {
         }
     }
 
+    /// These entries by their owner, if they were made from all of its manifests.
+    pub(crate) fn trusted_by_owner<'a>(
+        &self,
+        entries: &'a [CatalogEntry],
+    ) -> HashMap<&'a str, Vec<&'a CatalogEntry>> {
+        let mut by_owner: HashMap<&str, Vec<_>> = HashMap::new();
+        for entry in entries {
+            if self.indexed_manifests.contains_key(&id::fingerprint(entry.owner())) {
+                by_owner.entry(entry.owner()).or_default().push(entry);
+            }
+        }
+        by_owner
+    }
+
     /// Recomputes what depends on other entries: their order, the fullest versions, titles and each
     /// family's activity. It must run after the entries have changed.
     pub(crate) fn update_derived_fields(&mut self, redactor: &Redactor) {
-        let key = |entry: &CatalogEntry| (std::cmp::Reverse(entry.sizes), entry.session.version);
+        let key = |entry: &CatalogEntry| {
+            (entry.standing.is_superseded, std::cmp::Reverse(entry.sizes), entry.session.version)
+        };
         self.entries.sort_unstable_by(|a, b| (&a.session.id, key(a)).cmp(&(&b.session.id, key(b))));
         for versions in self.entries.chunk_by_mut(|a, b| a.session.id == b.session.id) {
             // An event stream's size cannot be compared with a transcript's, so activity decides.
             if versions.iter().any(|entry| entry.is_stream) {
-                versions
-                    .sort_by_key(|entry| (std::cmp::Reverse(entry.own_activity), entry.is_stream));
+                versions.sort_by_key(|entry| {
+                    (
+                        entry.standing.is_superseded,
+                        std::cmp::Reverse(entry.own_activity),
+                        entry.is_stream,
+                    )
+                });
             }
             let count = versions.len() as u32;
             for (index, entry) in versions.iter_mut().enumerate() {
@@ -224,8 +261,18 @@ impl Catalog {
                     None => (own.filter(|title| !title.is_empty()), None),
                 };
             entry.session.activity = activity;
+            if let Some(note) = entry.summary.as_mut().filter(|note| note.lacks_later_turns) {
+                note.activity = note.activity.min(activity.saturating_sub(1));
+            }
         }
     }
+}
+
+/// The id in a name such as `ID@N`, and the version if it has one.
+pub fn split_version(name: &str) -> (&str, Option<u32>) {
+    let numbered =
+        name.rsplit_once('@').and_then(|(id, number)| Some((id, Some(number.parse().ok()?))));
+    numbered.unwrap_or((name, None))
 }
 
 /// Whether `name` is the agent's id for a session, or a long enough prefix of either id.

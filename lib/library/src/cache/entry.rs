@@ -9,6 +9,8 @@ use records::build;
 use records::session::Session;
 use serde::{Deserialize, Serialize};
 
+use crate::cache::versions::Standing;
+
 /// One version of one session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CatalogEntry {
@@ -27,6 +29,11 @@ pub struct CatalogEntry {
     pub(crate) sizes: (u64, u64),
     /// Whether this is the version that is shown when none is named.
     pub is_fullest: bool,
+    #[serde(default, skip_serializing_if = "Standing::is_default")]
+    pub standing: Standing,
+    /// For a saved conversation, the id that its present content would get. Its own is older.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) content_id: Option<String>,
     /// Whether its adapter or one of its pieces was missing when it was last indexed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[serde(rename = "is_unread")]
@@ -64,6 +71,11 @@ impl CatalogEntry {
             (Some(_), Some(parent)) => parent,
             _ => &self.session.id,
         }
+    }
+
+    /// The version as it was stored, without the earlier ones that are read before it.
+    pub fn unjoined(&self) -> Self {
+        Self { standing: Standing::default(), ..self.clone() }
     }
 
     /// Whether it holds only bookkeeping. It is kept, but left out of lists.
@@ -131,6 +143,8 @@ pub struct SummaryNote {
     pub activity: u64,
     /// Whether it found no real work.
     pub is_empty: bool,
+    /// Whether it was made from another version, which ends earlier.
+    pub(crate) lacks_later_turns: bool,
     pub decisions: u64,
     pub(crate) title: Option<String>,
     /// A fingerprint of the digests of all the session's summaries. It shows when to choose again.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use agents::extract::{Reading, Source};
 use agents::source::Files;
-use agents::{Detail, Marks, Part};
+use agents::{Detail, Head, Marks, Part};
 use base::error::{Error, Result};
 use base::files::{Draft, Durability};
 use base::paths::resolve_path;
@@ -20,6 +20,7 @@ use crate::archive::manifest::{self, Version};
 use crate::archive::staging::{Compressor, start_writing_back};
 use crate::cache::entry::CatalogEntry;
 use crate::cache::text_file::TextWriter;
+use crate::cache::versions::Standing;
 use crate::document::{Document, Documents, Kind};
 
 /// The words of a command that a bare folder name tends to follow.
@@ -67,6 +68,7 @@ impl Library {
                     indexed.failures.push(failure);
                 }
             }
+            entry.content_id = source.as_ref().ok().and_then(content_id);
             indexed.entries.push(entry);
         }
         indexed
@@ -187,6 +189,14 @@ impl Counts {
     }
 }
 
+/// See `CatalogEntry::content_id`.
+fn content_id(source: &Source) -> Option<String> {
+    if !source.adapter.is_generic() || source.external_id.is_some() {
+        return None;
+    }
+    source.adapter.identify(&source.files, &Head::of(&source.files.transcript).ok()?).id
+}
+
 fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
     let manifest = &version.latest;
     let mut session = build!(Session {
@@ -217,6 +227,8 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
         base,
         sizes: version.sizes(),
         is_fullest: false,
+        standing: Standing::default(),
+        content_id: None,
         is_unreadable: false,
         is_not_resumable: false,
         summary: None,

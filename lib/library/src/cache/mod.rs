@@ -6,12 +6,14 @@
 pub(crate) mod bloom;
 pub(crate) mod catalog;
 mod catalog_file;
+mod current;
 pub(crate) mod entry;
 pub(crate) mod index;
 mod last;
 pub(crate) mod rebuild;
 pub(crate) mod recent;
-mod scan;
+pub(crate) mod scan;
 pub(crate) mod sources;
 pub(crate) mod text_file;
+pub(crate) mod versions;
 pub(crate) mod via_store;

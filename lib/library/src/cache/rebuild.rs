@@ -14,10 +14,12 @@ use records::summary::Summary;
 
 use crate::Library;
 use crate::archive::files::{ArchiveItem, Inventory};
+use crate::archive::manifest::{Piece, Version};
 use crate::archive::staging::Compressor;
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::{CatalogEntry, SummaryNote};
 use crate::cache::scan::SUMMARY_TEXT;
+use crate::cache::versions::Versions;
 
 /// How long a reader waits for a writer before it uses an outdated catalog.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
@@ -88,8 +90,10 @@ impl Library {
             stale_ids.contains(entry.owner()) || !inventory.manifests.contains_key(entry.owner())
         };
         let outdated: Vec<CatalogEntry> = catalog.entries.extract_if(.., is_outdated).collect();
+        let known = catalog.trusted_by_owner(&outdated);
         let read = parallel::map(&stale, |compressor: &mut Compressor, (id, digests)| {
-            self.entries_of(id, digests, compressor)
+            let known = known.get(id.as_str()).map_or(&[][..], Vec::as_slice);
+            self.entries_of(self.versions(id, digests, &inventory.tombstones), known, compressor)
         });
         // A text file that was just replaced is not removed. A concurrent search would miss it and
         // write the old text again.
@@ -132,25 +136,19 @@ impl Library {
     /// with the transcript's content.
     fn entries_of(
         &self,
-        id: &SessionId,
-        digests: &[Digest],
+        (versions, mut faults): (Vec<Version>, Vec<Error>),
+        known: &[&CatalogEntry],
         compressor: &mut Compressor,
     ) -> (Vec<CatalogEntry>, Option<Error>) {
-        let ((versions, mut faults), mut entries) = (self.versions(id, digests), Vec::new());
-        for version in &versions {
-            let indexed = self.index(version, self.files(version, &[]), compressor);
-            if !indexed.failures.is_empty() || !indexed.warnings.is_empty() {
-                let mut pieces = version.files.values().flat_map(|file| &file.pieces);
-                faults.extend(
-                    pieces.find_map(|piece| {
-                        self.read(&ArchiveItem::Piece(piece.digest.clone())).err()
-                    }),
-                );
-                faults.extend(indexed.failures.into_iter().filter(Error::is_fatal));
-            }
-            entries.extend(indexed.entries);
+        let files = &|version: &Version| self.files(version, &[]);
+        let indexed = self.index_versions(&Versions { all: &versions, known, files }, compressor);
+        if !indexed.failures.is_empty() || !indexed.warnings.is_empty() {
+            let files = versions.iter().flat_map(|version| version.files.values());
+            let damage = |piece: &Piece| self.read(&ArchiveItem::Piece(piece.digest.clone())).err();
+            faults.extend(files.flat_map(|file| &file.pieces).find_map(damage));
+            faults.extend(indexed.failures.into_iter().filter(Error::is_fatal));
         }
-        (entries, faults.into_iter().next())
+        (indexed.entries, faults.into_iter().next())
     }
 
     /// Updates each entry's `summary` to match the archive.
@@ -166,24 +164,39 @@ impl Library {
             let entry = &catalog.entries[index];
             // The next search rebuilds this file from the summary that is chosen here.
             let _ = std::fs::remove_file(self.home.text_file(&entry.session.id, SUMMARY_TEXT));
-            self.choose_summary(&entry.session.id.parse().ok()?, digests(entry)?)
+            self.choose_summary(catalog, entry, digests(entry)?)
         });
         for (index, note) in stale.into_iter().zip(notes) {
             catalog.entries[index].summary = note;
         }
     }
 
-    /// Of the summaries that cover the most, the latest.
-    fn choose_summary(&self, session_id: &SessionId, digests: &[Digest]) -> Option<SummaryNote> {
+    /// Of the summaries that cover the most, the latest. Those of the entry's own version come first.
+    fn choose_summary(
+        &self,
+        catalog: &Catalog,
+        entry: &CatalogEntry,
+        digests: &[Digest],
+    ) -> Option<SummaryNote> {
+        let session_id: SessionId = entry.session.id.parse().ok()?;
         let readable = digests.iter().filter_map(|digest| {
             let item = ArchiveItem::Summary(session_id.clone(), digest.clone());
             let summary: Summary = self.read_json(&item).ok()?;
             (summary.schema_version.0 == SCHEMA_VERSION).then_some((summary, digest))
         });
         let (summary, digest) = readable.max_by_key(|(summary, _)| {
-            (summary.covered.activity, base::time::recorded(&summary.created))
+            let is_own = summary.covered.version == entry.session.version;
+            (is_own, summary.covered.activity, base::time::recorded(&summary.created))
         })?;
+        // Counts of two versions cannot be compared, since rows may have been removed.
+        let is_earlier_source = |other: &CatalogEntry| {
+            other.session.version == summary.covered.version
+                && other.session.id == entry.session.id
+                && other.updated_at < entry.updated_at
+        };
         Some(SummaryNote {
+            lacks_later_turns: summary.covered.version != entry.session.version
+                && catalog.entries.iter().any(is_earlier_source),
             digest: digest.to_owned(),
             activity: summary.covered.activity,
             is_empty: summary.empty,

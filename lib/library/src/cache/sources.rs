@@ -78,6 +78,11 @@ impl SourceStamps {
             .map(|(_, result)| *result)
     }
 
+    /// Whether the source has been imported before, in any state.
+    pub fn knows(&self, stamp: SourceStamp) -> bool {
+        self.sources.contains_key(&stamp.path)
+    }
+
     pub fn record(&mut self, stamp: SourceStamp, result: ImportResult) {
         self.sources.insert(stamp.path, (stamp.state, result));
     }

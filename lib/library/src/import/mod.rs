@@ -2,6 +2,7 @@
 
 mod overlap;
 mod run;
+mod saved;
 
 use std::collections::HashSet;
 

@@ -1,6 +1,6 @@
 //! Archiving and indexing the sources that have changed, in batches, on all cores.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
 use agents::extract::Source;
@@ -11,13 +11,16 @@ use base::parallel;
 use records::store::ImportReport;
 
 use super::{Job, Progress, split_changed, stamp_all};
-use crate::archive::append::{Archived, Buffers, Change, archive};
+use crate::archive::append::{Archived, Buffers, Change, Stored, archive};
+use crate::archive::compare::Match;
 use crate::archive::files::{ArchiveItem, Inventory};
+use crate::archive::manifest::Version;
 use crate::archive::staging::{Staged, Staging};
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::CatalogEntry;
 use crate::cache::index::Indexed;
 use crate::cache::sources::{ImportResult, SourceStamp, SourceStamps};
+use crate::cache::versions::Versions;
 
 /// Work is published this often, so that an interrupted import keeps most of it.
 const BATCH_BYTES: u64 = 1 << 30;
@@ -100,10 +103,11 @@ impl ImportRun<'_> {
     /// Reads and publishes a batch, and returns the jobs that must wait for the next.
     fn import_batch<'j>(&mut self, jobs: &[Job<'j>]) -> Result<Vec<Job<'j>>> {
         let (claimed, large) = (Mutex::new(HashSet::new()), Mutex::new(()));
+        let known = self.catalog.trusted_by_owner(&self.catalog.entries);
         let read = |buffers: &mut Buffers, job: &Job<'_>| {
             let _one_at_a_time =
                 if job.bytes() > LARGE_SOURCE_BYTES { Some(large.lock()) } else { None };
-            let outcome = self.import_source(job, &claimed, buffers);
+            let outcome = self.import_source(job, &claimed, &known, buffers);
             if !matches!(outcome, Ok(Outcome::Deferred)) {
                 (self.observe)(Progress::Read(job.bytes()));
             }
@@ -140,14 +144,12 @@ impl ImportRun<'_> {
                 digests.insert(place, digest);
             }
         }
-        let reread: HashSet<(&str, u32)> = imported
+        let reread: HashSet<&str> = imported
             .iter()
             .filter(|(_, source)| source.indexed.is_some())
-            .map(|(_, source)| (source.id.as_str(), source.version))
+            .map(|(_, source)| source.id.as_str())
             .collect();
-        self.catalog
-            .entries
-            .retain(|entry| !reread.contains(&(entry.owner(), entry.session.version)));
+        self.catalog.entries.retain(|entry| !reread.contains(entry.owner()));
         for (stamp, source) in imported {
             fatal = self.record_imported(stamp, source).err().or(fatal);
         }
@@ -160,17 +162,24 @@ impl ImportRun<'_> {
         &self,
         job: &Job<'_>,
         claimed: &Mutex<HashSet<String>>,
+        known: &HashMap<&str, Vec<&CatalogEntry>>,
         buffers: &mut Buffers,
     ) -> Result<Outcome> {
         let library = self.staging.library;
-        let Some(source) = Source::identify(job.found, self.forced)? else {
+        let Some(mut source) = Source::identify(job.found, self.forced)? else {
             return Ok(Outcome::NotImported(ImportResult::Ignored));
         };
-        let is_forgotten = source
-            .parent
-            .iter()
-            .chain([&source.id])
-            .any(|id| self.inventory.tombstones.hides_session(id));
+        let tombstones = &self.inventory.tombstones;
+        if source.adapter.is_generic() && source.external_id.is_none() {
+            if library.is_forgotten_at_path(&source.files, tombstones)? {
+                return Ok(Outcome::NotImported(ImportResult::Skipped));
+            }
+            if let Some(earlier) = library.earlier_state(&source, &self.catalog) {
+                source.id.clone_from(&earlier.session.id);
+            }
+        }
+        let is_forgotten =
+            source.parent.iter().chain([&source.id]).any(|id| tombstones.hides_session(id));
         let folder_name = || job.found.path().parent()?.file_name()?.to_str();
         if is_forgotten
             || source
@@ -198,21 +207,56 @@ impl ImportRun<'_> {
         {
             return Ok(Outcome::NotImported(ImportResult::Stored(fingerprint(&origin.head))));
         }
+        let known = known.get(source.id.as_str()).map_or(&[][..], Vec::as_slice);
+        self.store(job, &source, known, buffers)
+    }
+
+    /// Archives and indexes a source. `known` is its session's entries so far.
+    fn store(
+        &self,
+        job: &Job<'_>,
+        source: &Source,
+        known: &[&CatalogEntry],
+        buffers: &mut Buffers,
+    ) -> Result<Outcome> {
+        let (library, tombstones) = (self.staging.library, &self.inventory.tombstones);
         let id: SessionId = source.id.parse()?;
         let digests = self.inventory.manifests.get(&id).map_or(&[][..], Vec::as_slice);
-        let (mut versions, mut faults) = library.versions(&id, digests);
+        let (mut versions, mut faults) = library.versions(&id, digests, tombstones);
         let was_whole = faults.is_empty();
         if !was_whole {
             self.staging.repair_manifests(&id, digests)?;
-            (versions, faults) = library.versions(&id, digests);
+            (versions, faults) = library.versions(&id, digests, tombstones);
         }
         faults.iter().for_each(|fault| (self.observe)(Progress::Warning(fault.to_string())));
+        // Reading every piece of a large session back would take longer than the rest of its import.
+        let repairs = job.bytes() <= LARGE_SOURCE_BYTES
+            || job.stamp.is_none_or(|stamp| !self.stamps.knows(stamp));
+        let stored = Stored { versions: &versions, tombstones, repairs };
         let Archived { change, version, files, staged, failures } =
-            archive(&self.staging, &source, &versions, buffers)?;
+            archive(&self.staging, source, &stored, buffers)?;
+        if change != Change::Unchanged
+            && let Some(number) = self.forgotten_version_in(source, &version, &versions)?
+        {
+            (self.observe)(Progress::Warning(format!(
+                "{}: not imported, because it holds the forgotten version {}@{number}",
+                job.found.path().display(),
+                id.short()
+            )));
+            return Ok(Outcome::NotImported(ImportResult::Skipped));
+        }
         let indexed = if staged.is_empty() {
             None
         } else {
-            Some(library.index(&version, files, &mut buffers.compressor))
+            versions.retain(|other| other.number != version.number);
+            versions.push(version.clone());
+            let files_of = |of: &Version| {
+                if of.head == version.head { files.clone() } else { library.files(of, &staged) }
+            };
+            // Entries that were made from damaged files are of no use.
+            let known = if was_whole && change != Change::Unchanged { known } else { &[] };
+            let versions = Versions { all: &versions, known, files: &files_of };
+            Some(library.index_versions(&versions, &mut buffers.compressor))
         };
 
         Ok(Outcome::Imported(Box::new(Imported {
@@ -225,6 +269,27 @@ impl ImportRun<'_> {
             was_whole,
             failures,
         })))
+    }
+
+    /// The forgotten version whose bytes the source would bring back as `version`.
+    fn forgotten_version_in(
+        &self,
+        source: &Source,
+        version: &Version,
+        stored: &[Version],
+    ) -> Result<Option<u32>> {
+        let (library, id) = (self.staging.library, &version.latest.session_id);
+        let highest = stored.iter().map(|other| other.number).fold(version.number, u32::max);
+        // A stale copy may hold the secret too. With no other version, it is rather the scrubbed file.
+        let is_rival = version.chain.len() == 1 && !stored.is_empty();
+        for erased in library.erased_versions(&self.inventory.tombstones, id, highest) {
+            match library.compare_erased(&erased, &source.files)? {
+                Match::Whole => return Ok(Some(erased.version)),
+                Match::Prefix if is_rival => return Ok(Some(erased.version)),
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
     /// Counts a source that is published, and enters it in the catalog.

@@ -12,8 +12,9 @@ use base::files::{Draft, Durability, create_private_dir, if_exists, is_at, priva
 use base::wait;
 use memchr::memmem::Finder;
 use records::hook::LedgerEntry;
+use redact::Redactor;
 
-use super::line::{format_line, parse_line, rewrite};
+use super::line::{format_line, parse_line, redacted, rewrite, with_prompts};
 
 /// A write within one page is done whole or not at all, even if the writer is killed.
 const PAGE_BYTES: u64 = 4096;
@@ -94,6 +95,28 @@ impl Ledger {
         let new = old.split_inclusive(|&byte| byte == b'\n').filter(is_kept).collect::<Vec<_>>();
         if_exists(fs_err::remove_file(self.path.with_file_name(self.draft_name())))?;
         let new = new.concat();
+        if new == old { Ok(()) } else { self.splice(0..self.length, &new) }
+    }
+
+    /// Gives each of these sessions this one prompt.
+    pub fn replace_prompts(self, prompts: &[(String, String)]) -> Result<()> {
+        self.change_prompts(|entry| match prompts.iter().find(|(id, _)| *id == entry.session_id) {
+            Some((_, prompt)) => LedgerEntry { prompt: prompt.clone(), latest: None, ..entry },
+            None => entry,
+        })
+    }
+
+    pub(crate) fn redact(self, redactor: &Redactor) -> Result<()> {
+        self.change_prompts(|entry| redacted(entry, redactor))
+    }
+
+    fn change_prompts(self, change: impl Fn(LedgerEntry) -> LedgerEntry) -> Result<()> {
+        let (old, mut new) = (self.read(0..self.length)?, Vec::new());
+        for line in old.split_inclusive(|&byte| byte == b'\n') {
+            let changed =
+                std::str::from_utf8(line).ok().and_then(|line| with_prompts(line, &change));
+            new.extend_from_slice(changed.as_ref().map_or(line, String::as_bytes));
+        }
         if new == old { Ok(()) } else { self.splice(0..self.length, &new) }
     }
 

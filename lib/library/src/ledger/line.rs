@@ -91,6 +91,18 @@ pub(super) fn rewrite(entry: &LedgerEntry, line: &str, latest: &str) -> Option<S
     }
 }
 
+/// `line` with the prompts of the entry that `change` makes of it, and nothing else changed.
+pub(super) fn with_prompts(
+    line: &str,
+    change: impl Fn(LedgerEntry) -> LedgerEntry,
+) -> Option<String> {
+    let (entry, parts) = split(line)?;
+    let start = parts.head.strip_suffix(&entry.prompt)?;
+    let LedgerEntry { prompt, latest, .. } = change(entry);
+    let latest = latest.map(|latest| format!("{LATEST}{latest}")).unwrap_or_default();
+    Some([start, &prompt, &latest, parts.tail].concat())
+}
+
 /// Redacts an entry. Lines that other loggers wrote may hold secrets.
 pub fn redacted(entry: LedgerEntry, redactor: &Redactor) -> LedgerEntry {
     let clean = |text: String| redactor.text(&text).into_owned();

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use base::error::Result;
 use base::files::{if_exists, is_at};
 use base::lines::write_record;
+use redact::Redactor;
 
 use crate::home::{Home, rotated};
 use crate::logs::append_bounded;
@@ -42,8 +43,34 @@ pub fn last(home: &Home) -> Result<Option<JournalEntry>> {
     Ok(None)
 }
 
-/// Blanks the entries of these sessions. It works in place, so that writers and followers need no lock.
+/// Blanks the entries of these sessions.
 pub fn erase(home: &Home, session_ids: &[String]) -> Result<()> {
+    overwrite(home, |line| {
+        let names = |id: &String| memchr::memmem::find(line, id.as_bytes()).is_some();
+        let is_other =
+            |entry: JournalEntry| !entry.session_id.is_some_and(|id| session_ids.contains(&id));
+        (session_ids.iter().any(names) && !parse(line).any(is_other)).then(Vec::new)
+    })
+}
+
+/// Redacts each prompt again. One that then no longer fits its line is left out.
+pub(crate) fn redact(home: &Home, redactor: &Redactor) -> Result<()> {
+    overwrite(home, |line| {
+        let entry = parse(line).next()?;
+        let prompt = entry.prompt.as_deref()?;
+        let clean = redactor.text(prompt);
+        if clean == prompt {
+            return None;
+        }
+        let with = |prompt| serde_json::to_vec(&JournalEntry { prompt, ..entry.clone() }).ok();
+        let mut choices = [Some(clean.into_owned()), None].into_iter().filter_map(with);
+        Some(choices.find(|new| new.len() <= line.len()).unwrap_or_default())
+    })
+}
+
+/// Overwrites each line for which `replacement` gives bytes, which must be no longer. It works in
+/// place, so that writers and followers need no lock.
+fn overwrite(home: &Home, replacement: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Result<()> {
     // The newer file goes first, because it may be rotated in the meantime.
     for file in [home.journal(), rotated(&home.journal())] {
         let opened = fs_err::OpenOptions::new().read(true).write(true).open(file);
@@ -51,11 +78,9 @@ pub fn erase(home: &Home, session_ids: &[String]) -> Result<()> {
         let (mut lines, mut offset) = (Vec::new(), 0);
         file.read_to_end(&mut lines)?;
         for line in lines.split(|&byte| byte == b'\n') {
-            let names = |id: &String| memchr::memmem::find(line, id.as_bytes()).is_some();
-            let is_other =
-                |entry: JournalEntry| !entry.session_id.is_some_and(|id| session_ids.contains(&id));
-            if session_ids.iter().any(names) && !parse(line).any(is_other) {
-                file.file().write_all_at(&vec![b' '; line.len()], offset)?;
+            if let Some(mut new) = replacement(line) {
+                new.resize(line.len(), b' ');
+                file.file().write_all_at(&new, offset)?;
             }
             offset += line.len() as u64 + 1;
         }

@@ -5,3 +5,4 @@ pub mod journal;
 pub mod last_config;
 pub mod logs;
 pub mod marks;
+mod scrub;

@@ -67,6 +67,9 @@ pub struct Header {
     /// Whether the agent ran it for its own purposes, such as to review an approval.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub internal: bool,
+    /// The numbers of the session's other versions in the library. An export has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_versions: Vec<u32>,
     /// The earliest recorded time.
     pub started: Option<String>,
     /// For a source with no true times: when it began, by a clock in an unknown zone.

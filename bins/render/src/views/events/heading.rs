@@ -24,6 +24,8 @@ pub struct Heading {
 
 impl Heading {
     pub fn new(id: &str, header: &Header, clock: &Clock) -> Self {
+        let versions =
+            header.other_versions.iter().map(|number| format!("{}@{number}", words::short_id(id)));
         let facts = [
             ("Agent", Some(header.adapter.id.clone())),
             ("Folder", header.cwd.clone()),
@@ -31,6 +33,7 @@ impl Heading {
             ("Started", clock.minute_and_zone(header.started.as_deref())),
             ("Subagent of", header.parent.as_deref().map(words::short_id)),
             ("Forked from", header.forked_from.as_deref().map(words::short_id)),
+            ("Other versions", Some(versions.collect::<Vec<_>>().join(", "))),
         ];
         let known =
             facts.into_iter().filter_map(|(name, fact)| Some((name, words::one_line(&fact?))));

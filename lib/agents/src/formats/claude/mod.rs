@@ -55,6 +55,10 @@ impl Agent for Claude {
         Some([program::NAME, "--resume", external_id].map(str::to_owned).into())
     }
 
+    fn processes(&self, external_id: &str) -> Vec<i32> {
+        self.home().map(|home| restore::processes(&home, external_id)).unwrap_or_default()
+    }
+
     fn keeps_shell_folder(&self) -> bool {
         true
     }

@@ -40,6 +40,25 @@ pub(crate) fn path(source: &Source, file: &SourceFile) -> Option<PathBuf> {
     })
 }
 
+/// Claude Code opens a transcript only to append a row. But each of its processes names its session
+/// in `sessions/PID.json`.
+pub(crate) fn processes(home: &Path, external_id: &str) -> Vec<i32> {
+    let has_session = |path: &Path| {
+        let record = std::fs::read(path).unwrap_or_default();
+        memchr::memmem::find(&record, external_id.as_bytes()).is_some()
+    };
+    let process = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.strip_suffix(".json")?.parse().ok()?;
+        has_session(&entry.path()).then_some(pid)
+    };
+    std::fs::read_dir(home.join("sessions"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(process)
+        .collect()
+}
+
 /// Claude Code's name for a project's folder.
 fn slug(cwd: &str) -> String {
     let kept = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);

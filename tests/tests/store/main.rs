@@ -1,5 +1,9 @@
 //! Keeping sessions, listing them, giving them back, and forgetting them.
 
+mod forgetting;
+mod growth;
+mod versions;
+
 use std::fs;
 
 use daybook_tests::{Random, Transcript, World, checkout};
