@@ -1,24 +1,26 @@
 #!/usr/bin/env python3
 """Scores recovery against the git blobs of real commits.
 
-usage: scripts/bench/recovery.py [--verbose] PROGRAMS TRANSCRIPTS COMMITS
+`programs` is the folder that holds extract and replay. `transcripts` is a folder of
+sessions. Each line of `commits` has `session`, `sourceRoot`, `cutoff` and `blobs`,
+which maps a path to its git blob id.
 
-PROGRAMS is the folder that holds extract and replay. TRANSCRIPTS is a folder of
-sessions. Each line of COMMITS has `session`, `sourceRoot`, `cutoff` and `blobs`,
-which maps a path to its git blob id. --verbose names each file that differs.
+With --base, each commit is recovered onto the one before, with its history or without.
+That repository is built from the recovered files that match their blobs.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 # Set before the import, or Python leaves __pycache__ in the tree.
 sys.dont_write_bytecode = True
@@ -26,68 +28,137 @@ sys.dont_write_bytecode = True
 from commits import Commit, blob_id, read_commits  # noqa: E402
 from process import Failure  # noqa: E402
 
-STATUSES = ["exact", "likely", "partial", "missing", "deleted", "unreported"]
+LABELS = ["exact", "likely", "stale", "conflict", "partial", "missing", "deleted", "unreported"]
+HARMS = ["removed", "rolled back", "changed"]
 
 
-@dataclass(frozen=True)
-class Outcome:
-    commit: Commit
-    path: str
-    status: str
-    reason: str
-    equals_blob: bool
+class Replayer:
+    """Recovers the project as it was at a commit, into `target`."""
 
+    def __init__(self, programs: Path, transcripts: Path, scratch: Path) -> None:
+        self.programs, self.scratch, self.target = programs, scratch, scratch / "target"
+        self.environment = {"HOME": str(scratch / "home"), "PATH": "/usr/local/bin:/usr/bin:/bin"}
+        self.headers: dict[str, dict[str, Any]] = {}
+        for path in transcripts.rglob("*.jsonl"):
+            with (scratch / path.stem).open("w+b") as events:
+                extract = [programs / "extract", path]
+                subprocess.run(extract, stdout=events, env=self.environment, check=True)
+                events.seek(0)
+                self.headers[path.stem] = json.loads(events.readline() or "{}").get("data", {})
 
-def outcomes(
-    programs: Path, transcripts: Path, commits: list[Commit], scratch: Path
-) -> Iterator[Outcome]:
-    """Recovers each commit, and yields the result for each of its files."""
-    environment = {"HOME": str(scratch / "home"), "PATH": "/usr/bin:/bin"}
-    events, target = scratch / "events", scratch / "target"
-    sessions = {path.stem: path for path in transcripts.rglob("*.jsonl")}
-    extracted = None
-    for commit in sorted(commits, key=lambda commit: commit.session):
-        if commit.session not in sessions:
-            raise Failure(f"{transcripts} has no session {commit.session}")
-        if commit.session != extracted:
-            extracted = commit.session
-            with events.open("wb") as out:
-                extract = [programs / "extract", sessions[extracted]]
-                subprocess.run(extract, stdout=out, env=environment, check=True)
-        shutil.rmtree(target, ignore_errors=True)
-        replay = [str(programs / "replay"), "--target", str(target)]
+    def sessions(self, commit: Commit, is_all: bool) -> list[str]:
+        if commit.session not in self.headers:
+            raise Failure(f"there is no session {commit.session}")
+        others = [
+            name
+            for name, header in self.headers.items()
+            if is_all and header.get("cwd") == commit.root and header["started"] < commit.cutoff
+        ]
+        return sorted({commit.session, *others})
+
+    def run(self, commit: Commit, is_all: bool, flags: list[str]) -> dict[str, dict[str, Any]]:
+        """Returns each file's record. A replay that stops early is scored on what it wrote."""
+        shutil.rmtree(self.target, ignore_errors=True)
+        replay = [str(self.programs / "replay"), "--target", str(self.target), *flags]
         replay += ["--source-root", commit.root, "--cutoff", commit.cutoff]
-        with events.open("rb") as source:
-            # A replay that stops early is still scored on what it wrote.
-            report = subprocess.run(
-                replay, stdin=source, stdout=subprocess.PIPE, env=environment, check=False
-            )
+        events = b"".join(
+            (self.scratch / name).read_bytes() for name in self.sessions(commit, is_all)
+        )
+        report = subprocess.run(
+            replay, input=events, stdout=subprocess.PIPE, env=self.environment, check=False
+        )
         records = map(json.loads, report.stdout.splitlines())
-        files = {record["path"]: record for record in records if record["type"] == "file"}
+        return {record["path"]: record for record in records if record["type"] == "file"}
+
+
+@dataclass
+class Base:
+    """A repository with the commits of one root so far."""
+
+    folder: Path
+    has_git: bool
+    # The ids that each path has had, in order.
+    ids: dict[str, list[str]]
+
+    def add(self, commit: Commit, replayer: Replayer) -> None:
+        replayer.run(commit, False, [])
         for path, blob in commit.blobs.items():
-            record = files.get(path, {"status": "unreported", "reason": ""})
-            equals_blob = blob_id(target / path) == blob
-            yield Outcome(commit, path, record["status"], record["reason"], equals_blob)
+            if blob_id(replayer.target / path) == blob:
+                (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(replayer.target / path, self.folder / path)
+                self.ids.setdefault(path, []).append(blob)
+        if self.has_git and self.ids:
+            environment = dict(replayer.environment)
+            for role in ["AUTHOR", "COMMITTER"]:
+                values = {"NAME": "bench", "EMAIL": "bench@localhost", "DATE": commit.cutoff}
+                environment |= {f"GIT_{role}_{key}": value for key, value in values.items()}
+            for words in ["init -qb base", "add -Af", "commit -q --allow-empty -m commit"]:
+                git = ["git", "-C", str(self.folder), *words.split()]
+                subprocess.run(git, env=environment, check=True, stderr=subprocess.DEVNULL)
+
+    def harm(self, path: str, target: Path) -> str | None:
+        found = blob_id(target / path)
+        if found == self.ids[path][-1]:
+            return None
+        if found is None:
+            return "removed"
+        return "rolled back" if found in self.ids[path] else "changed"
+
+
+def label(record: dict[str, Any]) -> str:
+    if record.get("conflict"):
+        return "conflict"
+    return "stale" if record.get("stale") else str(record.get("status", "unreported"))
+
+
+def score(options: argparse.Namespace, scratch: Path) -> None:
+    replayer = Replayer(options.programs.absolute(), options.transcripts, scratch)
+    files: Counter[str] = Counter()
+    equal: Counter[str] = Counter()
+    harms: Counter[str] = Counter()
+    bases: dict[str, Base] = {}
+    for commit in sorted(read_commits(options.commits), key=lambda commit: commit.cutoff):
+        empty = Base(scratch / f"base{len(bases)}", options.base == "git", {})
+        base = bases.setdefault(commit.root, empty)
+        flags = ["--base", str(base.folder)] if base.ids else []
+        records = replayer.run(commit, options.all_sessions, flags)
+        faults = {}
+        for path, blob in commit.blobs.items():
+            name = label(records.get(path, {}))
+            files.update([name, "all"])
+            if blob_id(replayer.target / path) == blob:
+                equal.update([name, "all"])
+            else:
+                faults[path] = name
+        for path in base.ids.keys() - commit.blobs.keys():
+            harms["all"] += 1
+            if harm := base.harm(path, replayer.target):
+                harms[harm] += 1
+                faults[path] = harm
+        if options.verbose:
+            for path, fault in faults.items():
+                reason = records.get(path, {}).get("reason", "")
+                print(fault, commit.session, commit.cutoff, path, reason, sep="\t")
+        if options.base:
+            base.add(commit, replayer)
+    print(f"{'label':12}{'files':>6}{'equal':>7}")
+    for name in filter(files.get, [*LABELS, "all"]):
+        print(f"{name:12}{files[name]:6}{equal[name]:7}{equal[name] / files[name]:8.1%}")
+    if options.base:
+        counts = ", ".join(f"{harms[harm]} {harm}" for harm in HARMS)
+        print(f"of the bases' {harms['all']} other files: {counts}")
 
 
 def main() -> None:
-    operands = [Path(word).absolute() for word in sys.argv[1:] if word != "--verbose"]
-    if len(operands) != 3:
-        sys.exit(__doc__)
-    programs, transcripts, listing = operands
-    files: Counter[str] = Counter()
-    equal: Counter[str] = Counter()
+    formatter = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser.add_argument("--verbose", action="store_true", help="name each file that differs")
+    parser.add_argument("--all-sessions", action="store_true", help="replay all of a root's")
+    parser.add_argument("--base", choices=["git", "folder"], help="recover onto a base")
+    for name in ["programs", "transcripts", "commits"]:
+        parser.add_argument(name, type=Path)
     with tempfile.TemporaryDirectory() as scratch:
-        for outcome in outcomes(programs, transcripts, read_commits(listing), Path(scratch)):
-            files.update([outcome.status, "all"])
-            if outcome.equals_blob:
-                equal.update([outcome.status, "all"])
-            elif "--verbose" in sys.argv:
-                place = [outcome.commit.session, outcome.commit.cutoff, outcome.path]
-                print(outcome.status, *place, outcome.reason, sep="\t")
-    print(f"{'status':12}{'files':>6}{'equal':>7}")
-    for status in filter(files.get, [*STATUSES, "all"]):
-        print(f"{status:12}{files[status]:6}{equal[status]:7}{equal[status] / files[status]:8.1%}")
+        score(parser.parse_args(), Path(scratch))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ use records::recovery::{Classified, Decision, Plan, PlannedStep};
 
 use crate::options::Options;
 use crate::player::Player;
-use crate::recover::{first_step, load_base};
+use crate::recover::{first_step, set_start};
 use crate::shell::outcome::{Call, CallStatus};
 use crate::steps::{Action, Step};
 
@@ -43,7 +43,7 @@ pub fn print_plan(options: &Options, mut player: Player<'_>, out: &mut impl Writ
     };
     write_record(out, &plan)?;
     // Overrides are ignored here, so that adding one does not invalidate the cached answers.
-    load_base(options, &mut player)?;
+    set_start(options, &mut player)?;
     for (index, step) in history.steps.iter().enumerate() {
         let action = player.action(step)?;
         let mut found = player.simulate(index, step, &action)?;

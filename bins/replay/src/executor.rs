@@ -44,6 +44,11 @@ impl Host for Executor<'_> {
         let (true, Some(repository)) = (self.is_live, &mut self.repository) else {
             return Ok(());
         };
+        let age = tree.guard.as_ref().map(|guard| guard.age(tree.step));
+        if age.is_some_and(|age| age.is_before_base) {
+            return Ok(());
+        }
+        repository.may_hold_commit = age.is_some_and(|age| !age.is_after_base);
         self.target.flush(tree)?;
         if repository.apply(operation, tree)? {
             self.target

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, ErrorExt, Result};
-use base::paths::{is_windows_path, resolve_links};
+use base::paths::{is_foreign_path, resolve_links};
 use base::time::{self, DayEdge};
 use cli::Args;
 use cli::programs::replay as flags;
@@ -23,6 +23,7 @@ pub struct Options {
     pub logs: Vec<PathBuf>,
     pub base: Option<PathBuf>,
     pub sessions: Vec<String>,
+    pub branches: Vec<String>,
     pub patterns: Vec<Regex>,
     pub cutoff: Option<Timestamp>,
     pub start: Option<Timestamp>,
@@ -61,6 +62,7 @@ impl Options {
             logs: args.get_paths(flags::LOGS_DIR)?,
             base: args.get_path(flags::BASE)?,
             sessions: args.get_all(flags::SESSION)?,
+            branches: args.get_all(flags::BRANCH)?,
             patterns: Vec::new(),
             cutoff: moment(flags::CUTOFF)?,
             start: moment(flags::START)?,
@@ -142,7 +144,7 @@ impl Options {
 
 /// Logs may hold a folder's path as it was typed, or with its links resolved.
 pub fn spellings(folder: &Path) -> Result<Vec<String>> {
-    if is_windows_path(&folder.to_string_lossy()) {
+    if is_foreign_path(&folder.to_string_lossy()) {
         return Ok(vec![folder.to_string_lossy().into_owned()]);
     }
     let both = [std::path::absolute(folder)?, resolve_links(folder)?];

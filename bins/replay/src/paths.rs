@@ -1,30 +1,86 @@
 //! Maps recorded paths to paths in the project. Nothing here reads the disk.
 
-use base::paths::normalize;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use base::paths::{comparable, is_windows_path, normalize};
 use globset::GlobBuilder;
 use regex::{Captures, Regex, RegexBuilder};
 
 /// The folders that the project was in. Each of them maps to the target.
 #[derive(Debug, Clone, Default)]
-pub struct Roots(Vec<String>);
+pub struct Roots {
+    /// Each folder, and a key under which it is known.
+    folders: Vec<(String, String)>,
+    /// The one spelling that is used for each name with accents.
+    spellings: RefCell<HashMap<String, String>>,
+}
+
+/// The same for all the spellings of a normalized path. Windows ignores case.
+fn key_of(normal: &str) -> String {
+    let on_drive = normal.strip_prefix('/').filter(|rest| is_windows_path(rest));
+    let key = comparable(on_drive.unwrap_or(normal));
+    if key.starts_with('/') { key.into_owned() } else { key.to_lowercase() }
+}
 
 impl Roots {
     pub fn new(folders: impl IntoIterator<Item = String>) -> Self {
-        let mut roots: Vec<String> = folders.into_iter().map(|folder| normalize(&folder)).collect();
+        let mut roots = Vec::new();
+        for folder in folders.into_iter().map(|folder| normalize(&folder)) {
+            // Git Bash calls `C:\a` `/c/a`.
+            if let Some((drive, rest)) =
+                folder.split_once(":/").filter(|(drive, _)| drive.len() == 2)
+            {
+                roots.push((folder.clone(), key_of(&format!("{}/{rest}", drive.to_lowercase()))));
+            }
+            roots.push((folder.clone(), key_of(&folder)));
+        }
         // Longest first, so that a worktree inside a checkout is the root of its own files.
-        roots.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-        roots.dedup();
-        Self(roots)
+        roots.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then(a.cmp(b)));
+        Self { folders: roots, ..Self::default() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.folders.chunk_by(|one, next| one.0 == next.0).map(|keys| keys[0].0.as_str())
+    }
+
+    /// The root of an absolute path, and the path relative to it.
+    pub fn split(&self, path: &str) -> Option<(&str, String)> {
+        let normal = normalize(path);
+        let key = key_of(&normal);
+        let (root, inside) = self
+            .folders
+            .iter()
+            .find_map(|(root, root_key)| Some((root, below(&key, root_key)?)))?;
+        // The key is only for comparing, so the names are taken from the path itself.
+        let mut names: Vec<&str> =
+            normal.rsplit('/').take(inside.split_terminator('/').count()).collect();
+        names.reverse();
+        Some((
+            root,
+            names.into_iter().map(|name| self.spelling(name)).collect::<Vec<_>>().join("/"),
+        ))
     }
 
     /// An absolute path relative to its root. Empty for a root itself.
     pub fn relative(&self, path: &str) -> Option<String> {
-        let path = normalize(path);
-        self.iter().find_map(|root| below(&path, root)).map(str::to_owned)
+        self.split(path).map(|(_, inside)| inside)
+    }
+
+    fn spelling(&self, name: &str) -> String {
+        if name.is_ascii() {
+            return name.to_owned();
+        }
+        let mut spellings = self.spellings.borrow_mut();
+        spellings.entry(comparable(name).into_owned()).or_insert_with(|| name.to_owned()).clone()
+    }
+
+    /// Spells the names in this relative path as it does, whichever way the log composes them.
+    pub fn prefer_spelling(&self, path: &str) {
+        let names = path.split('/').filter(|name| !name.is_ascii());
+        self.spellings
+            .borrow_mut()
+            .extend(names.map(|name| (comparable(name).into_owned(), name.to_owned())));
     }
 
     /// Like `relative`, but only for a path that may be written: not a root, and nothing in `.git`.
@@ -34,8 +90,8 @@ impl Roots {
 
     /// Whether a folder is a root or holds one.
     pub fn contains_root(&self, folder: &str) -> bool {
-        let folder = normalize(folder);
-        self.iter().any(|root| below(root, &folder).is_some())
+        let key = key_of(&normalize(folder));
+        self.folders.iter().any(|(_, root)| below(root, &key).is_some())
     }
 
     pub fn overlaps(&self, folder: &str) -> bool {
@@ -44,7 +100,8 @@ impl Roots {
 
     /// Whether a command contains the last component of a root.
     pub fn is_named_in(&self, command: &str) -> bool {
-        self.iter().any(|root| command.contains(base_name(root)))
+        let command = comparable(command);
+        self.iter().any(|root| command.contains(&*comparable(base_name(root))))
     }
 
     /// The most likely value of `~`.
@@ -80,6 +137,17 @@ pub fn base_name(path: &str) -> &str {
 /// The folders above a path, the nearest last.
 pub fn parents(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at]).filter(|folder| !folder.is_empty())
+}
+
+/// The same for names that macOS and Windows take for one.
+pub fn folded(path: &str) -> String {
+    comparable(path).to_lowercase()
+}
+
+/// Whether a folder of the project is in a git worktree, going by the usual layouts.
+pub fn is_in_worktree(folder: &str) -> bool {
+    parents(folder)
+        .any(|parent| matches!(base_name(parent), ".worktrees" | "worktrees" | ".worktree"))
 }
 
 /// Whether any component is `.git`. macOS ignores case and some invisible characters in names, so

@@ -1,22 +1,25 @@
 //! Applies the steps of a history to the tree, one at a time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base::error::Result;
+use base::id;
 use jiff::Timestamp;
-use records::event::FileOp;
+use records::event::{FileChange, FileOp};
 use redact::Redactor;
 
 use crate::executor::Executor;
-use crate::files::tree::{FileState, Tree, Version};
-use crate::files::{StepResult, Stop, change};
+use crate::files::tree::{FileState, Tree, Version, WarningKind};
+use crate::files::{StepResult, Stop, change, proof};
 use crate::paths::Roots;
+use crate::reconcile::guard;
 use crate::shell::outcome::{Call, CallStatus};
 use crate::shell::{self, CallEffects, CallOptions, Host};
 use crate::spool::Spool;
-use crate::steps::{Action, History, Step};
+use crate::steps::{Action, Aside, AsideKind, History, Step};
 use crate::target::Target;
+use crate::visits;
 
 /// The working folder of a session's shell after its last call.
 struct ShellFolder {
@@ -30,7 +33,19 @@ pub struct Player<'a> {
     pub history: &'a History,
     pub tree: Tree<'a>,
     pub executor: Executor<'a>,
+    /// For each step, whether it leads to the branch that is being recovered.
+    pub is_wanted: Vec<bool>,
+    /// Whether the other steps are left out. If not, they are played, and what they replaced is
+    /// restored afterwards.
+    pub skips_other_branches: bool,
+    /// The damage that has been met, which the base does not make up for.
+    pub damage: Vec<Aside>,
     shell_folders: HashMap<usize, ShellFolder>,
+    asides_played: usize,
+    /// The first step of the current visit to another branch.
+    visit_start: Option<usize>,
+    /// The files that were changed in turns which the person took back.
+    rewound: HashSet<String>,
 }
 
 /// The result of playing one step.
@@ -59,7 +74,18 @@ impl<'a> Player<'a> {
             refusal: None,
             executed: 0,
         };
-        Self { history, tree: Tree::new(spool), executor, shell_folders: HashMap::new() }
+        Self {
+            history,
+            tree: Tree::new(spool),
+            executor,
+            is_wanted: history.branches.steps_leading_to(&history.branches.last_segments(None)),
+            skips_other_branches: false,
+            damage: Vec::new(),
+            shell_folders: HashMap::new(),
+            asides_played: 0,
+            visit_start: None,
+            rewound: HashSet::new(),
+        }
     }
 
     pub fn action(&self, step: &Step) -> Result<Action> {
@@ -75,6 +101,86 @@ impl<'a> Player<'a> {
         }
     }
 
+    /// Simulates the steps before `end`, apart from `skips`.
+    pub fn simulate_until(&mut self, end: usize, skips: &HashSet<usize>) -> Result<()> {
+        for (index, step) in self.history.steps.iter().enumerate().take(end) {
+            if !skips.contains(&index) {
+                self.simulate(index, step, &self.action(step)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts at `first` without playing what came before.
+    pub fn pass_over(&mut self, first: usize) {
+        self.asides_played = self.history.asides.partition_point(|aside| aside.before < first);
+    }
+
+    pub fn is_left_out(&self, index: usize) -> bool {
+        self.skips_other_branches && self.is_wanted.get(index) == Some(&false)
+    }
+
+    /// Plays what comes between the previous step and this one. `index` may be the end.
+    pub fn prepare_step(&mut self, index: usize) -> Result<()> {
+        while let Some(aside) =
+            self.history.asides.get(self.asides_played).filter(|aside| aside.before <= index)
+        {
+            self.asides_played += 1;
+            self.play_aside(aside)?;
+        }
+        self.tree.step = index;
+        guard::begin_step(&mut self.tree, index);
+        if self.is_wanted.get(index) == Some(&false) {
+            self.visit_start.get_or_insert(index);
+        } else if let Some(start) = self.visit_start.take().filter(|_| !self.skips_other_branches) {
+            visits::undo(&mut self.tree, self.history, &(start..index), &self.is_wanted);
+        }
+        Ok(())
+    }
+
+    fn play_aside(&mut self, aside: &Aside) -> Result<()> {
+        let session = id::short(&self.history.sessions[aside.session].id);
+        let how = match aside.kind {
+            AsideKind::Matches(_) if self.visit_start.is_some() => return Ok(()),
+            AsideKind::Matches(blob) => {
+                let matches = self.tree.spool.load(blob)?;
+                return proof::check_matches(&mut self.tree, self.executor.roots, &matches);
+            }
+            AsideKind::DamagedRows => "some rows are cut",
+            AsideKind::NoEnd => "its events end early",
+        };
+        let is_in_base = |guard: &guard::Guard| {
+            aside.before < self.history.steps.len() && guard.age(aside.before).is_before_base
+        };
+        if !self.tree.guard.as_ref().is_some_and(is_in_base) {
+            let reason = format!(
+                "later work in session {session} is damaged ({how}), and may have changed it"
+            )
+            .into();
+            self.tree
+                .files
+                .values_mut()
+                .for_each(|tracked| tracked.warn(&reason, WarningKind::Damage));
+            self.tree.note_unnamed_changes();
+            self.damage.push(*aside);
+        }
+        Ok(())
+    }
+
+    /// Rewinding may restore files without a record. Only a later read or backup can tell.
+    fn doubt_rewound(&mut self, change: &FileChange) {
+        let Some(path) = self.executor.roots.file(&change.path) else { return };
+        if change.op != FileOp::Seen {
+            self.rewound.insert(path.clone());
+        }
+        if self.rewound.contains(&path) && self.tree.accepts_read(&path) {
+            self.tree.warn(
+                &path,
+                &"it was changed in a turn that was rewound, and may have been restored".into(),
+            );
+        }
+    }
+
     /// `approved` is the part of a shell call to run for real.
     pub fn play(
         &mut self,
@@ -83,15 +189,23 @@ impl<'a> Player<'a> {
         action: &Action,
         approved: Option<Range<usize>>,
     ) -> StepResult<PlayedStep> {
-        self.tree.step = index;
+        self.prepare_step(index)?;
         let mut effects = CallEffects::default();
         let verb = match action {
+            _ if self.is_left_out(index) && approved.is_none() => "SKIP",
             Action::Change(change) => {
                 change::apply(&mut self.tree, self.executor.roots, change)?;
+                if step.is_rewound {
+                    self.doubt_rewound(change);
+                }
                 if change.op == FileOp::Seen { "CHECK" } else { "APPLY" }
             }
             Action::Shell(call) => {
                 effects = self.shell(step, call, approved)?;
+                if self.tree.guard.as_ref().is_some_and(|guard| guard.age(index).is_before_base) {
+                    // The base holds their results, so they need neither a report nor a second run.
+                    (effects.unknown, effects.git) = (Vec::new(), Vec::new());
+                }
                 if effects.has_effect { "APPLY" } else { "SKIP" }
             }
             Action::Unrecorded { tool, paths, has_succeeded } => {

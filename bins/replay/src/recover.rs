@@ -3,22 +3,24 @@
 use std::io::Write;
 use std::time::Instant;
 
-use base::error::Result;
+use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use records::event::FileOp;
-use records::recovery::{FileRecord, Halt, Omission, Recovery, Status, Unreplayed};
+use records::recovery::{Halt, Omission, Recovery, Status, Unreplayed};
 
 use crate::decisions::Decisions;
-use crate::files::tree::{FileState, Original};
+use crate::files::tree::{FileState, Original, WarningKind};
 use crate::files::{StepResult, Stop};
 use crate::options::Options;
 use crate::player::Player;
+use crate::reconcile::{self, guard};
 use crate::repository::Repository;
 use crate::sandbox::Sandbox;
-use crate::shell::{CallEffects, Host};
-use crate::steps::{Action, Step};
+use crate::steps::{Action, AsideKind, Step};
 use crate::target::{self, Target};
+use crate::unreplayed;
+use crate::verdict::Judge;
 
 pub const HALTED: u8 = 10;
 
@@ -28,6 +30,8 @@ pub struct Recoverer<'a> {
     decisions: Decisions,
     omitted: Vec<Unreplayed>,
     summary: Recovery,
+    /// When the base's last commit was made.
+    head_time: Option<Timestamp>,
 }
 
 /// The first step to replay.
@@ -36,12 +40,30 @@ pub fn first_step(options: &Options, steps: &[Step]) -> usize {
     start.max(options.from_index.unwrap_or(0)).min(steps.len())
 }
 
-pub fn load_base(options: &Options, player: &mut Player<'_>) -> Result<()> {
-    let Some(base) = &options.base else { return Ok(()) };
-    Target::new(base.clone(), Vec::new()).load_changes(
-        &mut player.tree,
-        &"it rests on the base, which the log cannot vouch for".into(),
-    )
+/// Chooses the branch and loads the base. Returns the time of the base's last commit.
+pub fn set_start(options: &Options, player: &mut Player<'_>) -> Result<Option<Timestamp>> {
+    let branches = &player.history.branches;
+    if !options.branches.is_empty() {
+        let last = options.branches.iter().map(|name| {
+            let unknown = || Error::usage(format!("the log shows no step on the branch '{name}'"));
+            branches.last_segment_of(name).ok_or_else(unknown)
+        });
+        player.is_wanted = branches.steps_leading_to(&last.collect::<Result<Vec<_>>>()?);
+        player.skips_other_branches = true;
+    }
+    let Some(base) = &options.base else { return Ok(None) };
+    let source = "it rests on the base, which the log cannot vouch for".into();
+    Target::new(base.clone(), Vec::new()).load_changes(&mut player.tree, &source)?;
+    player.tree.journal.clear();
+    for (path, tracked) in &mut player.tree.files {
+        (tracked.known_at, tracked.is_from_base) = (None, true);
+        options.roots.prefer_spelling(path);
+    }
+    // With these flags the person says where the base stands, unless they go on after a halt.
+    if options.resumes() && target::is_empty(&options.target)? {
+        return Ok(None);
+    }
+    reconcile::protect(player, base, &options.skips, !options.branches.is_empty())
 }
 
 impl<'a> Recoverer<'a> {
@@ -61,7 +83,8 @@ impl<'a> Recoverer<'a> {
             }
             // The classifier's git commands need the commits before them.
             if options.commits || options.decisions.is_some() {
-                let mut repository = Repository::new(folder.clone())?;
+                let mut repository =
+                    Repository::new(folder.clone(), &options.roots, options.base.as_deref())?;
                 // An earlier run's commands may have left hooks or settings that make git run a
                 // program.
                 if folder.join(".git").exists()
@@ -72,7 +95,14 @@ impl<'a> Recoverer<'a> {
                 executor.repository = Some(repository);
             }
         }
-        Ok(Self { options, player, decisions, omitted: Vec::new(), summary: Recovery::default() })
+        Ok(Self {
+            options,
+            player,
+            decisions,
+            omitted: Vec::new(),
+            summary: Recovery::default(),
+            head_time: None,
+        })
     }
 
     pub fn run(mut self, started: Instant, out: &mut impl Write) -> Result<u8> {
@@ -94,7 +124,11 @@ impl<'a> Recoverer<'a> {
                 }
             }
         }
+        if self.summary.halted.is_none() {
+            self.player.prepare_step(steps.len().min(self.decisions.end))?;
+        }
         self.player.mark_guessed_order();
+        guard::finish(&mut self.player.tree)?;
         if !options.dry_run {
             self.player.executor.target.finish(&self.player.tree)?;
         }
@@ -109,11 +143,7 @@ impl<'a> Recoverer<'a> {
             return Ok(Vec::new());
         }
         let mut player = Player::new(history, tree.spool, executor.roots, executor.redactor);
-        for (index, step) in history.steps.iter().enumerate().take(self.decisions.end) {
-            if !self.options.skips.contains(&index) {
-                player.simulate(index, step, &player.action(step)?)?;
-            }
-        }
+        player.simulate_until(self.decisions.end, &self.options.skips)?;
         let mut originals: Vec<_> = player.tree.originals.into_iter().collect();
         originals.sort_by_key(|(_, original)| std::cmp::Reverse(original.since));
         Ok(originals)
@@ -123,16 +153,14 @@ impl<'a> Recoverer<'a> {
     fn prepare(&mut self, first: usize) -> Result<()> {
         let (options, player) = (self.options, &mut self.player);
         let is_fresh = target::is_empty(&options.target)?;
-        load_base(options, player)?;
+        self.head_time = set_start(options, player)?;
         if options.resumes() && !(is_fresh && options.base.is_some()) {
             // The earlier steps are not applied to the target. They are simulated to learn the
             // status of each file in it.
-            for (index, step) in player.history.steps.iter().enumerate().take(first) {
-                if !options.skips.contains(&index) {
-                    player.simulate(index, step, &player.action(step)?)?;
-                }
-            }
+            player.simulate_until(first, &options.skips)?;
             player.executor.target.resume(&mut player.tree)?;
+        } else {
+            player.pass_over(first);
         }
         if is_fresh
             && !options.dry_run
@@ -173,6 +201,8 @@ impl<'a> Recoverer<'a> {
         self.summary.not_understood += usize::from(is_unknown);
         let note = if played.effects.wipe.is_some() {
             "a wipe"
+        } else if self.player.is_left_out(index) {
+            "on another branch"
         } else if self.player.tree.healed > healed {
             "healed"
         } else if is_unknown {
@@ -181,7 +211,7 @@ impl<'a> Recoverer<'a> {
             ""
         };
         self.trace(index, step, played.verb, &action, note);
-        self.note_omissions(index, step, played.effects);
+        self.omitted.extend(unreplayed::commands(&mut self.player, index, played.effects));
         Ok(())
     }
 
@@ -201,37 +231,6 @@ impl<'a> Recoverer<'a> {
         }
     }
 
-    fn note_omissions(&mut self, index: usize, step: &Step, effects: CallEffects) {
-        let executor = &mut self.player.executor;
-        let refusal = executor
-            .refusal
-            .take()
-            .map(|why| (Omission::Refused, executor.quote(&executor.approved), why));
-        let wipe = effects.wipe.map(|command| (Omission::Wipe, command, "it wiped the tree"));
-        let git = effects
-            .git
-            .into_iter()
-            .map(|command| (Omission::Git, command, "it may have changed files"));
-        // Calls can be issued together, so this one may predate the end of the previous step. The
-        // cutoff must still include that step.
-        let before = index.checked_sub(1).and_then(|index| self.player.history.steps.get(index));
-        let after_previous = before
-            .and_then(|previous| previous.time.checked_add(SignedDuration::from_millis(1)).ok());
-        let cutoff = step
-            .called
-            .map(|called| called.max(after_previous.unwrap_or(Timestamp::MIN)).min(step.time));
-        for (kind, command, reason) in wipe.into_iter().chain(git).chain(refusal) {
-            let timestamp = cutoff.map(|time| format!("{time:.3}"));
-            self.omitted.push(Unreplayed {
-                kind,
-                index,
-                timestamp,
-                command,
-                reason: reason.to_owned(),
-            });
-        }
-    }
-
     fn trace(&self, index: usize, step: &Step, verb: &str, action: &Action, note: &str) {
         if self.options.debug {
             let note = if note.is_empty() { String::new() } else { format!(" ({note})") };
@@ -245,30 +244,47 @@ impl<'a> Recoverer<'a> {
 
     fn report(mut self, started: Instant, out: &mut impl Write) -> Result<u8> {
         let Player { history, tree, executor, .. } = &self.player;
+        // What needs the person's attention comes before the files.
+        let (routine, urgent): (Vec<_>, Vec<_>) =
+            self.omitted.iter().partition(|omitted| omitted.kind == Omission::Git);
+        let (damage, branches) =
+            (unreplayed::damage(&self.player), unreplayed::branches(&self.player));
+        urgent
+            .into_iter()
+            .chain(&damage)
+            .chain(&branches)
+            .try_for_each(|omitted| write_record(out, omitted))?;
+        let base = self.options.base.as_deref().map(|folder| (folder, self.head_time));
+        let judge = Judge::new(tree, history, self.options.cutoff, base);
+        let mut is_incomplete =
+            self.player.damage.iter().any(|aside| aside.kind == AsideKind::NoEnd);
         for (path, tracked) in
             tree.files.iter().filter(|(path, _)| executor.target.is_selected(path))
         {
-            let (status, reason) = match executor.target.write_errors.get(path) {
-                Some(why) => (Status::Missing, format!("it could not be written: {why}")),
-                None => tree.status_of(path, tracked),
-            };
+            let mut record = judge.record(path, tracked)?;
+            record.conflict = executor.target.conflict_name(path, tracked, tree);
+            if let Some(why) = executor.target.write_errors.get(path) {
+                (record.status, record.reason) =
+                    (Status::Missing, format!("it could not be written: {why}"));
+            }
+            is_incomplete |= tracked
+                .warning
+                .as_ref()
+                .is_some_and(|warning| warning.kind != WarningKind::Outdated);
             if let (FileState::Whole(blob), Status::Exact | Status::Likely) =
-                (&tracked.state, status)
+                (&tracked.state, record.status)
             {
                 self.summary.files += 1;
                 self.summary.bytes += blob.length;
             }
-            write_record(
-                out,
-                &FileRecord { path: path.clone(), status, reason, ..FileRecord::default() },
-            )?;
+            write_record(out, &record)?;
         }
         if !self.options.patterns.is_empty()
             && !tree.files.keys().any(|path| executor.target.is_selected(path))
         {
             cli::warn("no file matches --path; --dry-run without it lists them all");
         }
-        self.omitted.iter().try_for_each(|omitted| write_record(out, omitted))?;
+        routine.into_iter().try_for_each(|omitted| write_record(out, omitted))?;
         let sessions: std::collections::HashSet<_> =
             history.steps.iter().map(|step| &history.sessions[step.session].id).collect();
         let events = history.steps.len().min(self.decisions.end);
@@ -288,7 +304,9 @@ impl<'a> Recoverer<'a> {
             ..self.summary
         };
         write_record(out, &summary)?;
-        let Some(Halt { index, reason }) = &summary.halted else { return Ok(cli::SUCCESS) };
+        let Some(Halt { index, reason }) = &summary.halted else {
+            return Ok(if is_incomplete { cli::FAILURE } else { cli::SUCCESS });
+        };
         cli::say(format_args!(
             "halted at step {index}: {reason}; fix that and continue with --from-index {index}, or skip the step with --from-index {}",
             index + 1

@@ -1,15 +1,16 @@
 //! Recreates git history in the target by running git.
 
 use std::io::{Seek, Write};
-use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::path::{Path, PathBuf};
+use std::process::Output;
 
-use base::error::{Error, Result};
+use base::error::Result;
 use jiff::Timestamp;
 
 use crate::files::tree::{FileState, Tree};
 use crate::files::{StepResult, Stop};
-use crate::paths::{base_name, below, join};
+use crate::identity;
+use crate::paths::{Roots, base_name, below, join};
 use crate::sandbox::Sandbox;
 
 /// A git operation to replay. Paths are relative to the project root.
@@ -71,20 +72,17 @@ pub struct Repository {
     pub time: Timestamp,
     pub first_branch: Option<String>,
     pub commits: usize,
+    /// Whether the base may hold the step's commit already, so that an empty one is not made.
+    pub may_hold_commit: bool,
     /// Whether the log shows `git init`. If not, the real repository tracked files that this one
     /// lacks.
     is_init_recorded: bool,
 }
 
 impl Repository {
-    pub fn new(folder: PathBuf) -> Result<Self> {
+    pub fn new(folder: PathBuf, roots: &Roots, base: Option<&Path>) -> Result<Self> {
         let setting = |key: &str, fallback: &str| -> Result<String> {
-            let output = Command::new("git").args(["config", "--global", key]).output();
-            let output = output.map_err(|why| {
-                Error::new(format!("--commits needs git, which does not start: {why}"))
-            })?;
-            let value = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-            Ok(if value.is_empty() { fallback.to_owned() } else { value })
+            Ok(identity::setting(key, roots, base)?.unwrap_or_else(|| fallback.to_owned()))
         };
         Ok(Self {
             sandbox: Sandbox::none(&folder),
@@ -94,6 +92,7 @@ impl Repository {
             time: Timestamp::UNIX_EPOCH,
             first_branch: None,
             commits: 0,
+            may_hold_commit: false,
             is_init_recorded: false,
         })
     }
@@ -311,9 +310,9 @@ impl Repository {
         if commit.takes_all {
             self.stage_tracked(&[], tree)?;
         }
-        if commit.is_in_doubt
+        let may_be_void = self.may_hold_commit || (commit.is_in_doubt && !commit.amends);
+        if may_be_void
             && commit.paths.is_empty()
-            && !commit.amends
             && self.try_git(&["diff", "--cached", "--quiet"])?
         {
             return Ok(());

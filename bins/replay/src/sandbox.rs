@@ -1,10 +1,19 @@
-//! Starts programs in a sandbox that lets them write only in the target.
+//! Starts programs in a sandbox that lets them write only in the target, and hides the home folder.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 
 use base::error::{Error, Result};
+use base::paths::user_home;
+use tempfile::TempDir;
+
+/// What stays readable in the home folder, besides the folders on PATH: toolchains and their
+/// packages, and no folder that holds credentials.
+const TOOLCHAINS: &str = ".asdf .bun/install .cargo/git .cargo/registry .local/lib .local/share/mise \
+    .local/share/pipx .local/share/uv/python .local/share/uv/tools .nvm .pyenv .rbenv .rustup \
+    .sdkman/candidates .volta go/pkg";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Tool {
@@ -18,18 +27,26 @@ pub struct Sandbox {
     tool: Tool,
     target: PathBuf,
     allows_network: bool,
+    /// The command's temporary folder under sandbox-exec, which cannot give it a /tmp of its own.
+    scratch: Option<Rc<TempDir>>,
 }
 
 impl Sandbox {
     pub fn none(target: &Path) -> Self {
-        Self { tool: Tool::None, target: target.to_owned(), allows_network: true }
+        Self { tool: Tool::None, target: target.to_owned(), allows_network: true, scratch: None }
     }
 
     /// Finds this system's sandbox tool, and checks that it works.
     pub fn find(target: &Path, allows_network: bool) -> Result<Self> {
         let tool = if cfg!(target_os = "macos") { Tool::Seatbelt } else { Tool::Bubblewrap };
-        let scratch = tempfile::tempdir()?;
-        let trial = Self { tool, target: scratch.path().canonicalize()?, allows_network };
+        // sandbox-exec compares paths with their links resolved.
+        let scratch = Rc::new(tempfile::tempdir_in(std::env::temp_dir().canonicalize()?)?);
+        let trial = Self {
+            tool,
+            target: scratch.path().to_owned(),
+            allows_network,
+            scratch: Some(scratch),
+        };
         let failure = match trial.command("true", &trial.target).output() {
             Ok(output) if output.status.success() => {
                 return Ok(Self { target: target.to_owned(), ..trial });
@@ -58,6 +75,9 @@ impl Sandbox {
             .env("PATH", search_path())
             .current_dir(cwd)
             .stdin(Stdio::null());
+        if let (Tool::Seatbelt, Some(scratch)) = (self.tool, &self.scratch) {
+            command.env("TMPDIR", scratch.path());
+        }
         command
     }
 
@@ -67,6 +87,12 @@ impl Sandbox {
         // These folders hold the sockets of services, which a read-only mount would leave usable.
         for folder in ["/tmp", "/run"].into_iter().filter(|folder| Path::new(folder).is_dir()) {
             command.args(["--tmpfs", folder]);
+        }
+        if let Some(home) = hidden_home() {
+            command.arg("--tmpfs").arg(&home);
+            for folder in needed_in(&home) {
+                command.arg("--ro-bind").args([&folder, &folder]);
+            }
         }
         command.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
         if self.allows_network {
@@ -85,17 +111,52 @@ impl Sandbox {
     }
 
     fn seatbelt(&self, program: &str) -> Command {
-        let network = if self.allows_network { "" } else { "(deny network*)" };
-        let profile = format!(
-            "(version 1)(allow default)(deny file-write*){network}\
-             (allow file-write* (subpath (param \"TARGET\")) (literal \"/dev/null\") (subpath \"/dev/fd\"))"
-        );
-        let mut target = OsString::from("TARGET=");
-        target.push(&self.target);
         let mut command = Command::new("sandbox-exec");
-        command.arg("-D").arg(target).args(["-p", &profile, program]);
+        // A path is passed as a parameter, so that it needs no quoting in the profile.
+        let mut count = 0;
+        let mut subpath = |folder: &Path| {
+            count += 1;
+            let mut definition = OsString::from(format!("P{count}="));
+            definition.push(folder);
+            command.arg("-D").arg(definition);
+            format!("(subpath (param \"P{count}\"))")
+        };
+        // Of the rules that match, the last decides.
+        let mut profile = "(version 1)(allow default)(deny file-write*)".to_owned();
+        if let Some(home) = hidden_home() {
+            let rule = subpath(&home);
+            profile += &format!("(deny file-read-data {rule})(deny network-outbound {rule})");
+            for folder in needed_in(&home) {
+                profile += &format!("(allow file-read-data {})", subpath(&folder));
+            }
+        }
+        for folder in self.scratch.iter().map(|scratch| scratch.path()).chain([&*self.target]) {
+            profile += &format!("(allow file-read-data file-write* {})", subpath(folder));
+        }
+        profile += "(allow file-write* (literal \"/dev/null\") (subpath \"/dev/fd\"))";
+        if !self.allows_network {
+            profile += "(deny network*)";
+        }
+        command.args(["-p", &profile, program]);
         command
     }
+}
+
+/// The home folder holds credentials, and sockets that act for the person outside the sandbox.
+fn hidden_home() -> Option<PathBuf> {
+    user_home()?.canonicalize().ok().filter(|home| home.is_dir() && home.parent().is_some())
+}
+
+/// The folders in the home folder that a command may need to run.
+fn needed_in(home: &Path) -> Vec<PathBuf> {
+    let toolchains = TOOLCHAINS.split_whitespace().map(|folder| home.join(folder));
+    let mut folders: Vec<PathBuf> = std::env::split_paths(&search_path()).collect();
+    // A virtual environment or a Node release keeps its libraries beside its programs.
+    let programs = folders.iter().filter(|folder| folder.ends_with("bin"));
+    let libraries: Vec<PathBuf> = programs.map(|folder| folder.with_file_name("lib")).collect();
+    folders.extend(libraries.into_iter().chain(toolchains));
+    let real = folders.into_iter().filter_map(|folder| folder.canonicalize().ok());
+    real.filter(|folder| folder.starts_with(home) && folder != home).collect()
 }
 
 /// PATH without daybook's own programs, whose names are common words, and without relative folders.

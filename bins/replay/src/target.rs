@@ -10,10 +10,11 @@ use base::files::if_exists;
 use fs_err as fs;
 use regex::Regex;
 
-use crate::files::tree::{FileState, Reason, Tree};
+use crate::files::tree::{FileState, Reason, TrackedFile, Tree, WarningKind};
 use crate::paths::{self, parents};
 
 const PARTIAL_SUFFIX: &str = ".partial";
+const CONFLICT_SUFFIX: &str = ".conflict";
 
 /// Inode, length and ctime. One of them changes whenever the file does.
 type Stamp = (u64, u64, i64, i64);
@@ -32,11 +33,19 @@ pub struct Target {
     on_disk: HashMap<String, OnDisk>,
     /// The paths that could not be written, and why.
     pub write_errors: BTreeMap<String, String>,
+    /// The files that were written under another name, since the file system took theirs for another's.
+    set_aside: HashMap<String, String>,
 }
 
 impl Target {
     pub fn new(root: PathBuf, patterns: Vec<Regex>) -> Self {
-        Self { root, patterns, on_disk: HashMap::new(), write_errors: BTreeMap::new() }
+        Self {
+            root,
+            patterns,
+            on_disk: HashMap::new(),
+            write_errors: BTreeMap::new(),
+            set_aside: HashMap::new(),
+        }
     }
 
     /// A pattern may match the path, its name, or a folder above it.
@@ -64,8 +73,16 @@ impl Target {
                 && !is_current
                 && self.is_selected(path)
             {
+                let name = match self.is_taken(path, tree) {
+                    true => self
+                        .set_aside
+                        .entry(path.clone())
+                        .or_insert(name_beside(path, CONFLICT_SUFFIX, tree))
+                        .clone(),
+                    false => path.clone(),
+                };
                 self.try_path(path, |target| {
-                    target.write(path, &tracked.state, tracked.mode, tree)
+                    target.write(&name, &tracked.state, tracked.mode, tree)
                 })?;
             }
         }
@@ -76,8 +93,33 @@ impl Target {
         Ok(())
     }
 
+    /// Whether writing a path would replace another file, as `a` does `A` where case is ignored.
+    fn is_taken(&self, path: &str, tree: &Tree<'_>) -> bool {
+        let Ok(found) = self.root.join(path).symlink_metadata() else { return false };
+        let is_other = |(other, written): (&String, &OnDisk)| {
+            written.stamp.0 == found.ino()
+                && other != path
+                && paths::folded(other) == paths::folded(path)
+                && tree.exists(other)
+        };
+        !self.on_disk.contains_key(path) && self.on_disk.iter().any(is_other)
+    }
+
+    /// The name of the file that holds what could not go into a path.
+    pub fn conflict_name(
+        &self,
+        path: &str,
+        tracked: &TrackedFile,
+        tree: &Tree<'_>,
+    ) -> Option<String> {
+        match tracked.warning.as_ref().map(|warning| warning.kind) {
+            Some(WarningKind::Conflict(_)) => Some(name_beside(path, CONFLICT_SUFFIX, tree)),
+            _ => self.set_aside.get(path).cloned(),
+        }
+    }
+
     /// The final flush. It also removes files whose text is no longer known, and writes the
-    /// `.partial` files.
+    /// `.partial` and `.conflict` files.
     pub fn finish(&mut self, tree: &Tree<'_>) -> Result<()> {
         self.flush(tree)?;
         for (path, tracked) in &tree.files {
@@ -86,12 +128,21 @@ impl Target {
             {
                 self.try_path(path, |target| target.remove(path, tree))?;
             }
+            if let Some(WarningKind::Conflict(blob)) =
+                tracked.warning.as_ref().map(|warning| warning.kind)
+                && self.is_selected(path)
+            {
+                let name = name_beside(path, CONFLICT_SUFFIX, tree);
+                self.try_path(path, |target| {
+                    target.write(&name, &FileState::Whole(blob), None, tree)
+                })?;
+            }
             if matches!(tracked.state, FileState::Partial(_)) && self.is_selected(path) {
                 let state = FileState::Whole(
                     tree.spool.put(tree.fragments(path)?.partial_file_text().as_bytes())?,
                 );
                 self.try_path(path, |target| {
-                    target.write(&partial_name(path, tree), &state, None, tree)
+                    target.write(&name_beside(path, PARTIAL_SUFFIX, tree), &state, None, tree)
                 })?;
             }
         }
@@ -170,6 +221,14 @@ impl Target {
 
     /// Loads into the tree whatever changed in the folder since it was last written or read.
     pub fn load_changes(&mut self, tree: &mut Tree<'_>, source: &Reason) -> Result<()> {
+        // What is on disk is a fact, which the base's guard may not refuse.
+        let guard = tree.guard.take();
+        let loaded = self.load_unguarded(tree, source);
+        tree.guard = guard;
+        loaded
+    }
+
+    fn load_unguarded(&mut self, tree: &mut Tree<'_>, source: &Reason) -> Result<()> {
         let mut earlier = std::mem::take(&mut self.on_disk);
         for (path, metadata) in self.walk()? {
             if let Some(known) =
@@ -218,9 +277,19 @@ impl Target {
             .files
             .keys()
             .filter(is_partial)
-            .map(|path| (path.clone(), partial_name(path, tree)))
+            .map(|path| (path.clone(), name_beside(path, PARTIAL_SUFFIX, tree)))
             .collect();
+        let guard = tree.guard.take();
         self.load_changes(tree, &"it was in the target already".into())?;
+        if let Some(guard) = &guard {
+            // A `.conflict` file from an earlier run is not part of the project.
+            tree.files.retain(|name, _| {
+                guard.is_in_base(name)
+                    || !name
+                        .strip_suffix(CONFLICT_SUFFIX)
+                        .is_some_and(|path| guard.is_in_base(path))
+            });
+        }
         let mut kept = Vec::new();
         for (path, name) in partials {
             // A `.partial` file from an earlier run is not part of the project.
@@ -235,6 +304,7 @@ impl Target {
             }
         }
         tree.folders.clear();
+        tree.guard = guard;
         Ok(())
     }
 
@@ -270,11 +340,11 @@ fn stamp(metadata: &Metadata) -> Stamp {
     (metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())
 }
 
-/// The name of a path's `.partial` file, which must not clash with a file of the project.
-fn partial_name(path: &str, tree: &Tree<'_>) -> String {
-    let mut name = format!("{path}{PARTIAL_SUFFIX}");
+/// The name of a path's `.partial` or `.conflict` file, which must not clash with a file of the project.
+fn name_beside(path: &str, suffix: &str, tree: &Tree<'_>) -> String {
+    let mut name = format!("{path}{suffix}");
     while tree.exists(&name) || tree.is_folder(&name) {
-        name.push_str(PARTIAL_SUFFIX);
+        name.push_str(suffix);
     }
     name
 }

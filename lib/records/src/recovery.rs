@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The reason of a file that has the base's text, with nothing more to say of it.
+pub const AS_IN_BASE: &str = "as in the base";
+
 /// How sure a recovery is of one path.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

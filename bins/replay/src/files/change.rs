@@ -3,10 +3,13 @@
 use records::event::{FileChange, FileOp};
 
 use super::checkpoint::{self, ENDINGS_HIDDEN, Excerpt, halt_if_strict};
+use super::journal::Happening;
 use super::text::{self, Changed, Encoding, Endings, Text};
-use super::tree::{FileState, Reason, Tree};
+use super::tree::{FileState, Reason, Tree, Warning, WarningKind};
 use super::{StepResult, Strictness, patch};
 use crate::paths::Roots;
+use crate::reconcile::guard::Touch;
+use crate::reconcile::holds;
 
 const FULLY_RECORDED: &str = "the log holds all that was written to it";
 
@@ -18,6 +21,12 @@ pub fn apply(tree: &mut Tree<'_>, roots: &Roots, change: &FileChange) -> StepRes
         }
         return Ok(());
     };
+    if !matches!(change.op, FileOp::Move | FileOp::Delete) && !tree.allows(Touch::Change, &path) {
+        return Ok(());
+    }
+    if change.created {
+        tree.record(&path, Happening::Created);
+    }
     let is_first = !tree.files.contains_key(&path);
     if !change.created
         && let Some(before) = &change.before
@@ -141,10 +150,10 @@ fn edit(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepResult<()> 
     if after.is_some() && (change.exact || !is_as_recorded) {
         return write(tree, path, change);
     }
+    if !is_as_recorded {
+        tree.warn(path, &"it has an unrecorded change: an edit's diff does not match it".into());
+    }
     let doubt: Option<Reason> = match tree.doubt_of(path) {
-        _ if !is_as_recorded => {
-            Some("it has an unrecorded change: an edit's diff does not match it".into())
-        }
         None if !is_sure => {
             Some("the log does not determine every byte of an edit's result".into())
         }
@@ -175,6 +184,9 @@ fn edit_fragments(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepR
         Strictness::Everything,
         "does not have the text that an edit replaces",
     )?;
+    if tree.keeps_text(path) {
+        return reject(tree, path, change);
+    }
     let source = match tree.files.get(path).map(|tracked| (&tracked.state, &tracked.source)) {
         Some((FileState::Whole(_), _)) => {
             "it has an unrecorded change, and a later edit does not apply to it".into()
@@ -189,6 +201,30 @@ fn edit_fragments(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepR
     Ok(replacements(change).iter().try_for_each(|pair| tree.note_replacement(path, pair))?)
 }
 
+/// Keeps a text from the base that an edit does not fit, and sets the edit aside as a conflict.
+fn reject(tree: &mut Tree<'_>, path: &str, change: &FileChange) -> StepResult<()> {
+    let (body, spool) = (text::visible(&tree.text(path)?.unwrap_or_default().body), tree.spool);
+    let mut rejected = replacements(change);
+    rejected.retain(|replacement| !holds(&body, replacement));
+    let Some(tracked) = tree.files.get_mut(path).filter(|_| !rejected.is_empty()) else {
+        return Ok(());
+    };
+    let mut marked = match tracked.warning {
+        Some(Warning { kind: WarningKind::Conflict(earlier), .. }) => spool.get(earlier)?,
+        _ => Vec::new(),
+    };
+    for (old, new) in rejected {
+        let [old, new] = [&old, &new].map(|text| text.trim_end_matches('\n'));
+        marked.extend(
+            format!("<<<<<<< not found\n{old}\n=======\n{new}\n>>>>>>> its replacement\n").bytes(),
+        );
+    }
+    tracked.warning = None;
+    let kind = WarningKind::Conflict(spool.put(&marked)?);
+    tracked.warn(&"conflict: a session's edit does not fit the base's text".into(), kind);
+    Ok(())
+}
+
 fn rename(tree: &mut Tree<'_>, from: &str, to: Option<&str>) {
     let source: Reason = match to {
         Some(to) if to == from => return,
@@ -197,6 +233,7 @@ fn rename(tree: &mut Tree<'_>, from: &str, to: Option<&str>) {
             format!("moved to {to}").into()
         }
         Some(to) => {
+            tree.record(to, Happening::CopiedFrom(from.to_owned()));
             tree.change(
                 to,
                 FileState::Missing,

@@ -1,6 +1,7 @@
 //! Compares a file in the tree with a recorded read or backup of it, and corrects ("heals") it
 //! where they differ.
 
+use super::fragments::Fragments;
 use super::text::{Text, visible};
 use super::tree::{FileState, Reason, TrackedFile, Tree};
 use super::{StepResult, Stop, Strictness};
@@ -17,7 +18,8 @@ pub fn halt_if_strict(tree: &Tree<'_>, path: &str, from: Strictness, how: &str) 
 /// Counts a file that differs from what was read, or halts. The first read of a file is not a
 /// mismatch.
 fn record_mismatch(tree: &mut Tree<'_>, path: &str, from: Strictness) -> StepResult<()> {
-    if matches!(tree.state(path), Some(FileState::Whole(_) | FileState::Deleted)) {
+    let is_known = matches!(tree.state(path), Some(FileState::Whole(_) | FileState::Deleted));
+    if is_known && tree.accepts_read(path) {
         halt_if_strict(tree, path, from, "differs from what the log shows at this point")?;
         tree.healed += 1;
     }
@@ -42,14 +44,18 @@ pub fn check_bytes(tree: &mut Tree<'_>, path: &str, bytes: &[u8]) -> StepResult<
 pub fn check_text(tree: &mut Tree<'_>, path: &str, seen: &str) -> StepResult<()> {
     let known = tree.text(path)?;
     if known.as_ref().is_some_and(|known| visible(&known.body) == visible(seen)) {
-        // The text matches, so only the line endings and the byte order mark remain in doubt.
-        if let Some(doubt) = tree.files.get_mut(path).and_then(|tracked| tracked.doubt.as_mut()) {
-            *doubt = ENDINGS_HIDDEN.into();
-        }
+        confirm_text(tree, path, ENDINGS_HIDDEN);
         return Ok(());
     }
     record_mismatch(tree, path, Strictness::Reads)?;
     heal(tree, path, known, seen, ENDINGS_HIDDEN.into())
+}
+
+/// The text matches, so only what the read hides remains in doubt.
+fn confirm_text(tree: &mut Tree<'_>, path: &str, hidden: &str) {
+    if let Some(tracked) = tree.files.get(path) {
+        tree.confirm(path, tracked.source.clone(), tracked.doubt.is_some().then(|| hidden.into()));
+    }
 }
 
 /// Checks a file against the output of `cat`, which the agent may have trimmed.
@@ -61,6 +67,7 @@ pub fn check_cat_output(tree: &mut Tree<'_>, path: &str, output: &str) -> StepRe
     let is_whole =
         !is_placeholder && !output.is_empty() && !notes.iter().any(|note| output.contains(note));
     if known.as_ref().is_some_and(is_same) {
+        confirm_text(tree, path, BLANK_LINES_HIDDEN);
         return Ok(());
     }
     if !is_whole {
@@ -101,21 +108,10 @@ impl Excerpt<'_> {
 }
 
 pub fn check_excerpt(tree: &mut Tree<'_>, path: &str, excerpt: &Excerpt<'_>) -> StepResult<()> {
-    let seen = visible(excerpt.text);
     if let Some(known) = tree.text(path)? {
-        let body = visible(&known.body);
-        let (lines, seen): (Vec<_>, Vec<_>) = (body.lines().collect(), seen.lines().collect());
-        let is_there =
-            seen.iter().zip(excerpt.at..).all(|(line, at)| *line == *lines.get(at).unwrap_or(&""));
-        if is_there && excerpt.fits_line_count(lines.len()) {
-            return Ok(());
-        }
-        record_mismatch(tree, path, Strictness::Reads)?;
-        if let Some(corrected) = spliced(&lines, &seen, excerpt) {
-            let why = "it has an unrecorded change, and was corrected from a partial read";
-            return heal(tree, path, Some(known), &corrected, why.into());
-        }
+        return check_whole_text(tree, path, known, excerpt);
     }
+    let seen = visible(excerpt.text);
     let mut fragments = tree.fragments(path)?;
     fragments.add(excerpt.at, &seen, excerpt.is_last);
     if let Some(whole) = fragments.whole() {
@@ -123,9 +119,6 @@ pub fn check_excerpt(tree: &mut Tree<'_>, path: &str, excerpt: &Excerpt<'_>) -> 
     }
     let source = match tree.files.get(path) {
         Some(tracked) if matches!(tracked.state, FileState::Partial(_)) => tracked.source.clone(),
-        Some(tracked) if matches!(tracked.state, FileState::Whole(_)) => {
-            "it has an unrecorded change, and only part of it was read afterwards".into()
-        }
         _ => "only parts of it were read".into(),
     };
     let state = tree.partial(&fragments)?;
@@ -133,11 +126,76 @@ pub fn check_excerpt(tree: &mut Tree<'_>, path: &str, excerpt: &Excerpt<'_>) -> 
     Ok(())
 }
 
+/// A whole text is never given up for a few lines. They correct it if their place in it is clear.
+fn check_whole_text(
+    tree: &mut Tree<'_>,
+    path: &str,
+    known: Text,
+    excerpt: &Excerpt<'_>,
+) -> StepResult<()> {
+    let (body, seen) = (visible(&known.body), visible(excerpt.text));
+    let lines: Vec<&str> = body.lines().collect();
+    let is_there =
+        seen.lines().zip(excerpt.at..).all(|(line, at)| line == *lines.get(at).unwrap_or(&""));
+    if is_there && excerpt.fits_line_count(lines.len()) {
+        return Ok(());
+    }
+    record_mismatch(tree, path, Strictness::Reads)?;
+    let later_reads = tree.files.get(path).and_then(|tracked| tracked.later_reads);
+    let mut fragments: Fragments =
+        later_reads.map(|blob| tree.spool.load(blob)).transpose()?.unwrap_or_default();
+    fragments.add(excerpt.at, &seen, excerpt.is_last);
+    if let Some(whole) = fragments.whole() {
+        return heal(
+            tree,
+            path,
+            Some(known),
+            &whole,
+            "put together from reads of its parts".into(),
+        );
+    }
+    if let Some(corrected) = with_excerpt(&body, excerpt) {
+        let why = "it has an unrecorded change, and was corrected from a partial read";
+        heal(tree, path, Some(known), &corrected, why.into())?;
+    }
+    tree.warn(path, &"it has an unrecorded change, and only part of it was read afterwards".into());
+    let later_reads = tree.spool.save(&fragments)?;
+    if let Some(tracked) = tree.files.get_mut(path) {
+        tracked.later_reads = Some(later_reads);
+    }
+    Ok(())
+}
+
+/// A text with some lines that were seen later. `None` if it is not clear which lines they replace.
+pub fn with_excerpt(body: &str, excerpt: &Excerpt<'_>) -> Option<String> {
+    let seen = visible(excerpt.text);
+    let (lines, seen): (Vec<_>, Vec<_>) = (body.lines().collect(), seen.lines().collect());
+    let corrected = spliced(&lines, &seen, excerpt).or_else(|| overlaid(&lines, &seen, excerpt))?;
+    Some(corrected.into_iter().flat_map(|line| [line, "\n"]).collect())
+}
+
+/// The lines, with those that were read in their places. The file must have kept its length, and the
+/// lines must not merely have moved.
+fn overlaid<'a>(
+    lines: &[&'a str],
+    seen: &[&'a str],
+    excerpt: &Excerpt<'_>,
+) -> Option<Vec<&'a str>> {
+    let old = lines.get(excerpt.at..excerpt.at + seen.len()).filter(|old| !old.is_empty())?;
+    let kept = old.iter().zip(seen).filter(|(old, new)| old == new).count();
+    let has_moved = lines.windows(seen.len()).any(|window| window == seen);
+    let is_in_place = excerpt.fits_line_count(lines.len())
+        && !has_moved
+        && (seen.len() <= 2 || 2 * kept >= seen.len());
+    is_in_place.then(|| [&lines[..excerpt.at], seen, &lines[excerpt.at + seen.len()..]].concat())
+}
+
 /// The file with the lines that were read spliced in. `None` unless both of their ends match the
 /// file, which shows that they cover the whole change.
-fn spliced(lines: &[&str], seen: &[&str], excerpt: &Excerpt<'_>) -> Option<String> {
+fn spliced<'a>(lines: &[&'a str], seen: &[&'a str], excerpt: &Excerpt<'_>) -> Option<Vec<&'a str>> {
     const ANCHOR_LINES: usize = 3;
-    let (head, tail) = (seen.get(..ANCHOR_LINES)?, seen.get(seen.len() - ANCHOR_LINES..)?);
+    let anchor = if excerpt.at == 0 && excerpt.is_last { 0 } else { ANCHOR_LINES };
+    let (head, tail) = (seen.get(..anchor)?, seen.get(seen.len() - anchor..)?);
     let (before, rest) = lines.split_at_checked(excerpt.at)?;
     if excerpt.at > 0 && !rest.starts_with(head) {
         return None;
@@ -147,7 +205,7 @@ fn spliced(lines: &[&str], seen: &[&str], excerpt: &Excerpt<'_>) -> Option<Strin
     });
     let ends = ends.filter(|end| excerpt.fits_line_count(lines.len() - end + seen.len()));
     let end = ends.min_by_key(|end| end.abs_diff(seen.len()))?;
-    Some([before, seen, &rest[end..]].concat().into_iter().flat_map(|line| [line, "\n"]).collect())
+    Some([before, seen, &rest[end..]].concat())
 }
 
 /// Records that a file exists, with nothing known of its text.
@@ -170,7 +228,7 @@ pub fn check_absent(tree: &mut Tree<'_>, path: &str) -> StepResult<()> {
     const MIN_FILES_IN_A_LOSS: usize = 3;
     let tracked =
         tree.files.get(path).filter(|tracked| tree.exists(path) && !tracked.survived_wipe);
-    let Some(tracked) = tracked.cloned() else { return Ok(()) };
+    let Some(tracked) = tracked.filter(|_| !tree.keeps_text(path)).cloned() else { return Ok(()) };
     record_mismatch(tree, path, Strictness::Everything)?;
     tree.vanished.push((path.to_owned(), tracked));
     tree.observe(path, FileState::Deleted, "a backup shows that it no longer existed".into(), None);

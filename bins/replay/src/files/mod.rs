@@ -3,7 +3,9 @@
 pub mod change;
 pub mod checkpoint;
 pub mod fragments;
+pub mod journal;
 pub mod patch;
+pub mod proof;
 pub mod text;
 pub mod tree;
 

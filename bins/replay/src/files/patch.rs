@@ -16,6 +16,13 @@ pub struct Hunk {
 }
 
 impl Hunk {
+    /// Whether it reaches the end of the file, since it has less context after it than git prints.
+    pub fn is_last(&self) -> bool {
+        const CONTEXT_LINES: usize = 3;
+        let pairs = self.old.iter().rev().zip(self.new.iter().rev());
+        pairs.take_while(|(old, new)| old == new).count() < CONTEXT_LINES
+    }
+
     fn push(&mut self, line: &str) {
         let text = line.strip_prefix([' ', '-', '+']).unwrap_or(line);
         if !line.starts_with('+') {

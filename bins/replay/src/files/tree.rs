@@ -1,6 +1,6 @@
 //! The project's files, as far as the steps so far show them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -10,8 +10,10 @@ use records::recovery::Status;
 
 use super::Strictness;
 use super::fragments::Fragments;
+use super::journal::{Happening, Journal, JournalEntry};
 use super::text::Text;
 use crate::paths::{below, join, parents};
+use crate::reconcile::guard::{Guard, Touch};
 use crate::spool::{Blob, Spool};
 
 /// A phrase for the report. It is shared, since one command may affect every file.
@@ -38,6 +40,21 @@ pub enum Version {
     Replacement(Blob, usize),
 }
 
+/// Evidence that a whole text is wrong. It is stronger than a doubt, and later doubts do not hide it.
+#[derive(Debug, Clone)]
+pub struct Warning {
+    pub reason: Reason,
+    pub kind: WarningKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WarningKind {
+    Outdated,
+    Damage,
+    /// The blob holds what could not be merged.
+    Conflict(Blob),
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct TrackedFile {
     pub state: FileState,
@@ -46,12 +63,28 @@ pub struct TrackedFile {
     pub source: Reason,
     /// Why the whole text may differ from the real file.
     pub doubt: Option<Reason>,
+    pub warning: Option<Warning>,
+    /// The last step that changed it or showed all of it.
+    pub known_at: Option<usize>,
+    /// Holds the `Fragments` that were read since the whole text, and that disagree with it.
+    pub later_reads: Option<Blob>,
+    /// Whether it still has the base's text.
+    pub is_from_base: bool,
     /// Whether a wipe removed it and the replay kept it. Its absence after that is expected.
     pub survived_wipe: bool,
     /// Whether it was there before any session touched it.
     pub is_preexisting: bool,
     pub is_changed: bool,
     pub versions: Vec<Version>,
+}
+
+impl TrackedFile {
+    pub fn warn(&mut self, reason: &Reason, kind: WarningKind) {
+        self.doubt = Some(reason.clone());
+        if self.warning.as_ref().is_none_or(|old| old.kind == WarningKind::Outdated) {
+            self.warning = Some(Warning { reason: reason.clone(), kind });
+        }
+    }
 }
 
 /// A file as it was before any session changed it.
@@ -66,6 +99,11 @@ pub struct Original {
 pub struct Tree<'a> {
     pub spool: &'a Spool,
     pub files: BTreeMap<String, TrackedFile>,
+    pub journal: Journal,
+    /// Set in a recovery onto a base. It may refuse any change.
+    pub guard: Option<Guard>,
+    /// The base's files, in a replay that goes without the base.
+    pub base_texts: HashMap<String, Blob>,
     pub folders: BTreeSet<String>,
     /// Both ends of each link that was made. A write through one end changes the other without a
     /// record.
@@ -87,6 +125,9 @@ impl<'a> Tree<'a> {
         Self {
             spool,
             files: BTreeMap::new(),
+            journal: Journal::new(),
+            guard: None,
+            base_texts: HashMap::new(),
             folders: BTreeSet::new(),
             linked: Vec::new(),
             inner_repositories: Vec::new(),
@@ -153,11 +194,52 @@ impl<'a> Tree<'a> {
             || self.existing(path).any(|name| name != path)
     }
 
+    pub fn allows(&self, touch: Touch, path: &str) -> bool {
+        self.guard.as_ref().is_none_or(|guard| guard.allows(touch, path, self.step))
+    }
+
+    pub fn accepts_read(&self, path: &str) -> bool {
+        self.allows(Touch::Read, path)
+    }
+
+    /// Whether the base has this file, so that its whole text must not be given up.
+    pub fn keeps_text(&self, path: &str) -> bool {
+        self.guard.as_ref().is_some_and(|guard| guard.is_in_base(path))
+            && matches!(self.state(path), Some(FileState::Whole(_) | FileState::Link(_)))
+    }
+
+    pub fn record(&mut self, path: &str, happening: Happening) {
+        let entry = JournalEntry { step: self.step, happening };
+        self.journal.entry(path.to_owned()).or_default().push(entry);
+    }
+
+    /// Records that the current step shows a file's text to be right.
+    pub fn confirm(&mut self, path: &str, source: Reason, doubt: Option<Reason>) {
+        if let Some(tracked) = self.files.get_mut(path) {
+            (tracked.source, tracked.doubt, tracked.warning) = (source, doubt, None);
+            (tracked.known_at, tracked.later_reads) = (Some(self.step), None);
+        }
+    }
+
+    /// Records that a file's whole text is outdated, and keeps that text.
+    pub fn warn(&mut self, path: &str, reason: &Reason) {
+        if let Some(tracked) = self.files.get_mut(path) {
+            tracked.warn(reason, WarningKind::Outdated);
+        }
+    }
+
     /// Records a state that was read, and that no step of the log caused.
     pub fn observe(&mut self, path: &str, state: FileState, source: Reason, doubt: Option<Reason>) {
+        let is_whole = matches!(state, FileState::Whole(_));
+        if !self.accepts_read(path) || (!is_whole && self.keeps_text(path)) {
+            return;
+        }
+        if let FileState::Whole(blob) = state {
+            self.record(path, Happening::Seen(blob));
+        }
         let (is_first, since) = (!self.files.contains_key(path), self.fully_known_since);
         let tracked = self.set_state(path, state, None);
-        (tracked.source, tracked.doubt) = (source, doubt);
+        (tracked.source, tracked.doubt, tracked.warning) = (source, doubt, None);
         tracked.is_preexisting |= is_first;
         if let (&FileState::Whole(blob), false) = (&tracked.state, tracked.is_changed) {
             let original =
@@ -171,8 +253,29 @@ impl<'a> Tree<'a> {
 
     /// Records a change made by the current step.
     pub fn change(&mut self, path: &str, state: FileState, source: Reason, doubt: Option<Reason>) {
+        let (touch, happening) = match state {
+            FileState::Whole(blob) => (Touch::Change, Happening::Written(blob)),
+            FileState::Deleted => (Touch::Delete, Happening::Deleted),
+            _ => (Touch::Change, Happening::Obscured),
+        };
+        if !self.allows(touch, path) {
+            return;
+        }
+        if happening == Happening::Obscured && self.keeps_text(path) {
+            return self.warn(path, &format!("it lacks a change: {source}").into());
+        }
+        self.record(path, happening);
         self.vanished.clear();
         let tracked = self.set_state(path, state, Some(self.step));
+        // An edit passes the old text's doubt on, and with it the warning.
+        if !tracked
+            .doubt
+            .as_ref()
+            .zip(doubt.as_ref())
+            .is_some_and(|(old, new)| Rc::ptr_eq(old, new))
+        {
+            tracked.warning = None;
+        }
         (tracked.source, tracked.doubt, tracked.is_changed) = (source, doubt, true);
     }
 
@@ -207,6 +310,8 @@ impl<'a> Tree<'a> {
             _ => {}
         }
         (tracked.state, tracked.survived_wipe) = (state, false);
+        (tracked.known_at, tracked.later_reads) = (Some(self.step), None);
+        tracked.is_from_base = false;
         tracked
     }
 
@@ -252,6 +357,23 @@ impl<'a> Tree<'a> {
             })
             .collect();
         for (name, mut tracked) in copies {
+            let origin = join(from, below(&name, to).unwrap_or_default());
+            if !self.allows(Touch::Arrival, &name) {
+                continue;
+            }
+            if let Some(guard) = &mut self.guard {
+                guard.note_copy(&origin, &name, self.step);
+            }
+            let happening = match tracked.state {
+                FileState::Whole(blob) => Happening::Written(blob),
+                _ if self.keeps_text(&name) => {
+                    self.warn(&name, &"a file whose text is unknown took its place".into());
+                    continue;
+                }
+                _ => Happening::Obscured,
+            };
+            self.record(&name, Happening::CopiedFrom(origin));
+            self.record(&name, happening);
             self.remove_conflicts(&name);
             tracked.doubt = doubt.cloned().or(tracked.doubt);
             (tracked.is_changed, tracked.is_preexisting) = (true, false);
@@ -289,7 +411,15 @@ impl<'a> Tree<'a> {
 
     /// Records a replacement whose position in the file is not known.
     pub fn note_replacement(&mut self, path: &str, pair: &(String, String)) -> Result<()> {
-        let version = Version::Replacement(self.spool.save(pair)?, self.step);
+        if !self.allows(Touch::Change, path) {
+            return Ok(());
+        }
+        let (blob, step) = (self.spool.save(pair)?, self.step);
+        // The change was first recorded as one with an unknown result.
+        let entries = self.journal.entry(path.to_owned()).or_default();
+        entries.pop_if(|last| last.step == step && last.happening == Happening::Obscured);
+        self.record(path, Happening::Replaced(blob));
+        let version = Version::Replacement(blob, step);
         self.files.entry(path.to_owned()).or_default().versions.push(version);
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::Shell;
 use super::expand::{self, Arg};
 use super::outcome::Certainty;
 use crate::files::StepResult;
+use crate::files::journal::Happening;
 use crate::files::tree::{FileState, Reason};
 use crate::paths::{self, base_name, join};
 
@@ -255,6 +256,7 @@ impl Shell<'_, '_> {
             self.tree.copy(from, to, doubt.as_ref());
         } else if !self.tree.is_folder(to) {
             let source = self.reason("made it from a file that the log does not show");
+            self.tree.record(to, Happening::CopiedFrom(from.to_owned()));
             self.tree.change(to, FileState::Missing, source, None);
         }
         if removes {

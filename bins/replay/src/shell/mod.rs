@@ -6,6 +6,7 @@ mod effects;
 mod expand;
 mod git;
 pub mod outcome;
+pub mod printed;
 mod printing;
 mod programs;
 mod sed;
@@ -127,6 +128,7 @@ pub fn interpret(
         if parsed.is_understood {
             shell.script(&parsed.script, call.call_status, Certainty::Surely)?;
             shell.check_cat(&parsed.script)?;
+            printed::check(shell.tree, roots, &parsed, call)?;
         } else if !shell.is_executed()? {
             shell.mark_unknown(&[], roots.is_named_in(&call.command));
         }

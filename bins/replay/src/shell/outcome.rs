@@ -78,13 +78,20 @@ impl Call {
             .collect()
     }
 
-    /// The branch in each line such as `[main 1a2b3c4] Subject`, by which git confirms a commit.
-    pub fn confirmed_commits(&self) -> impl Iterator<Item = &str> {
+    /// The branch, id and subject in each line such as `[main 1a2b3c4] Subject`, by which git
+    /// confirms a commit.
+    pub fn commit_confirmations(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         self.output.lines().filter_map(|line| {
-            let (inside, _) = line.strip_prefix('[')?.split_once("] ")?;
+            let (inside, subject) = line.strip_prefix('[')?.split_once("] ")?;
             let (branch, hash) = (inside.split(' ').next()?, inside.rsplit_once(' ')?.1);
-            (hash.len() >= 7 && hash.chars().all(|c| c.is_ascii_hexdigit())).then_some(branch)
+            let is_id = hash.len() >= 7 && hash.chars().all(|c| c.is_ascii_hexdigit());
+            is_id.then_some((branch, hash, subject))
         })
+    }
+
+    /// The branch of each confirmed commit.
+    pub fn confirmed_commits(&self) -> impl Iterator<Item = &str> {
+        self.commit_confirmations().map(|(branch, ..)| branch)
     }
 
     pub fn reports_no_commit(&self) -> bool {

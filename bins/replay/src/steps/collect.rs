@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
+use std::rc::Rc;
 
 use base::error::{Error, Result};
 use base::id::{self, fingerprint};
@@ -15,7 +16,9 @@ use records::event::{
 };
 use records::line::Record;
 
-use super::{Action, Evidence, History, SavedMessage, Session, Step};
+use super::asides::Asides;
+use super::select::select_sessions;
+use super::{Action, Branches, Evidence, History, SavedMessage, Session, Step};
 use crate::paths::Roots;
 use crate::shell::outcome::{Call, CallStatus};
 use crate::spool::Spool;
@@ -50,8 +53,10 @@ struct Collector<'a> {
     history: History,
     /// The calls whose effect on files is fully known: they failed, or their changes are recorded.
     resolved_calls: HashSet<u64>,
+    asides: Asides,
     /// The fields from here on describe the session being read.
     clock: Timestamp,
+    branch: Option<Rc<str>>,
     pending: HashMap<String, PendingCall>,
     call_keys: HashMap<String, u64>,
     repeats: HashMap<u64, u32>,
@@ -75,6 +80,8 @@ pub fn collect(
         history: History::default(),
         resolved_calls: HashSet::new(),
         clock: Timestamp::UNIX_EPOCH,
+        asides: Asides::default(),
+        branch: None,
         pending: HashMap::new(),
         call_keys: HashMap::new(),
         repeats: HashMap::new(),
@@ -84,7 +91,8 @@ pub fn collect(
     };
     let mut is_redacted = false;
     each_record(input, |record| match &*record.type_name {
-        "usage" | "source.event" => Ok(()),
+        "usage" => Ok(()),
+        "source.event" if memchr::memmem::find(record.line, b"damaged").is_none() => Ok(()),
         "message" if !selection.keeps_messages => Ok(()),
         _ => match record.event()? {
             Some(event) => {
@@ -119,12 +127,27 @@ impl Collector<'_> {
                 // A recorded time may go backwards, but `seq` is the true order, so the clock never
                 // does.
                 self.clock = event_time(&event).map_or(self.clock, |time| time.max(self.clock));
+                if event.timestamp.is_some() && !matches!(data, Data::Source(_)) {
+                    self.asides.close_damage(
+                        self.history.sessions.len() - 1,
+                        self.clock,
+                        event.seq,
+                    );
+                }
                 match data {
                     Data::Message(message) => self.save_message(&message)?,
                     Data::ToolCall(call) => self.call(&event, call)?,
                     Data::ToolResult(result) => self.result(event.seq, &result)?,
                     Data::FileChange(change) => self.change(&event, change)?,
-                    Data::End(_) => self.has_ended = true,
+                    Data::Source(row) if row.source_type == "damaged" => {
+                        self.asides.open_damage(self.clock)
+                    }
+                    Data::End(end) => {
+                        self.has_ended = true;
+                        if end.unfinished {
+                            self.asides.open_damage(self.clock);
+                        }
+                    }
                     _ => {}
                 }
                 Ok(())
@@ -140,6 +163,7 @@ impl Collector<'_> {
             .or(header.local_start.as_deref())
             .and_then(time::recorded)
             .unwrap_or(self.clock);
+        self.branch = header.branch.as_deref().filter(|name| !name.is_empty()).map(Rc::from);
         self.history.sessions.push(Session { id, header, messages: Vec::new() });
         self.has_ended = false;
     }
@@ -153,6 +177,7 @@ impl Collector<'_> {
                 id::short(&session.id)
             ));
         }
+        self.asides.end_session(&self.history.sessions, self.clock, self.has_ended);
         self.history.steps.extend(self.pending.drain().map(|(_, pending)| pending.step));
         self.call_keys.clear();
         self.repeats.clear();
@@ -202,6 +227,10 @@ impl Collector<'_> {
             session: self.history.sessions.len() - 1,
             seq: event.seq,
             action: self.spool.save(action)?,
+            op: if let Action::Change(change) = action { Some(change.op) } else { None },
+            is_shell: matches!(action, Action::Shell(_)),
+            branch: self.branch.clone(),
+            is_rewound: event.rewound,
             is_delegated: self.running_subagents > 0,
             messages: self.history.sessions.last().map_or(0, |session| session.messages.len()),
             key,
@@ -214,6 +243,13 @@ impl Collector<'_> {
         let start = self.history.sessions.last().and_then(|session| session.header.cwd.clone());
         let cwd = call.cwd.clone().or(start);
         let is_near = cwd.as_deref().is_none_or(|cwd| self.roots.overlaps(cwd));
+        if let Some(branch) = &call.branch {
+            self.branch = Some(branch.as_str().into());
+        }
+        // A fork may give its copy of a search a later time.
+        if is_near && call.kind == ToolKind::Other && !event.copied {
+            self.asides.call(&call, cwd.as_deref());
+        }
         self.calls += usize::from(call.kind != ToolKind::Agent);
         let action = match (call.kind, &call.command) {
             (ToolKind::Shell, Some(command)) if is_near || self.roots.is_named_in(command) => {
@@ -260,6 +296,11 @@ impl Collector<'_> {
     }
 
     fn result(&mut self, order: u64, result: &ToolResult) -> Result<()> {
+        self.asides.result(
+            result,
+            (self.history.sessions.len() - 1, self.clock, order),
+            self.spool,
+        )?;
         let Some(PendingCall { kind, step, calls_before }) = self.pending.remove(&result.call_id)
         else {
             return Ok(());
@@ -314,13 +355,14 @@ impl Collector<'_> {
         self.history.steps.push(Step {
             time: as_of.unwrap_or(step.time),
             called: as_of.or(step.called),
+            branch: if as_of.is_some() { None } else { step.branch.clone() },
             ..step
         });
         Ok(())
     }
 
     fn finish(self, selection: &Selection<'_>) -> Result<History> {
-        let History { mut steps, sessions } = self.history;
+        let History { mut steps, sessions, .. } = self.history;
         let chosen = select_sessions(&sessions, selection.sessions)?;
         let parents: HashSet<&String> =
             sessions.iter().filter_map(|session| session.header.parent.as_ref()).collect();
@@ -355,50 +397,14 @@ impl Collector<'_> {
         steps.dedup_by_key(|step| step.key);
         steps.retain(|step| selection.cutoff.is_none_or(|cutoff| step.time < cutoff));
         steps.sort_by_key(|step| (step.time, &sessions[step.session].id, step.order));
-        Ok(History { steps, sessions })
+        let asides = self.asides.place(&steps, &sessions, self.roots, |aside| {
+            chosen[aside.session] && selection.cutoff.is_none_or(|cutoff| aside.earliest < cutoff)
+        });
+        let history = History { steps, sessions, asides, branches: Branches::default() };
+        Ok(History { branches: Branches::of(&history, self.spool, self.roots)?, ..history })
     }
 }
 
 fn event_time(event: &Event) -> Option<Timestamp> {
     event.timestamp.as_deref().and_then(time::recorded)
-}
-
-/// Whether each session is among those named, or a subagent of one. With no names, all are.
-fn select_sessions(sessions: &[Session], names: &[String]) -> Result<Vec<bool>> {
-    let mut ids: HashSet<&str> = HashSet::new();
-    for name in names {
-        let is_named = |session: &&Session| {
-            let ids = [Some(&session.id), session.header.source.external_id.as_ref()];
-            ids.into_iter()
-                .flatten()
-                .any(|id| id == name || (name.len() >= 8 && id.starts_with(name)))
-        };
-        let mut found: Vec<&str> =
-            sessions.iter().filter(is_named).map(|session| &*session.id).collect();
-        found.sort_unstable();
-        found.dedup();
-        match found[..] {
-            [id] => ids.insert(id),
-            [] => {
-                return Err(Error::new(format!(
-                    "no session '{name}' touched the project; give 8 or more characters of an id from 'daybook list'"
-                )));
-            }
-            _ => {
-                let candidates: Vec<_> = found.into_iter().map(id::short).collect();
-                return Err(Error::new(format!(
-                    "'{name}' may be any of {}",
-                    candidates.join(", ")
-                )));
-            }
-        };
-    }
-    let is_child = |session: &&Session, ids: &HashSet<&str>| {
-        !ids.contains(&*session.id)
-            && session.header.parent.as_deref().is_some_and(|parent| ids.contains(parent))
-    };
-    while let Some(child) = sessions.iter().find(|session| is_child(session, &ids)) {
-        ids.insert(&child.id);
-    }
-    Ok(sessions.iter().map(|session| names.is_empty() || ids.contains(&*session.id)).collect())
 }

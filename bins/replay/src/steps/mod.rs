@@ -1,16 +1,22 @@
 //! What the sessions did to a project, as one list of steps.
 
+mod asides;
+mod branches;
 mod collect;
+mod select;
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use jiff::Timestamp;
-use records::event::{FileChange, Header};
+use records::event::{FileChange, FileOp, Header};
 use serde::{Deserialize, Serialize};
 
 use crate::shell::outcome::Call;
 use crate::spool::Blob;
 
+pub use asides::{Aside, AsideKind};
+pub use branches::Branches;
 pub use collect::{Selection, collect};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -37,6 +43,13 @@ pub struct Step {
     pub seq: u64,
     /// Holds an `Action`.
     pub action: Blob,
+    /// What the action is, so that a search through the steps need not load it.
+    pub op: Option<FileOp>,
+    pub is_shell: bool,
+    /// The git branch that the log last recorded for the session.
+    pub branch: Option<Rc<str>>,
+    /// Whether the person took its turn back. The agent may then have restored the files.
+    pub is_rewound: bool,
     /// Whether a subagent was running, in which case the call may be the subagent's.
     pub is_delegated: bool,
     /// How many of the session's messages came before it.
@@ -75,9 +88,17 @@ pub struct Session {
 pub struct History {
     pub steps: Vec<Step>,
     pub sessions: Vec<Session>,
+    pub asides: Vec<Aside>,
+    pub branches: Branches,
 }
 
 impl History {
+    /// The id of a step's session, or for a subagent that of the session which started it.
+    pub fn top_session(&self, step: usize) -> &str {
+        let session = self.steps.get(step).map(|step| &self.sessions[step.session]);
+        session.map_or("", |session| session.header.parent.as_ref().unwrap_or(&session.id))
+    }
+
     /// Whether the order of these steps is a guess, since their sessions have no common clock.
     pub fn is_order_guessed(&self, indexes: impl Iterator<Item = usize>) -> bool {
         let steps = indexes.filter_map(|index| self.steps.get(index));

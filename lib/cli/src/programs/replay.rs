@@ -6,12 +6,15 @@ pub const TARGET: Flag = Flag::value("--target", "DIR", "the folder to write");
 pub const SOURCE_ROOT: Flag =
     Flag::value("--source-root", "DIR", "where the project was").repeatable();
 pub const COMMITS: Flag = Flag::switch("--commits", "recreate the git history too");
-pub const BASE: Flag = Flag::value("--base", "DIR", "start from a copy of an older checkout");
+pub const BASE: Flag =
+    Flag::value("--base", "DIR", "start from a surviving checkout, and add what it lacks");
 pub const LOGS_DIR: Flag =
     Flag::value("--logs-dir", "DIR", "read these transcripts too").repeatable();
 pub const SESSION: Flag = Flag::value("--session", "ID", "only this session and its subagents")
     .completes(Completion::Sessions)
     .repeatable();
+pub const BRANCH: Flag =
+    Flag::value("--branch", "NAME", "only the work that leads to this git branch").repeatable();
 pub const PATH: Flag = Flag::value("--path", "GLOB", "only these files").repeatable();
 pub const CUTOFF: Flag = Flag::value("--cutoff", "TIME", "leave out everything from this time on");
 pub const START: Flag = Flag::value(
@@ -45,6 +48,7 @@ pub(crate) const RECOVERY: &[Flag] = &[
     BASE,
     LOGS_DIR,
     SESSION,
+    BRANCH,
     PATH,
     CUTOFF,
     START,

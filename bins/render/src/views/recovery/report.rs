@@ -1,11 +1,13 @@
-//! The report of a recovery: each file, what was left out, and the counts.
+//! The report of a recovery: the files that need attention first, what was left out, and the counts.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use base::error::Result;
 use records::line::Record;
-use records::recovery::{FileRecord, Omission, Recovery, Status, Unreplayed};
+use records::recovery::{AS_IN_BASE, FileRecord, Omission, Recovery, Status, Unreplayed};
 
+use crate::clock::Clock;
 use crate::screen::Screen;
 use crate::style::Color;
 use crate::views::View;
@@ -13,80 +15,175 @@ use crate::words;
 
 /// Longer paths push their reasons out of the column.
 const PATH_WIDTH: usize = 28;
+/// Of the git commands and the branches that were left out, only the latest few are listed.
+const MAX_ROUTINE_OMISSIONS: usize = 3;
 
-#[derive(Default)]
-pub struct Files {
-    counts: [u64; Status::ALL.len()],
+/// A file's label in the report, most urgent first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Label {
+    Conflict,
+    Missing,
+    Partial,
+    Stale,
+    Likely,
+    Exact,
+    Deleted,
+    FromBase,
 }
 
-fn color(status: Status) -> Color {
-    match status {
-        Status::Exact => Color::Good,
-        Status::Likely => Color::Plain,
-        Status::Partial => Color::Bad,
-        Status::Missing => Color::Alarm,
-        Status::Deleted => Color::Dim,
+impl Label {
+    fn of(file: &FileRecord) -> Self {
+        match file.status {
+            _ if file.conflict.is_some() => Self::Conflict,
+            _ if file.stale => Self::Stale,
+            Status::Exact | Status::Likely if file.reason == AS_IN_BASE => Self::FromBase,
+            Status::Exact => Self::Exact,
+            Status::Likely => Self::Likely,
+            Status::Partial => Self::Partial,
+            Status::Missing => Self::Missing,
+            Status::Deleted => Self::Deleted,
+        }
+    }
+
+    fn appearance(self) -> (&'static str, Color) {
+        match self {
+            Self::Conflict => ("in conflict", Color::Alarm),
+            Self::Missing => ("missing", Color::Alarm),
+            Self::Partial => ("partial", Color::Bad),
+            Self::Stale => ("stale", Color::Bad),
+            Self::Likely => ("likely", Color::Plain),
+            Self::Exact => ("exact", Color::Good),
+            Self::Deleted => ("deleted", Color::Dim),
+            Self::FromBase => (AS_IN_BASE, Color::Dim),
+        }
+    }
+}
+
+/// Lists the files by urgency, and gives a reason once for all the files that share it.
+pub struct Files {
+    clock: Clock,
+    groups: BTreeMap<(Label, String), Vec<FileRecord>>,
+}
+
+impl Files {
+    pub fn new(clock: Clock) -> Self {
+        Self { clock, groups: BTreeMap::new() }
+    }
+
+    fn detail(&self, file: &FileRecord) -> String {
+        match &file.conflict {
+            Some(name) => format!("see {}", words::one_line(name)),
+            None if file.stale && file.as_of.is_some() => {
+                format!("as of {}", self.clock.minute(file.as_of.as_deref()))
+            }
+            None => String::new(),
+        }
+    }
+
+    fn write_group(
+        &self,
+        label: Label,
+        reason: &str,
+        files: &[FileRecord],
+        out: &mut Screen,
+    ) -> Result<()> {
+        let (name, color) = label.appearance();
+        let name =
+            out.style.paint(color, format!("{:7}", name.trim_start_matches("in "))).to_string();
+        let row = |lead: &str, file: &FileRecord, notes: &[&str], out: &mut Screen| {
+            let (path, detail) = (words::one_line(&file.path), self.detail(file));
+            let notes: Vec<&str> =
+                notes.iter().copied().chain([&*detail]).filter(|note| !note.is_empty()).collect();
+            if notes.is_empty() {
+                return writeln!(out, "{lead}  {path}");
+            }
+            let gap = " ".repeat(PATH_WIDTH.saturating_sub(words::width(&path)));
+            writeln!(out, "{lead}  {path}{gap}  {}", out.style.paint(Color::Dim, notes.join("; ")))
+        };
+        if files.len() == 1 || reason.is_empty() {
+            return Ok(files.iter().try_for_each(|file| row(&name, file, &[reason], out))?);
+        }
+        let heading = format!("{} files, each: {reason}", files.len());
+        writeln!(out, "{name}  {}", out.style.paint(Color::Dim, heading))?;
+        Ok(files.iter().try_for_each(|file| row("         ", file, &[], out))?)
     }
 }
 
 impl View for Files {
-    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
+    fn show(&mut self, record: &Record<'_>, _out: &mut Screen) -> Result<()> {
         let file: FileRecord = record.parse()?;
-        self.counts[file.status as usize] += 1;
-        let status = out.style.paint(color(file.status), format!("{:7}", file.status.name()));
-        let path = words::one_line(&file.path);
-        if file.status == Status::Exact {
-            return Ok(writeln!(out, "{status}  {path}")?);
-        }
-        let gap = " ".repeat(PATH_WIDTH.saturating_sub(words::width(&path)));
-        Ok(writeln!(
-            out,
-            "{status}  {path}{gap}  {}",
-            out.style.paint(Color::Dim, words::one_line(&file.reason))
-        )?)
+        let label = Label::of(&file);
+        let reason =
+            if label == Label::Exact { "" } else { file.reason.trim_start_matches("conflict: ") };
+        self.groups.entry((label, words::one_line(reason))).or_default().push(file);
+        Ok(())
     }
 
     fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
-        let counts = Status::ALL.into_iter().zip(std::mem::take(&mut self.counts));
-        let counts = counts.filter(|(_, count)| *count > 0);
-        let painted: Vec<_> = counts
-            .map(|(status, count)| {
-                out.style.paint(color(status), format!("{count} {}", status.name())).to_string()
-            })
-            .collect();
-        if !painted.is_empty() {
-            out.blank_line()?;
-            writeln!(out, "{}", painted.join(", "))?;
+        let (groups, mut counts) =
+            (std::mem::take(&mut self.groups), BTreeMap::<Label, usize>::new());
+        for ((label, _), files) in &groups {
+            *counts.entry(*label).or_default() += files.len();
         }
-        Ok(())
+        let paint = |(label, count): (Label, usize)| {
+            let (name, color) = label.appearance();
+            out.style.paint(color, format!("{count} {name}")).to_string()
+        };
+        let counts: Vec<String> = counts.into_iter().map(paint).collect();
+        if !counts.is_empty() {
+            out.blank_line()?;
+            writeln!(out, "{}", counts.join(", "))?;
+            out.blank_line()?;
+        }
+        let mut listed = groups.iter().filter(|((label, _), _)| *label != Label::FromBase);
+        listed.try_for_each(|((label, reason), files)| self.write_group(*label, reason, files, out))
     }
 }
 
 #[derive(Default)]
 pub struct Omissions {
-    has_heading: bool,
+    pending: Vec<Unreplayed>,
 }
 
 impl View for Omissions {
-    fn show(&mut self, record: &Record<'_>, out: &mut Screen) -> Result<()> {
-        let step: Unreplayed = record.parse()?;
-        if !std::mem::replace(&mut self.has_heading, true) {
+    fn show(&mut self, record: &Record<'_>, _out: &mut Screen) -> Result<()> {
+        self.pending.push(record.parse()?);
+        Ok(())
+    }
+
+    fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {
+        let pending = std::mem::take(&mut self.pending);
+        if !pending.is_empty() {
             out.blank_line()?;
             writeln!(out, "{}", out.style.paint(Color::Bold, "Not replayed:"))?;
         }
-        // The time is for copying into --cutoff, so it stays as it is.
-        let time = step.timestamp.as_deref().map(words::one_line);
-        let color = if step.kind == Omission::Wipe { Color::Alarm } else { Color::Tool };
-        let command = out.style.paint(color, words::one_line(&step.command));
-        let when = time.as_deref().map_or(String::new(), |time| format!(" at {time}"));
-        writeln!(out, "  step {}{when}: {command}: {}", step.index, words::one_line(&step.reason))?;
-        if step.kind == Omission::Wipe
-            && let Some(time) = time
-        {
-            writeln!(out, "    for the tree as it was just before, pass --cutoff {time}")?;
+        for steps in pending.chunk_by(|one, next| one.kind == next.kind) {
+            let is_routine = matches!(steps[0].kind, Omission::Git | Omission::Branch);
+            let hidden =
+                if is_routine { steps.len().saturating_sub(MAX_ROUTINE_OMISSIONS) } else { 0 };
+            steps[hidden..].iter().try_for_each(|step| write_omission(step, out))?;
+            if hidden > 0 {
+                writeln!(out, "  and {hidden} earlier of that kind, which --json lists")?;
+            }
         }
         Ok(())
     }
+}
+
+fn write_omission(step: &Unreplayed, out: &mut Screen) -> Result<()> {
+    // The time is for copying into --cutoff, so it stays as it is.
+    let time = step.timestamp.as_deref().map(words::one_line);
+    let is_loss = matches!(step.kind, Omission::Wipe | Omission::Damage);
+    let color = if is_loss { Color::Alarm } else { Color::Tool };
+    let command = out.style.paint(color, words::one_line(&step.command));
+    let when = time.as_deref().map_or(String::new(), |time| format!(" at {time}"));
+    writeln!(out, "  step {}{when}: {command}: {}", step.index, words::one_line(&step.reason))?;
+    if step.kind == Omission::Wipe
+        && let Some(time) = time
+    {
+        writeln!(out, "    for the tree as it was just before, pass --cutoff {time}")?;
+    }
+    Ok(())
 }
 
 pub struct Summary;
