@@ -129,6 +129,8 @@ pub struct Outline {
     pub local_start: Option<String>,
     /// Whether the agent could not resume from these bytes, although it has a command for that.
     pub is_not_resumable: bool,
+    /// As in `Identity::parent`. It corrects a session that was stored without one.
+    pub parent: Option<String>,
     /// As in `Header::internal`.
     pub is_internal: bool,
     /// The key of the session that it was forked from.

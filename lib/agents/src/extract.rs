@@ -3,19 +3,20 @@
 use std::io::Read;
 
 use base::error::{Error, ErrorExt, Result};
-use base::{id, text, time};
-use jiff::Timestamp;
+use base::id;
 use records::build;
-use records::event::{self, AdapterName, Data, End, Event, Header, Origin, SourceName};
+use records::event::{self, AdapterName, Data, End, Event, Header, SourceName};
 use redact::Redactor;
 use sha2::{Digest, Sha256};
 
 use crate::discover::Found;
 use crate::events::Events;
 use crate::source::Files;
+use crate::time_range::TimeRange;
+use crate::title::Candidates;
+pub use crate::title::title;
 use crate::{Adapter, Detail, Emitter, Head, Marks, Outline, Part};
 
-const MAX_TITLE_CHARS: usize = 140;
 /// A session's header is known last and printed first. Up to this many bytes of events are buffered
 /// in memory; a larger session is read twice.
 const MAX_BUFFERED_BYTES: usize = 16 << 20;
@@ -112,23 +113,10 @@ impl Source {
         sink: &mut dyn FnMut(Event) -> Result<()>,
     ) -> Result<Reading> {
         let id = part.map_or_else(|| self.id.clone(), |part| self.part_id(part));
-        let title_of = |text: &str| title(redactor, text);
-        let (mut span, mut first_prompt, mut brief) = (TimeRange::default(), None, None);
+        let (mut span, mut prompts) = (TimeRange::new(), Candidates::default());
         let mut observe = |event: Event| {
-            span.include(event.timestamp.as_deref());
-            match &event.data {
-                Data::Message(said) if first_prompt.is_none() && said.origin == Origin::Human => {
-                    first_prompt = title_of(&said.content.plain());
-                }
-                Data::Message(said)
-                    if brief.is_none()
-                        && said.origin == Origin::Agent
-                        && said.role != "assistant" =>
-                {
-                    brief = title_of(&said.content.plain());
-                }
-                _ => {}
-            }
+            span.observe(&event);
+            prompts.observe(&event, redactor);
             sink(event)
         };
         let mut out = Emitter::new(&id, self.version, detail, &mut observe);
@@ -150,9 +138,13 @@ impl Source {
         }
 
         let marks = out.marks;
+        let (started, updated) = span.finish();
+        let own_title = outline.title.as_deref().and_then(|text| title(redactor, text));
         let about = self.adapter.about();
+        let parent = outline.parent.as_ref().map(|key| id::session_id(about.id, key));
+        let parent = self.parent.clone().or(parent);
         let header = build!(Header {
-            title: outline.title.as_deref().and_then(title_of).or(first_prompt).or(brief),
+            title: own_title.or_else(|| prompts.best(&marks)),
             adapter: build!(AdapterName {
                 id: about.id.to_owned(),
                 version: about.version.to_owned()
@@ -166,13 +158,13 @@ impl Source {
             }),
             cwd: outline.cwd.clone().or_else(|| self.cwd.clone()),
             branch: outline.branch.clone(),
-            parent: part.map_or_else(|| self.parent.clone(), |_| Some(self.id.clone())),
+            parent: part.map_or(parent, |_| Some(self.id.clone())),
             children: outline.parts.iter().map(|part| self.part_id(part)).collect(),
             forked_from: outline.forked_from.as_ref().map(|key| id::session_id(about.id, key)),
             internal: outline.is_internal,
             local_start: outline.local_start.clone(),
-            started: span.first.map(|(_, text)| text),
-            updated: span.last.map(|(_, text)| text),
+            started,
+            updated,
             redacted: false,
         });
         let header = match outline.header.clone() {
@@ -271,12 +263,6 @@ fn choose_adapter(
     }
 }
 
-/// Text as a title. It is redacted before it is cut, since half a token cannot be recognised.
-pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
-    let title = text::one_line(&redactor.text(text), MAX_TITLE_CHARS);
-    if title.is_empty() { None } else { Some(title) }
-}
-
 pub fn unknown_format(path: &std::path::Path) -> Error {
     let tried = crate::adapter::names();
     Error::new(format!(
@@ -292,25 +278,6 @@ pub(crate) fn content_digest(files: &Files) -> Result<String> {
         match reader.read(&mut buffer)? {
             0 => return Ok(id::hex(&hasher.finalize())),
             count => hasher.update(&buffer[..count]),
-        }
-    }
-}
-
-/// The earliest and the latest time. Clocks step backwards, so these need not be the first and the last.
-#[derive(Default)]
-struct TimeRange {
-    first: Option<(Timestamp, String)>,
-    last: Option<(Timestamp, String)>,
-}
-
-impl TimeRange {
-    fn include(&mut self, text: Option<&str>) {
-        let Some((time, text)) = text.and_then(time::recorded).zip(text) else { return };
-        if self.first.as_ref().is_none_or(|(first, _)| time < *first) {
-            self.first = Some((time, text.to_owned()));
-        }
-        if self.last.as_ref().is_none_or(|(last, _)| time > *last) {
-            self.last = Some((time, text.to_owned()));
         }
     }
 }

@@ -14,6 +14,8 @@ pub mod payload;
 pub mod plugin;
 mod reading;
 pub mod source;
+mod time_range;
+mod title;
 pub mod wiring;
 
 pub use adapter::{Adapter, Group, Identity, Outline, Part, all, built_in, named, with_plugins};

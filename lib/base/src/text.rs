@@ -83,6 +83,12 @@ pub fn decode(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&decoded).into_owned()
 }
 
+/// Whether a prompt is a slash command with no arguments, such as `/review`.
+pub fn is_bare_command(prompt: &str) -> bool {
+    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c));
+    prompt.trim().strip_prefix('/').is_some_and(is_name)
+}
+
 /// One shell word. Control characters are escaped, so that the word is safe to print as well.
 pub fn shell_word(word: &str) -> String {
     let needs_escape = |c: char| c.is_control() || is_unprintable(c);

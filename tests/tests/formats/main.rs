@@ -5,7 +5,9 @@
 mod agents;
 mod damage;
 mod deepseek;
+mod rewinds;
 mod saved;
+mod talk;
 
 use daybook_tests::{World, checkout};
 use serde_json::Value;

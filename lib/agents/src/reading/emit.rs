@@ -144,7 +144,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Emits a message that is no ordinary prompt or reply.
-    pub fn message_via(&mut self, via: Via, content: Content) -> Result<()> {
+    pub(crate) fn message_via(&mut self, via: Via, content: Content) -> Result<()> {
         self.emit(event::message_via(via, content))
     }
 

@@ -69,6 +69,24 @@ pub(crate) fn text_of(content: Field<'_>) -> Option<Content> {
     })
 }
 
+/// The text of a prompt. One that has only attachments is named by them.
+pub(crate) fn prompt_of(content: Field<'_>) -> Option<Content> {
+    text_of(content).filter(|text| text.json() != "\"\"").or_else(|| {
+        let blocks = list::<Block<'_>>(content);
+        attachments(blocks.iter().map(|block| block.kind.tag())).map(Content::from)
+    })
+}
+
+/// What stands for the images and documents among blocks of these types, if there are any.
+pub(crate) fn attachments<'a>(types: impl Iterator<Item = &'a str>) -> Option<String> {
+    let name = |kind: &str| match kind {
+        "document" => Some("[document]"),
+        _ => kind.contains("image").then_some("[image]"),
+    };
+    let names: Vec<&str> = types.filter_map(name).collect();
+    (!names.is_empty()).then(|| names.join(" "))
+}
+
 /// Emits a message, unless it is empty.
 pub(crate) fn emit_message(
     role: &str,

@@ -18,8 +18,8 @@ impl Marks {
     }
 
     pub fn apply(&self, event: &mut Event) {
-        event.rewound |= self.rewound.contains(event.seq);
-        event.copied |= self.copied.contains(event.seq);
+        event.rewound = self.rewound.contains(event.seq);
+        event.copied = self.copied.contains(event.seq);
     }
 }
 

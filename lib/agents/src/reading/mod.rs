@@ -1,5 +1,6 @@
 //! What the adapters share in order to read a transcript. Nothing here knows an agent.
 
+pub(crate) mod branches;
 pub(crate) mod emit;
 pub(crate) mod fields;
 pub(crate) mod folders;
@@ -8,6 +9,7 @@ pub(crate) mod items;
 pub(crate) mod marks;
 pub(crate) mod patch;
 pub(crate) mod rows;
+pub(crate) mod said;
 mod salvage;
 pub(crate) mod saved;
 pub(crate) mod scan;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::fields::{first, list};
 use crate::Emitter;
-use crate::reading::patch;
+use crate::reading::{patch, said};
 
 /// A call's arguments, in each agent's spelling.
 #[derive(Default, Deserialize)]
@@ -146,7 +146,7 @@ impl Calls {
             exit_code,
             path: call.path
         });
-        out.emit(Data::ToolResult(result))?;
+        said::emit_result(result, &call.name, None, out)?;
         changes.into_iter().try_for_each(|change| {
             out.emit(Data::FileChange(Box::new(build!(FileChange {
                 call_id: Some(id.clone()),

@@ -118,6 +118,9 @@ pub struct Message {
     /// How it came, unless it is an ordinary prompt or reply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<Via>,
+    /// The name of the teammate that sent it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
 }
 
 /// How a message came into the conversation.
@@ -327,6 +330,12 @@ pub struct Usage {
     pub reply_id: String,
     /// The model that replied.
     pub model: Option<String>,
+    /// Whether it was served in the faster mode, which costs more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fast: bool,
+    /// Whether the counts are the sum of several replies, because the log has no finer ones.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub summed: bool,
     /// The counts.
     #[serde(flatten)]
     pub tokens: Tokens,

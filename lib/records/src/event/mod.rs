@@ -46,7 +46,7 @@ pub fn new(session_id: String, seq: u64, data: Data) -> Event {
 }
 
 pub fn message(role: impl Into<String>, content: Content, origin: Origin) -> Data {
-    Data::Message(Message { role: role.into(), content, origin, via: None })
+    Data::Message(Message { role: role.into(), content, origin, via: None, from: None })
 }
 
 /// A message that the model saw as the user's. The way that it came says who wrote it.
@@ -56,7 +56,7 @@ pub fn message_via(via: Via, content: Content) -> Data {
         Via::Teammate => Origin::Agent,
         Via::Compaction | Via::Other => Origin::Injected,
     };
-    Data::Message(Message { role: "user".to_owned(), content, origin, via: Some(via) })
+    Data::Message(Message { role: "user".to_owned(), content, origin, via: Some(via), from: None })
 }
 
 /// Roughly how many bytes of memory the event holds.

@@ -138,7 +138,10 @@ impl Timeline {
         let follows_call = self.call_just_made.take().is_some_and(|id| id == result.call_id);
         let tool = call.as_ref().map_or(ToolKind::Other, |call| call.kind);
         let runs_tests = call.as_ref().is_some_and(|call| call.runs_tests);
-        let body = clean(into_text(std::mem::take(&mut result.content)));
+        let mut body = clean(into_text(std::mem::take(&mut result.content)));
+        if let Some(code) = result.exit_code {
+            body.truncate(outcome::without_status(&body, code).len());
+        }
         let entry = TimelineEntry {
             kind: outcome::judge(&result, &body, tool, runs_tests),
             body,
@@ -194,7 +197,8 @@ fn message_entry(message: Message, blank: TimelineEntry) -> TimelineEntry {
             ..blank
         };
     }
-    TimelineEntry { kind, via: message.via, body, ..blank }
+    let subject = message.from.as_deref().map(subject).unwrap_or_default();
+    TimelineEntry { kind, subject, via: message.via, body, ..blank }
 }
 
 fn describe_usage(usage: &Usage) -> String {

@@ -29,6 +29,17 @@ pub(super) fn judge(
     }
 }
 
+/// Output without a last line that only repeats the exit code, which is shown beside it.
+pub(super) fn without_status(output: &str, code: i64) -> &str {
+    let (before, last) = output.rsplit_once('\n').unwrap_or(("", output));
+    let words = last.trim_end_matches([']', '>']).strip_suffix(&format!(" {code}"));
+    let is_status = words.is_some_and(|words| {
+        matches!(words, "[exit code:" | "Command exited with code")
+            || (words.starts_with('<') && words.ends_with(" with exit code"))
+    });
+    if is_status { before.trim_end() } else { output }
+}
+
 /// A test runner behind more wrappers or `sh -c` commands than this is not recognised.
 const MAX_WRAPPERS: usize = 8;
 

@@ -91,7 +91,9 @@ impl Excerpt {
         }
         self.position.version = at.version;
         let read = self.already_read(&chars);
-        self.add(event, &chars, read);
+        if !(event.rewound || event.copied) {
+            self.add(event, &chars, read);
+        }
         self.position = self.cursor(&chars);
     }
 
@@ -116,11 +118,17 @@ impl Excerpt {
             // text.
             Start::After(_) if self.has_found_start => 0,
             Start::After(cursor) => {
-                let read = clamp(cursor.offset.saturating_sub(self.position.offset));
-                let here = self.cursor(&chars[..read]);
-                self.has_found_start =
-                    (here.offset, &here.digest) == (cursor.offset, &cursor.digest);
-                if self.has_found_start { read } else { chars.len() }
+                // A better adapter finds more text or less, which moves the offset but not the line.
+                let by_offset = cursor.offset.saturating_sub(self.position.offset);
+                let by_line = cursor.character.saturating_sub(self.position.character);
+                let is_cursor = |&read: &usize| {
+                    let here = self.cursor(&chars[..read]);
+                    here.digest == cursor.digest
+                        && (here.offset >= cursor.offset || here.line == cursor.line)
+                };
+                let read = [by_offset, by_line].map(clamp).into_iter().find(is_cursor);
+                self.has_found_start = read.is_some();
+                read.unwrap_or(chars.len())
             }
         }
     }

@@ -8,7 +8,7 @@ use base::error::{Error, Result};
 use base::recent::RecentSet;
 use base::{id, text};
 use library::marks;
-use records::event::{At, Data, Event, FileOp, Header, Origin};
+use records::event::{At, Data, Event, FileOp, Header, Origin, Via};
 use records::frame;
 use records::own_calls::is_own_call;
 use records::summary::Coverage;
@@ -193,14 +193,22 @@ impl PendingJob {
 
     fn take(&mut self, event: &Event, engine: &Engine, spool: &mut Spool) -> Result<()> {
         self.count(event);
+        // A copy is summarized with its original. What was rewound decides nothing, but its
+        // commands did run.
+        if event.copied {
+            return Ok(());
+        }
         self.add_facts(event, engine);
+        if event.rewound {
+            return Ok(());
+        }
         match &event.data {
             Data::ToolCall(call) if is_own_call(call) => _ = self.own_calls.insert(&call.call_id),
             Data::ToolResult(result) if self.own_calls.contains(&result.call_id) => return Ok(()),
             _ => {}
         }
         let Some((label, words)) = label_and_text(event) else { return Ok(()) };
-        self.has_work |= label != "PERSON";
+        self.has_work |= !label.starts_with("PERSON");
         self.is_own_call |= self.number == 1 && words.starts_with(PROMPT_PREFIX);
         let (size, subagent_id) = (engine.options.part_size, &event.session_id);
         let mut rest = words.trim();
@@ -272,7 +280,10 @@ impl PendingJob {
 fn label_and_text(event: &Event) -> Option<(String, Cow<'_, str>)> {
     Some(match &event.data {
         Data::Message(message) => match message.origin {
-            Origin::Human => ("PERSON".to_owned(), message.content.plain()),
+            Origin::Human => (persons_label(message.via).to_owned(), message.content.plain()),
+            Origin::Agent if message.via == Some(Via::Teammate) => {
+                ("ANOTHER AGENT".to_owned(), message.content.plain())
+            }
             Origin::Agent => ("AGENT".to_owned(), message.content.plain()),
             Origin::Reasoning => {
                 ("THINKING".to_owned(), cut_middle(message.content.plain(), MAX_THINKING_BYTES))
@@ -287,6 +298,9 @@ fn label_and_text(event: &Event) -> Option<(String, Cow<'_, str>)> {
                 cut_middle(arguments, MAX_ARGUMENT_BYTES),
             )
         }
+        Data::ToolResult(result) if result.refused => {
+            ("REFUSED".to_owned(), "The person did not let this call run.".into())
+        }
         Data::ToolResult(result) if result.is_error => {
             ("ERROR".to_owned(), cut_middle(result.content.plain(), MAX_ERROR_BYTES))
         }
@@ -296,6 +310,14 @@ fn label_and_text(event: &Event) -> Option<(String, Cow<'_, str>)> {
         ),
         _ => return None,
     })
+}
+
+fn persons_label(via: Option<Via>) -> &'static str {
+    match via {
+        Some(Via::Refusal) => "PERSON, refusing",
+        Some(Via::Answer) => "PERSON, answering",
+        _ => "PERSON",
+    }
 }
 
 /// Keeps the start and the end of a long text, since the result tends to come last.

@@ -5,13 +5,17 @@ mod changes;
 mod history;
 mod hook;
 mod layout;
+mod lineage;
 pub mod program;
+mod queue;
 mod reader;
 mod reads;
+mod replies;
 mod restore;
 mod row;
 mod sidechains;
 mod speaker;
+mod titles;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -37,7 +41,7 @@ impl Agent for Claude {
         About {
             id: AGENT,
             alias: Some("claude-code"),
-            version: "1",
+            version: "2",
             format: "claude-code-jsonl",
             description: "Claude Code transcripts, 1.0 to 2.1",
         }

@@ -57,6 +57,10 @@ pub(crate) struct TranscriptRow<'a> {
     pub is_compact_summary: Field<'a>,
     pub origin: Field<'a>,
     pub forked_from: Field<'a>,
+    pub session_id: Field<'a>,
+    pub request_session_id: Field<'a>,
+    pub operation: Field<'a>,
+    pub content: Field<'a>,
     pub message: Shape<ApiMessage<'a>>,
     pub tool_use_result: Shape<Details<'a>>,
     pub attachment: Shape<Attachment<'a>>,
@@ -97,6 +101,19 @@ pub(crate) struct ApiUsage<'a> {
     pub output_tokens: Field<'a>,
     pub cache_read_input_tokens: Field<'a>,
     pub cache_creation_input_tokens: Field<'a>,
+    pub cache_creation: Shape<CacheWrites<'a>>,
+    pub speed: Field<'a>,
+    /// The requests that the reply took. Each has counts, a type and perhaps a model.
+    pub iterations: Field<'a>,
+    #[serde(rename = "type")]
+    pub kind: Field<'a>,
+    pub model: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound = "'de: 'a")]
+pub(crate) struct CacheWrites<'a> {
+    pub ephemeral_1h_input_tokens: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -154,6 +171,8 @@ pub(crate) struct Details<'a> {
     pub background_task_id: Field<'a>,
     pub return_code_interpretation: Field<'a>,
     pub persisted_output_path: Field<'a>,
+    pub answers: Field<'a>,
+    pub annotations: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -205,6 +224,7 @@ pub(crate) struct Progress<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub(crate) struct Relayed<'a> {
+    pub uuid: Field<'a>,
     pub message: Shape<ApiMessage<'a>>,
     pub tool_use_result: Shape<Details<'a>>,
 }
@@ -216,5 +236,6 @@ pub(crate) struct Metadata {
     pub kind: Option<String>,
     pub session_id: Option<String>,
     pub custom_title: Option<String>,
+    pub by: Option<String>,
     pub description: Option<String>,
 }

@@ -5,23 +5,30 @@ use std::borrow::Cow;
 use records::event::Origin;
 
 /// Text that the harness writes as a user message, with no flag on the row.
-const INJECTED_PREFIXES: [&str; 15] = [
+const INJECTED_PREFIXES: [&str; 11] = [
     "<local-command-",
     "<bash-stdout>",
     "<bash-stderr>",
-    "<task-notification>",
-    "<bash-notification>",
-    "<agent-notification>",
-    "<teammate-message",
     "<ide_",
     "<session-start-hook>",
     "<user-prompt-submit-hook>",
     "[Request interrupted by user",
     "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
+    SUMMARY_PREFIX,
     "Operation stopped by hook",
     "Stop hook feedback:",
 ];
+
+/// What the harness queues when work in the background ends.
+const NOTIFICATIONS: [&str; 3] =
+    ["<task-notification>", "<bash-notification>", "<agent-notification>"];
+
+pub(crate) const SUMMARY_PREFIX: &str =
+    "This session is being continued from a previous conversation";
+
+/// The elements that hold another session's message, and what may stand before the first.
+const TEAMMATE_TAGS: [&str; 3] = ["teammate-message", "cross-session-message", "agent-message"];
+const TEAMMATE_PREFIX: &str = "Another Claude session sent a message";
 
 /// Accepting a plan sends it back as a prompt, but the agent wrote it.
 const PLAN_PREFIX: &str = "Implement the following plan:";
@@ -72,11 +79,42 @@ fn attribute(text: &str, author: Author) -> (Origin, Cow<'_, str>) {
     let origin = match author {
         Author::Human => Origin::Human,
         _ if INJECTED_PREFIXES.iter().any(|known| opening.starts_with(known)) => Origin::Injected,
+        _ if is_notification(opening) => Origin::Injected,
         Author::Parent => Origin::Agent,
         _ if opening.starts_with(PLAN_PREFIX) => Origin::Agent,
         _ => Origin::Human,
     };
     (origin, text.into())
+}
+
+pub(crate) fn is_notification(text: &str) -> bool {
+    let opening = text.trim_start();
+    NOTIFICATIONS.iter().any(|tag| opening.starts_with(tag)) || !from_teammates(opening).is_empty()
+}
+
+/// Whether text of unknown origin holds words of the person's.
+pub(crate) fn is_typed(text: &str) -> bool {
+    messages(text, Author::Unknown).iter().any(|(origin, _)| *origin == Origin::Human)
+}
+
+/// The sender and the words of each message, if a block is from other agents.
+pub(crate) fn from_teammates(text: &str) -> Vec<(Option<&str>, &str)> {
+    let mut rest = text.trim_start();
+    if rest.starts_with(TEAMMATE_PREFIX) {
+        rest = rest.split_once('\n').map_or("", |(_, elements)| elements.trim_start());
+    }
+    let mut messages = Vec::new();
+    while let Some(opened) = rest.strip_prefix('<')
+        && let Some(tag) = TEAMMATE_TAGS.iter().find(|tag| opened.starts_with(**tag))
+        // The tag's `summary` may hold a `>`.
+        && let Some((attributes, inside)) = opened.split_once("\">").or_else(|| opened.split_once('>'))
+    {
+        let (words, after) = inside.split_once(&format!("</{tag}>")).unwrap_or((inside, ""));
+        let value = |name| attributes.split_once(name)?.1.split('"').next();
+        messages.push((value(" teammate_id=\"").or_else(|| value(" from=\"")), words.trim()));
+        rest = after.trim_start();
+    }
+    messages
 }
 
 /// The context elements that open a block, what stands between, and those that close it.

@@ -7,12 +7,14 @@ use base::paths::resolve_path;
 use base::recent::RecentMap;
 use records::build;
 use records::event::{Data, FileChange, ToolCall, ToolKind, ToolResult};
+use serde_json::Value;
 
 use super::backups::Backups;
 use super::changes;
 use super::row::{Block, Details, Input};
 use super::speaker::element;
 use crate::Emitter;
+use crate::reading::said;
 use crate::source::Files;
 
 /// More spilled output than this stays in the library, but is not put into one event.
@@ -118,17 +120,14 @@ impl<'a> Tools<'a> {
         let exit_code = if has_exited { exit_code(&shown, is_error, details) } else { None };
         let content = self.spilled(&shown, details).unwrap_or(shown);
         let path = call.as_ref().and_then(|call| call.path.clone());
-        let change = match call {
-            Some(call) if !is_error => changes::of(&call, &content, details, out.detail),
+        let change = match &call {
+            Some(call) if !is_error => changes::of(call, &content, details, out.detail),
             _ => None,
         };
-        out.emit(Data::ToolResult(build!(ToolResult {
-            call_id: call_id.clone(),
-            content,
-            is_error,
-            exit_code,
-            path,
-        })))?;
+        let result =
+            build!(ToolResult { call_id: call_id.clone(), content, is_error, exit_code, path });
+        let tool = call.as_ref().map_or("", |call| &call.name);
+        said::emit_result(result, tool, details.and_then(answers), out)?;
         let Some(change) = change else { return Ok(()) };
         self.backups.note(&change);
         out.emit(Data::FileChange(Box::new(build!(FileChange {
@@ -194,6 +193,14 @@ impl<'a> Tools<'a> {
         out.emit(Data::ToolResult(build!(ToolResult { call_id, content })))?;
         Ok(true)
     }
+}
+
+/// The answers to the agent's questions, and the notes that the person added to them.
+fn answers(details: &Details<'_>) -> Option<Value> {
+    let annotations: serde_json::Map<String, Value> =
+        details.annotations.parse().unwrap_or_default();
+    let notes = annotations.values().map(|annotation| annotation["notes"].clone());
+    Some(std::iter::once(details.answers.parse()?).chain(notes).collect())
 }
 
 /// A result's content as one string. An image is named, not copied.

@@ -8,7 +8,7 @@ use records::event::{Data, Event, Origin};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::thread::Thread;
+use super::thread::{self, Thread};
 use super::trust::TRUST;
 use super::{Adapter, Agent, Codex, Emitter, Head, files, restore};
 use crate::Detail;
@@ -88,6 +88,8 @@ impl PayloadReader for Codex {
             payload.is_from_subagent =
                 Thread::of_head(&head, payload.external_id.as_deref()).is_subagent;
         }
+        payload.is_from_subagent |=
+            payload.messages.first().is_some_and(|prompt| thread::is_title_request(prompt));
     }
 }
 

@@ -8,10 +8,12 @@ use std::mem;
 use base::error::Result;
 use base::json::Field;
 use records::build;
-use records::event::{self, Data, Origin, SourceEvent};
+use records::event::{self, Data, Origin, SourceEvent, Via};
 
 use super::output::joined;
 use super::row::Node;
+use super::thread;
+use crate::reading::fields::attachments;
 use crate::{Emitter, RowPosition};
 
 /// How many messages may wait for their copy in the other log.
@@ -46,6 +48,14 @@ pub(crate) struct Messages {
     pub awaits_shell_echo: bool,
     /// A subagent's first instructions.
     pub brief: Option<String>,
+    pub is_title_thread: bool,
+    /// The number of the first event of a prompt that was just emitted.
+    pub new_prompt: Option<u64>,
+    has_prompt: bool,
+    /// Within a turn: whether it has had its prompt, so that another is typed mid-turn.
+    turn_has_prompt: Option<bool>,
+    /// Whether the latest summary was a row of its own, which `compacted` repeats.
+    has_summary: bool,
     unmatched: VecDeque<(Side, Origin, u64)>,
     pending: Option<Unlabelled>,
     /// The event for this turn's prompt was seen, so user text that lacks one was not typed.
@@ -77,7 +87,7 @@ impl Messages {
         let blocks: Vec<_> = blocks.iter().map(|text| (text.as_str(), is_typed(text))).collect();
         // Frees one of the three copies of a huge prompt.
         drop(shown);
-        let messages = self.user_messages(Side::Model, &blocks);
+        let messages = self.user_messages(Side::Model, &blocks, out.next_seq());
         if messages.is_empty() {
             let (source_type, subtype) = ("response_item".to_owned(), Some("message".to_owned()));
             return out
@@ -97,10 +107,11 @@ impl Messages {
         match role {
             "user" => self.user_item(item, out),
             "assistant" if !is_summary => self.reply(Side::Model, item, out),
+            "assistant" => {
+                self.has_summary = true;
+                out.message_via(Via::Compaction, joined(texts(item)).as_ref().into())
+            }
             _ => texts(item).iter().try_for_each(|text| {
-                if is_summary {
-                    self.last_reply = Some((text.len(), key(text)));
-                }
                 let role = if role.is_empty() { "system" } else { role };
                 out.message(role, Origin::Injected, text.as_ref().into())
             }),
@@ -128,30 +139,38 @@ impl Messages {
             .zip(is_typed)
             .map(|(text, is_typed)| (text.as_ref(), is_typed && !is_image_frame(text)))
             .collect();
-        self.user_messages(Side::Model, &blocks)
+        self.user_messages(Side::Model, &blocks, out.next_seq())
             .into_iter()
             .try_for_each(|message| out.emit(message))
     }
 
     /// The event that shows what was typed.
     pub(crate) fn prompt(&mut self, event: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
-        let text = joined(texts(event));
+        let mut text = joined(texts(event));
         if is_context(&text) {
             return Ok(());
         }
+        if text.trim().is_empty() {
+            let listed =
+                [event.images, event.local_images].map(|list| list.parse::<Vec<Field<'_>>>());
+            let listed = listed.into_iter().flatten().flatten().map(|_| "image");
+            let blocks = event.content.list.iter().map(|block| block.kind.tag());
+            text = attachments(blocks.chain(listed)).unwrap_or_default().into();
+        }
         self.has_prompt_event = true;
-        self.user_messages(Side::Screen, &[(&text, true)])
+        self.user_messages(Side::Screen, &[(&text, true)], out.next_seq())
             .into_iter()
             .try_for_each(|message| out.emit(message))
     }
 
     /// The injected blocks one by one, and then the typed ones as a single prompt.
-    fn user_messages(&mut self, side: Side, blocks: &[(&str, bool)]) -> Vec<Data> {
+    fn user_messages(&mut self, side: Side, blocks: &[(&str, bool)], seq: u64) -> Vec<Data> {
         let of_kind = |typed| {
             blocks.iter().filter(move |(_, is_typed)| *is_typed == typed).map(|(text, _)| *text)
         };
         let mut parts: Vec<_> = of_kind(false).map(|text| (text, Origin::Injected)).collect();
         let typed = joined(of_kind(true).map(Cow::Borrowed).collect());
+        let mut is_mid_turn = false;
         if !typed.is_empty() && self.is_first_copy(side, Origin::Human, &typed) {
             // An unmatched message before this prompt cannot be the copy of one after it.
             self.unmatched.retain(|&(_, origin, _)| origin == Origin::Human);
@@ -159,9 +178,19 @@ impl Messages {
             let origin = if self.is_subagent { Origin::Agent } else { Origin::Human };
             parts.extend([(context, Origin::Injected), (request, origin)]);
             self.note_brief(request);
+            self.is_title_thread |=
+                !mem::replace(&mut self.has_prompt, true) && thread::is_title_request(request);
+            is_mid_turn = self
+                .turn_has_prompt
+                .as_mut()
+                .is_some_and(|has_prompt| mem::replace(has_prompt, true));
+            self.new_prompt = Some(seq);
         }
         let parts = parts.into_iter().filter(|(text, _)| !text.trim().is_empty());
-        let message = |(text, origin): (&str, _)| event::message("user", text.into(), origin);
+        let message = |(text, origin): (&str, _)| match origin {
+            Origin::Human if is_mid_turn => event::message_via(Via::MidTurn, text.into()),
+            _ => event::message("user", text.into(), origin),
+        };
         parts.map(message).collect()
     }
 
@@ -221,16 +250,25 @@ impl Messages {
         out.message("user", Origin::Agent, text.as_str().into())
     }
 
-    /// A compaction's summary, unless it was just written as a reply. Its history repeats old rows.
+    /// A compaction, with its summary unless that was just written as a reply. Its history repeats
+    /// old rows.
     pub(crate) fn compacted(&mut self, body: &Node<'_>, out: &mut Emitter<'_>) -> Result<()> {
-        let Some(text) = body.message.string() else { return Ok(()) };
+        if mem::take(&mut self.has_summary) {
+            return Ok(());
+        }
+        let text = body.message.string().unwrap_or_default();
         let is_repeat = self.last_reply.is_some_and(|(length, reply)| {
             text.get(text.len().saturating_sub(length)..).is_some_and(|end| key(end) == reply)
         });
-        if is_repeat { Ok(()) } else { out.message("user", Origin::Injected, text.as_str().into()) }
+        out.message_via(Via::Compaction, if is_repeat { "" } else { text.as_str() }.into())
+    }
+
+    pub(crate) fn begin_turn(&mut self) {
+        self.turn_has_prompt = Some(false);
     }
 
     pub(crate) fn end_turn(&mut self) {
+        self.turn_has_prompt = None;
         self.unmatched.clear();
         self.has_prompt_event = false;
     }

@@ -7,6 +7,7 @@ mod command;
 mod echo;
 mod files;
 mod hook;
+mod lineage;
 mod messages;
 mod output;
 mod reader;
@@ -41,7 +42,7 @@ impl Agent for Codex {
         About {
             id: "codex",
             alias: None,
-            version: "2",
+            version: "3",
             format: "codex-rollout-jsonl",
             description: "Codex CLI rollouts",
         }

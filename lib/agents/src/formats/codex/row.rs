@@ -34,6 +34,8 @@ pub(crate) struct Node<'a> {
     pub agent_path: Field<'a>,
     pub thread_name: Field<'a>,
     pub model: Field<'a>,
+    pub turn_id: Field<'a>,
+    pub num_turns: Field<'a>,
 
     // Messages.
     pub role: Field<'a>,
@@ -44,6 +46,8 @@ pub(crate) struct Node<'a> {
     pub raw_content: Field<'a>,
     pub message: Field<'a>,
     pub text: Field<'a>,
+    pub images: Field<'a>,
+    pub local_images: Field<'a>,
     pub error: Shape<Failure<'a>>,
     #[serde(rename = "internal_chat_message_metadata_passthrough")]
     pub labels: Shape<Labels<'a>>,
@@ -163,6 +167,7 @@ pub(crate) struct Git<'a> {
 #[serde(default, bound = "'de: 'a")]
 pub(crate) struct HistoryBase<'a> {
     pub thread_id: Field<'a>,
+    pub end_ordinal_exclusive: Field<'a>,
 }
 
 #[derive(Default, Deserialize)]

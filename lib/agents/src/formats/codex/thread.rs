@@ -29,6 +29,7 @@ pub(crate) struct Thread {
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a")]
 struct Source<'a> {
+    #[serde(alias = "internal")]
     subagent: Field<'a>,
     thread_spawn: Shape<Spawn<'a>>,
 }
@@ -86,6 +87,15 @@ impl Thread {
 /// A subagent's file may hold its parent's header too, after the first line.
 pub(crate) fn is_own_header(row: &Node<'_>, line: u64, named: Option<&str>) -> bool {
     row.is_header() && (line == 1 || named.is_none_or(|id| row.body().id.tag() == id))
+}
+
+/// Whether Codex wrote this prompt, to have a thread named.
+pub(crate) fn is_title_request(prompt: &str) -> bool {
+    let openings = [
+        "Generate a concise, single-line task title",
+        "You are a helpful assistant. You will be presented with a user prompt, and your job is",
+    ];
+    openings.iter().any(|opening| prompt.starts_with(opening))
 }
 
 /// The folder that a row gives away, for a rollout whose header has none.

@@ -17,12 +17,14 @@ use super::command::{Action, Request, plain_path};
 use super::echo::Echoes;
 use super::output::{self, Output};
 use super::row::Node;
-use crate::reading::patch;
+use crate::reading::{patch, said};
 use crate::{Emitter, RowPosition};
 
 /// Limits on the calls that are still going on.
 const MAX_OPEN_CALLS: usize = 256;
 const MAX_PARTIAL_BYTES: usize = 8 << 20;
+
+const ASKING_TOOL: &str = "request_user_input";
 
 /// A call with no result yet.
 #[derive(Default)]
@@ -32,6 +34,8 @@ struct OpenCall {
     cwd: Option<String>,
     planned: Vec<FileChange>,
     is_script: bool,
+    /// Whether it puts questions to the person.
+    asks: bool,
     /// For a `write_stdin`: the call whose command it talks to, and whether it is shown itself.
     stdin_target: Option<(String, bool)>,
 }
@@ -83,7 +87,15 @@ impl Tools {
         }
         let (path, cwd) = (call.path.clone(), call.cwd.clone());
         let bytes = if planned.is_empty() { 256 } else { call.arguments.json().len() };
-        let open = OpenCall { kind: call.kind, path, cwd, planned, is_script, stdin_target };
+        let open = OpenCall {
+            kind: call.kind,
+            asks: call.name == ASKING_TOOL,
+            path,
+            cwd,
+            planned,
+            is_script,
+            stdin_target,
+        };
         self.open.insert(call.call_id.clone(), open, bytes);
         if is_hidden { Ok(()) } else { out.emit(Data::ToolCall(call)) }
     }
@@ -138,6 +150,9 @@ impl Tools {
                     is_error,
                 });
                 self.limit_partials(out)
+            }
+            _ if open.asks => {
+                said::emit_result(result(id, content(), None, is_error), ASKING_TOOL, None, out)
             }
             _ => {
                 let result = result(id, content(), told.exit_code, is_error);
@@ -278,7 +293,7 @@ impl Tools {
 
     fn answer(&mut self, result: ToolResult, out: &mut Emitter<'_>) -> Result<()> {
         self.close(&result.call_id);
-        out.emit(Data::ToolResult(result))
+        said::emit_result(result, "", None, out)
     }
 
     fn close(&mut self, id: &str) {

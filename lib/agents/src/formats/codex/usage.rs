@@ -14,26 +14,32 @@ pub(crate) struct UsageCounter {
     has_records: bool,
     recorded: RecentSet,
     total: Tokens,
-    replies: u64,
+    /// The latest scope, and how many replies it has had.
+    replies: (String, u64),
 }
 
 impl UsageCounter {
     /// Reads a `token_usage_record`.
-    pub(crate) fn record(&mut self, record: &Node<'_>, thread: &Thread) -> Option<Usage> {
+    pub(crate) fn record(&mut self, record: &Node<'_>, scope: &str) -> Option<Usage> {
         self.has_records |= record.usage.is_object;
         let id = record.response_id.string();
         if !record.usage.is_object || id.as_ref().is_some_and(|id| !self.recorded.insert(id)) {
             return None;
         }
         Some(build!(Usage {
-            reply_id: id.unwrap_or_else(|| self.next_id(thread)),
+            reply_id: id.unwrap_or_else(|| self.next_id(scope)),
             model: record.model.string().or_else(|| self.model.clone()),
             tokens: tokens(&record.usage),
         }))
     }
 
     /// Reads a `token_count`. These repeat, and their total restarts on a resume.
-    pub(crate) fn count(&mut self, count: &Node<'_>, thread: &Thread) -> Option<Usage> {
+    pub(crate) fn count(
+        &mut self,
+        count: &Node<'_>,
+        scope: &str,
+        thread: &Thread,
+    ) -> Option<Usage> {
         let (total, last) = (&count.info.total_token_usage, tokens(&count.info.last_token_usage));
         if self.has_records || !total.is_object || tokens(total) == self.total {
             return None;
@@ -41,19 +47,25 @@ impl UsageCounter {
         self.total = tokens(total);
         // A fork may open with its parent's last count, and keeps records of its own replies.
         (thread.base.is_none() && last.total() > 0).then(|| {
-            build!(Usage {
-                reply_id: self.next_id(thread),
-                model: self.model.clone(),
-                tokens: last,
-            })
+            build!(Usage { reply_id: self.next_id(scope), model: self.model.clone(), tokens: last })
         })
     }
 
-    /// An id for a reply that has none. A fork that copied the reply arrives at the same one.
-    fn next_id(&mut self, thread: &Thread) -> String {
-        self.replies += 1;
-        let origin = thread.forked_from.as_deref().or(thread.id.as_deref()).unwrap_or_default();
-        format!("{origin}:{}:{}", self.replies, self.total.total())
+    /// Takes a row that is not counted, so that a repeat of its total is not either.
+    pub(crate) fn skip(&mut self, body: &Node<'_>) {
+        if body.info.total_token_usage.is_object {
+            self.total = tokens(&body.info.total_token_usage);
+        }
+    }
+
+    /// An id for a reply that has none. `scope` is the id of its turn or else of the thread that it
+    /// was first in, so that a fork that copied the reply arrives at the same one.
+    fn next_id(&mut self, scope: &str) -> String {
+        if self.replies.0 != scope {
+            self.replies = (scope.to_owned(), 0);
+        }
+        self.replies.1 += 1;
+        format!("{scope}:{}:{}", self.replies.1, self.total.total())
     }
 }
 

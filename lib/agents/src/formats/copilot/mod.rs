@@ -8,7 +8,7 @@ use base::id::is_uuid;
 use base::json::{Field, Shape};
 use base::recent::RecentSet;
 use records::build;
-use records::event::{Data, FileOp, Origin, Tokens, ToolCall, Usage};
+use records::event::{Data, FileOp, Origin, Tokens, ToolCall, Usage, Via};
 use serde::Deserialize;
 
 use crate::extract::Source;
@@ -46,6 +46,7 @@ struct Body<'a> {
     branch: Field<'a>,
     title: Field<'a>,
     content: Field<'a>,
+    attachments: Field<'a>,
     source: Field<'a>,
     summary_content: Field<'a>,
     reasoning_text: Field<'a>,
@@ -77,7 +78,7 @@ struct Counts<'a> {
 
 impl Counts<'_> {
     /// The recorded input includes the cache.
-    fn usage(&self, reply_id: String, model: Option<String>) -> Data {
+    fn usage(&self, reply_id: String, model: Option<String>, summed: bool) -> Data {
         let (read, written) = (count(self.cache_read_tokens), count(self.cache_write_tokens));
         let tokens = build!(Tokens {
             input_tokens: count(self.input_tokens).saturating_sub(read).saturating_sub(written),
@@ -85,7 +86,7 @@ impl Counts<'_> {
             cache_read_tokens: read,
             cache_write_tokens: written,
         });
-        Data::Usage(build!(Usage { reply_id, model, tokens }))
+        Data::Usage(build!(Usage { reply_id, model, summed, tokens }))
     }
 }
 
@@ -108,7 +109,7 @@ impl Agent for Copilot {
         About {
             id: "copilot",
             alias: None,
-            version: "1",
+            version: "2",
             format: "copilot-events-jsonl",
             description: "GitHub Copilot CLI sessions",
         }
@@ -248,13 +249,20 @@ impl Reader {
                 }
             }
             "session.title_changed" => self.outline.title = data.title.string(),
-            "session.compaction_complete" => {
-                emit_message("user", Origin::Injected, data.summary_content.text(), out)?;
+            "session.compaction_complete" if data.success.json() != "false" => {
+                let summary = data.summary_content.text().unwrap_or_else(|| "".into());
+                out.message_via(Via::Compaction, summary)?;
             }
             "user.message" => {
                 let is_typed = matches!(data.source.tag(), "" | "user");
                 let origin = if is_typed { Origin::Human } else { Origin::Injected };
-                emit_message("user", origin, data.content.text(), out)?;
+                let has_file = !list::<Body<'_>>(data.attachments).is_empty();
+                let text = if data.content.tag().is_empty() && has_file {
+                    Some("[attachment]".into())
+                } else {
+                    data.content.text()
+                };
+                emit_message("user", origin, text, out)?;
             }
             "assistant.message" => {
                 emit_message("assistant", Origin::Reasoning, data.reasoning_text.text(), out)?;
@@ -270,12 +278,15 @@ impl Reader {
             }
             "session.usage_record" => {
                 self.has_usage = true;
-                out.emit(data.usage.usage(id, data.usage.model.string()))?;
+                out.emit(data.usage.usage(id, data.usage.model.string(), false))?;
             }
             "session.shutdown" => {
                 let models: BTreeMap<String, Shape<Body<'_>>> = object(data.model_metrics);
                 let total = |(model, metrics): (String, Shape<Body<'_>>)| {
-                    (out.position(), metrics.usage.usage(format!("{id}:{model}"), Some(model)))
+                    (
+                        out.position(),
+                        metrics.usage.usage(format!("{id}:{model}"), Some(model), true),
+                    )
                 };
                 self.totals = models.into_iter().map(total).collect();
             }

@@ -42,7 +42,7 @@ impl Agent for DeepSeek {
         About {
             id: AGENT,
             alias: Some("dsh"),
-            version: "1",
+            version: "2",
             format: "deepseek-harness-jsonl",
             description: "DeepSeek Harness logs, formats 0 to 4, and export ZIPs",
         }

@@ -4,10 +4,12 @@ use base::error::Result;
 use base::recent::RecentSet;
 use base::time;
 use records::build;
-use records::event::{self, Data, Origin, Tokens, Usage};
+use records::event::{self, Data, Origin, Tokens, Usage, Via};
 
 use super::row::{Body, Header, Record, answer};
-use crate::reading::fields::{self, Block, count, emit_message, first, list, object, text_of};
+use crate::reading::fields::{
+    self, Block, count, emit_message, first, list, object, prompt_of, text_of,
+};
 use crate::reading::items::each_item;
 use crate::reading::tools::Calls;
 use crate::source::SourceFile;
@@ -92,6 +94,7 @@ impl Reader {
             // A subagent is read with its parent, which has these rows.
             return out.end_row(kind, "inherited");
         }
+        let start = out.next_seq();
         self.event(kind, data, message, out)?;
         if data.usage.is_object
             && !is_copied
@@ -99,7 +102,11 @@ impl Reader {
         {
             out.emit(usage(data, message, row.line))?;
         }
-        out.end_row(kind, "")
+        out.end_row(kind, "")?;
+        if is_copied {
+            out.mark_copied(start..out.next_seq());
+        }
+        Ok(())
     }
 
     fn event(
@@ -118,7 +125,18 @@ impl Reader {
                     "user" | "" => fields::prompt_origin(self.header.is_subagent),
                     _ => Origin::Injected,
                 };
-                emit_message("user", origin, text_of(message.content), out)?;
+                match prompt_of(message.content) {
+                    Some(text) if origin == Origin::Human && kind == "steering/message" => {
+                        out.message_via(Via::MidTurn, text)?
+                    }
+                    text => emit_message("user", origin, text, out)?,
+                }
+            }
+            "compaction/summary" | "compact/summary" => {
+                out.message_via(
+                    Via::Compaction,
+                    text_of(data.summary).unwrap_or_else(|| "".into()),
+                )?;
             }
             "developer/message" => {
                 emit_message("developer", Origin::Injected, text_of(message.content), out)?

@@ -106,6 +106,7 @@ pub(crate) struct Body<'a> {
     pub name: Field<'a>,
     pub arguments: Field<'a>,
     pub title: Field<'a>,
+    pub summary: Field<'a>,
     pub label: Field<'a>,
     pub inherited: Field<'a>,
     #[serde(alias = "args")]

@@ -151,7 +151,8 @@ impl Adapter for Generic {
             let kind = first([item.kind, item.role]).tag();
             Ok(out.end_row(if kind.is_empty() { "metadata" } else { kind }, "")?)
         })?;
-        Ok(Outline { title, ..Outline::default() })
+        let is_internal = super::pi::is_artifact(&files.transcript.path);
+        Ok(Outline { title, is_internal, ..Outline::default() })
     }
 }
 

@@ -1,19 +1,23 @@
 //! pi: `sessions/--<folder>--/<time>_<id>.jsonl`.
 //!
-//! The entries form a tree. Abandoned branches were paid for and changed files, so all are read.
+//! The entries form a tree. Abandoned branches were paid for and changed files, so all are read,
+//! and marked as rewound.
 
 use std::path::{Path, PathBuf};
 
 use base::error::Result;
 use base::id::is_uuid;
 use base::json::{Field, Shape};
-use base::recent::RecentSet;
+use base::recent::{RecentMap, RecentSet};
+use base::time;
+use jiff::Timestamp;
 use records::build;
-use records::event::{Data, FileOp, Origin, SourceEvent, Tokens, ToolCall, ToolKind, Usage};
+use records::event::{Data, FileOp, Origin, SourceEvent, Tokens, ToolCall, ToolKind, Usage, Via};
 use serde::Deserialize;
 
 use crate::extract::Source;
-use crate::reading::fields::{self, Block, count, emit_message, first, list, text_of};
+use crate::reading::branches::Branches;
+use crate::reading::fields::{self, Block, count, emit_message, first, list, prompt_of, text_of};
 use crate::reading::folders;
 use crate::reading::items::{each_item, find_item};
 use crate::reading::tools::{self, Calls, ToolOutput};
@@ -81,6 +85,11 @@ fn named_id(path: &Path) -> Option<&str> {
     is_uuid(id).then_some(id)
 }
 
+/// Whether a file is one of the debugging copies that pi's subagents leave beside a session.
+pub(crate) fn is_artifact(path: &Path) -> bool {
+    folders::name_above(path, 1) == "subagent-artifacts"
+}
+
 pub(crate) struct Pi;
 
 impl Agent for Pi {
@@ -88,7 +97,7 @@ impl Agent for Pi {
         About {
             id: "pi",
             alias: None,
-            version: "1",
+            version: "2",
             format: "pi-session-jsonl",
             description: "pi sessions",
         }
@@ -142,6 +151,7 @@ impl Adapter for Pi {
             let (id, time) = (entry.id.string(), fields::timestamp(entry.timestamp));
             // An entry's id has 8 digits, which is too few to tell sessions' rows apart.
             let row_id = id.as_ref().map(|id| format!("{id}@{}", time.as_deref().unwrap_or("")));
+            let start = out.next_seq();
             out.begin_row(row, row_id.clone(), time);
             if row_id.as_ref().is_none_or(|id| reader.seen.insert(id)) {
                 reader.entry(
@@ -150,8 +160,11 @@ impl Adapter for Pi {
                     out,
                 )?;
             }
-            Ok(out.end_row(entry.kind.tag(), entry.message.role.tag())?)
+            out.end_row(entry.kind.tag(), entry.message.role.tag())?;
+            reader.note_end(&entry, start, out);
+            Ok(())
         })?;
+        reader.branches.finish(out);
         Ok(reader.outline)
     }
 
@@ -172,10 +185,48 @@ struct Reader {
     calls: Calls,
     seen: RecentSet,
     last_id: Option<String>,
+    /// For each entry, the number of the event after its own.
+    ends: RecentMap<u64>,
+    first_entry: Option<u64>,
+    /// Whether any entry has named a known parent. Those of version 1 name none.
+    is_linked: bool,
+    branches: Branches,
+    /// When a fork was made. The entries that it copied keep their earlier times.
+    forked_at: Option<Timestamp>,
 }
 
 impl Reader {
+    fn note_end(&mut self, entry: &TreeEntry<'_>, start: u64, out: &mut Emitter<'_>) {
+        if let Some(id) = entry.id.string().filter(|id| self.ends.get(id).is_none()) {
+            self.ends.insert(id, out.next_seq(), 0);
+        }
+        let is_older =
+            |forked_at| time::recorded(entry.timestamp.tag()).is_some_and(|time| time < forked_at);
+        if self.forked_at.is_some_and(is_older) {
+            out.mark_copied(start..out.next_seq());
+        }
+    }
+
+    /// Notes an entry that does not follow the one before it.
+    fn follow_link(&mut self, entry: &TreeEntry<'_>, out: &Emitter<'_>) {
+        let first = *self.first_entry.get_or_insert(out.next_seq());
+        let parent_end = self.ends.get(entry.parent_id.tag()).copied();
+        self.is_linked |= parent_end.is_some();
+        match parent_end {
+            Some(end) if entry.parent_id.string() != self.last_id => {
+                self.branches.go_back(end, out)
+            }
+            None if self.is_linked && !entry.parent_id.is_present() => {
+                self.branches.go_back(first, out)
+            }
+            _ => {}
+        }
+    }
+
     fn entry(&mut self, entry: &TreeEntry<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
+        if entry.kind.tag() != "session" && entry.id.is_present() {
+            self.follow_link(entry, out);
+        }
         let last_id = std::mem::replace(&mut self.last_id, entry.id.string());
         if entry.parent_id.is_present() && entry.parent_id.string() != last_id {
             let branch = build!(SourceEvent { source_type: "branch".to_owned(), subtype: None });
@@ -187,9 +238,13 @@ impl Reader {
                 self.outline.cwd = entry.cwd.string();
                 let parent = entry.parent_session.string().map(PathBuf::from);
                 self.outline.forked_from = parent.as_deref().and_then(named_id).map(str::to_owned);
+                self.forked_at = parent.and(time::recorded(entry.timestamp.tag()));
             }
             "session_info" => self.outline.title = entry.name.string(),
-            "compaction" | "branch_summary" | "custom_message" => {
+            "compaction" => {
+                out.message_via(Via::Compaction, entry.summary.text().unwrap_or_else(|| "".into()))?
+            }
+            "branch_summary" | "custom_message" => {
                 emit_message(
                     "user",
                     Origin::Injected,
@@ -205,7 +260,7 @@ impl Reader {
 
     fn message(&mut self, message: &Message<'_>, id: String, out: &mut Emitter<'_>) -> Result<()> {
         match message.role.tag() {
-            "user" => emit_message("user", Origin::Human, text_of(message.content), out),
+            "user" => emit_message("user", Origin::Human, prompt_of(message.content), out),
             "custom" | "hookMessage" => {
                 emit_message("user", Origin::Injected, text_of(message.content), out)
             }

@@ -1,17 +1,22 @@
 //! Turns the rows of one transcript into events.
 
+mod user;
+
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
 use base::error::{Error, Result};
-use base::json::{Field, Shape};
+use base::json::Field;
 use base::recent::RecentSet;
 use records::build;
-use records::event::{Data, Origin, PullRequest, SourceEvent, Tokens, Usage};
+use records::event::{self, Data, Origin, PullRequest, SourceEvent, Via};
 
-use super::row::{Block, Metadata, TranscriptRow};
+use super::lineage::{Fork, Rewinds};
+use super::queue::Queue;
+use super::replies::Replies;
+use super::row::{Metadata, TranscriptRow};
 use super::sidechains::{INLINE, Sidechains};
-use super::speaker::{self, Author};
+use super::titles::Titles;
 use super::tools::Tools;
 use super::{layout, reads};
 use crate::reading::fields::first;
@@ -19,6 +24,7 @@ use crate::source::Files;
 use crate::{Emitter, Outline, Part, Row, RowPosition, each_row};
 
 const MAX_BRANCHES: usize = 100;
+const CLEAR: &str = "<command-name>/clear<";
 const MAX_FOLDERS: usize = 8;
 const MAX_LAST_ROWS: usize = 3;
 const MAX_LENT_TITLES: usize = 200;
@@ -31,7 +37,8 @@ pub(crate) fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> 
         }
         _ => &files.transcript,
     };
-    let mut reader = Reader::new(files);
+    let mut reader =
+        Reader::new(files, if part.is_none() { layout::session_name(&file.path) } else { None });
     let mut sidechains = Sidechains::default();
     // In a subagent's own file every row is a sidechain's, the first included.
     let mut is_subagent_file = None;
@@ -52,19 +59,21 @@ pub(crate) fn read(files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> 
         }
         Ok(())
     })?;
-    reader.end_reply(out)?;
+    reader.end_compaction(out)?;
+    reader.replies.finish(out)?;
+    reader.queue.finish(out)?;
+    reader.rewinds.finish(out);
 
     let note =
         |name: &str| serde_json::from_slice::<Metadata>(&files.get(name)?.read(1 << 20).ok()?).ok();
     let mut outline = reader.outline;
     outline.last_rows = reader.last_rows.into();
-    let Titles { custom, generated, plan } = reader.titles;
+    outline.forked_from = reader.fork.finish(out);
     if let Some(name) = part {
         outline.title =
             note(&name.replace(".jsonl", ".meta.json")).and_then(|meta| meta.description);
     } else {
-        let custom = custom.or_else(|| note("custom-title.json")?.custom_title);
-        outline.title = custom.or(generated).or(plan);
+        outline.title = reader.titles.choose(note("custom-title.json"));
         outline.parts = subagent_files(files).chain(sidechains.parts).collect();
     }
     Ok(outline)
@@ -84,24 +93,23 @@ fn subagent_files(files: &Files) -> impl Iterator<Item = Part> {
     })
 }
 
-/// The titles that a transcript may hold, the best first.
-#[derive(Default)]
-struct Titles {
-    custom: Option<String>,
-    generated: Option<String>,
-    plan: Option<String>,
-}
-
 struct Reader<'a> {
     tools: Tools<'a>,
     branch: Option<String>,
     /// The subagents that have files of their own.
     subagents: HashSet<String>,
-    /// Rows, blocks and replies already read. Resuming can write a row again under the same uuid.
+    /// Rows and blocks already read. Resuming can write a row again under the same uuid.
     seen: RecentSet,
-    /// The reply being read. Each of its rows repeats the usage, and the last has the largest counts.
-    reply: Option<(Usage, RowPosition)>,
+    replies: Replies,
+    queue: Queue,
+    rewinds: Rewinds,
+    fork: Fork<'a>,
+    /// A compaction whose summary has not come yet.
+    compaction: Option<RowPosition>,
     has_prompt: bool,
+    /// What the current row has given so far.
+    row_has_prompt: bool,
+    row_has_words: bool,
     cwd: Option<String>,
     titles: Titles,
     last_rows: VecDeque<String>,
@@ -109,14 +117,20 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(files: &'a Files) -> Self {
+    fn new(files: &'a Files, session: Option<&'a str>) -> Self {
         Self {
             tools: Tools::new(files),
             branch: None,
             subagents: subagent_files(files).map(|part| part.external_id).collect(),
             seen: RecentSet::default(),
-            reply: None,
+            replies: Replies::default(),
+            queue: Queue::default(),
+            rewinds: Rewinds::default(),
+            fork: Fork::new(session),
+            compaction: None,
             has_prompt: false,
+            row_has_prompt: false,
+            row_has_words: false,
             cwd: None,
             titles: Titles::default(),
             last_rows: VecDeque::new(),
@@ -133,9 +147,21 @@ impl<'a> Reader<'a> {
         let is_repeat = entry.uuid.is_present() && !self.seen.insert(entry.uuid.json());
         out.begin_row(row, entry.uuid.string(), entry.timestamp.string());
         self.track_location(entry);
+        (self.row_has_prompt, self.row_has_words) = (false, false);
+        if !is_repeat {
+            self.fork.row(entry);
+        }
         match entry.kind.tag() {
-            "user" => self.user(entry, &entry.message.content, author(entry, entry.origin), out)?,
-            "assistant" => self.assistant(entry, out)?,
+            "user" => self.user(entry, out)?,
+            "assistant" => self.assistant(entry, is_repeat, out)?,
+            "queue-operation" => self.queue.operate(entry, out),
+            "system" if entry.subtype.tag() == "compact_boundary" && !is_repeat => {
+                self.end_compaction(out)?;
+                self.compaction = Some(out.position());
+            }
+            "system" if entry.content.tag().contains(CLEAR) && !self.has_prompt => {
+                self.titles.clear()
+            }
             "attachment" if entry.attachment.kind.tag() == "queued_command" => {
                 self.typed_mid_turn(entry, out)?
             }
@@ -162,7 +188,14 @@ impl<'a> Reader<'a> {
             self.last_rows.extend(entry.uuid.string());
             self.last_rows.drain(..self.last_rows.len().saturating_sub(MAX_LAST_ROWS));
         }
-        out.end_row(entry.kind.tag(), if is_repeat { "repeated" } else { entry.subtype() })
+        out.end_row(entry.kind.tag(), if is_repeat { "repeated" } else { entry.subtype() })?;
+        if !is_repeat {
+            let is_talk = self.row_has_words
+                || entry.kind.tag() == "assistant"
+                || entry.subtype.tag() == "compact_boundary";
+            self.rewinds.row(entry, is_talk, out);
+        }
+        Ok(())
     }
 
     fn track_location(&mut self, entry: &TranscriptRow<'_>) {
@@ -176,9 +209,6 @@ impl<'a> Reader<'a> {
                     later.push(branch.into_owned());
                 }
             }
-        }
-        if let Some(origin) = entry.forked_from.parse::<Metadata>() {
-            self.outline.forked_from = origin.session_id;
         }
         let Some(cwd) =
             entry.cwd.str().filter(|cwd| !cwd.is_empty() && self.cwd.as_deref() != Some(cwd))
@@ -212,83 +242,26 @@ impl<'a> Reader<'a> {
         !row_id.is_present() || self.seen.insert((row_id.json(), block))
     }
 
-    fn user(
+    fn assistant(
         &mut self,
         entry: &TranscriptRow<'_>,
-        content: &Shape<Block<'_>>,
-        author: Author,
+        is_repeat: bool,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
-        if let Some(text) = &content.text {
-            self.user_text(entry, text, author, out)?;
-        }
-        let results = content.list.iter().filter(|block| block.kind.tag() == "tool_result").count();
-        for block in &content.list {
-            match block.kind.tag() {
-                "tool_result" if self.is_new(entry.uuid, block.tool_use_id.json()) => {
-                    // The row's details can only be matched to a result that is alone in it.
-                    let has_details = results == 1 && entry.tool_use_result.is_object;
-                    self.tools.result(
-                        block,
-                        has_details.then_some(&*entry.tool_use_result),
-                        out,
-                    )?;
-                }
-                "text" => {
-                    self.user_text(entry, &block.text.str().unwrap_or_default(), author, out)?
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn user_text(
-        &mut self,
-        entry: &TranscriptRow<'_>,
-        text: &str,
-        author: Author,
-        out: &mut Emitter<'_>,
-    ) -> Result<()> {
-        let row_id = first([entry.attachment.source_uuid, entry.uuid]);
-        if text.trim().is_empty() || !self.is_new(row_id, text) {
-            return Ok(());
-        }
-        if author != Author::Harness
-            && self.tools.typed_command(text, entry.uuid.tag(), self.cwd.as_deref(), out)?
-        {
-            return Ok(());
-        }
-        for (origin, said) in speaker::messages(text, author) {
-            if origin != Origin::Injected && !std::mem::replace(&mut self.has_prompt, true) {
-                self.titles.plan = speaker::plan_title(&said).map(str::to_owned);
-            }
-            out.message("user", origin, said.as_ref().into())?;
-        }
-        Ok(())
-    }
-
-    fn typed_mid_turn(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
-        let queued = &entry.attachment;
-        let is_prompt = matches!(queued.command_mode.tag(), "" | "prompt");
-        self.user(
-            entry,
-            &queued.prompt,
-            if is_prompt { author(entry, queued.origin) } else { Author::Harness },
-            out,
-        )
-    }
-
-    fn assistant(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let message = &entry.message;
         // The client writes API errors and filler under this model's name.
         let is_synthetic = message.model.tag() == "<synthetic>";
         let origin = if is_synthetic { Origin::Injected } else { Origin::Agent };
+        self.end_compaction(out)?;
+        self.queue.before_reply(out)?;
         if !is_synthetic && message.usage.is_object {
-            self.count_reply(entry, out)?;
+            self.replies.count("", message, entry.uuid, is_repeat, out)?;
         }
-        if let Some(text) =
-            message.content.text.as_deref().filter(|text| self.is_new(entry.uuid, text))
+        if let Some(text) = message
+            .content
+            .text
+            .as_deref()
+            .filter(|text| !text.trim().is_empty() && self.is_new(entry.uuid, text))
         {
             out.message("assistant", origin, text.into())?;
         }
@@ -310,19 +283,25 @@ impl<'a> Reader<'a> {
                 }
                 _ => continue,
             };
-            if !text.tag().is_empty() && self.is_new(entry.uuid, text.json()) {
+            if !is_blank(text) && self.is_new(entry.uuid, text.json()) {
                 out.message("assistant", origin, text.text().unwrap_or_default())?;
             }
         }
         Ok(())
     }
 
-    /// The tool calls of a subagent that has no file of its own survive in its progress rows.
+    /// The calls and the usage of a subagent that has no file of its own survive in its progress rows.
     fn relayed(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
         if self.subagents.contains(entry.data.agent_id.tag()) {
             return Ok(());
         }
         let row = &entry.data.message;
+        if row.message.usage.is_object {
+            let row_id = first([row.uuid, entry.uuid]);
+            let is_repeat = !self.seen.insert(("relayed row", row_id.json()));
+            let agent = format!("subagent {}", entry.data.agent_id.tag());
+            self.replies.count(&agent, &row.message, row_id, is_repeat, out)?;
+        }
         let blocks = &row.message.content.list;
         let details =
             (row.tool_use_result.is_object && blocks.len() == 1).then_some(&*row.tool_use_result);
@@ -340,45 +319,15 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn count_reply(&mut self, entry: &TranscriptRow<'_>, out: &mut Emitter<'_>) -> Result<()> {
-        let message = &entry.message;
-        let count = |field: Field<'_>| field.u64().unwrap_or(0);
-        let tokens = build!(Tokens {
-            input_tokens: count(message.usage.input_tokens),
-            output_tokens: count(message.usage.output_tokens),
-            cache_read_tokens: count(message.usage.cache_read_input_tokens),
-            cache_write_tokens: count(message.usage.cache_creation_input_tokens),
-        });
-        let reply_id = message.id.string().or_else(|| entry.uuid.string()).unwrap_or_default();
-        match &mut self.reply {
-            Some((usage, _)) if usage.reply_id == reply_id => {
-                usage.tokens = usage.tokens.combine(tokens, u64::max)
-            }
-            _ if self.seen.insert(("reply", &reply_id)) => {
-                self.end_reply(out)?;
-                self.reply = Some((
-                    build!(Usage { reply_id, model: message.model.string(), tokens }),
-                    out.position(),
-                ));
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn end_reply(&mut self, out: &mut Emitter<'_>) -> Result<()> {
-        self.reply
-            .take()
-            .map_or(Ok(()), |(usage, position)| out.emit_at(position, Data::Usage(usage)))
+    /// Emits a compaction that no summary followed.
+    fn end_compaction(&mut self, out: &mut Emitter<'_>) -> Result<()> {
+        let marker =
+            |position| out.emit_at(position, event::message_via(Via::Compaction, "".into()));
+        self.compaction.take().map_or(Ok(()), marker)
     }
 }
 
-fn author(entry: &TranscriptRow<'_>, origin: Field<'_>) -> Author {
-    match origin.parse::<Metadata>().and_then(|origin| origin.kind).as_deref() {
-        _ if entry.is_meta.is_true() || entry.is_compact_summary.is_true() => Author::Harness,
-        Some("human") => Author::Human,
-        _ if entry.is_sidechain.is_true() => Author::Parent,
-        Some(_) => Author::Harness,
-        None => Author::Unknown,
-    }
+/// Whether a string holds only white space, judged without decoding it.
+fn is_blank(text: Field<'_>) -> bool {
+    text.tag().split("\\n").all(|line| line.trim().is_empty())
 }
