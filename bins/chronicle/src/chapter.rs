@@ -62,6 +62,7 @@ impl Reader {
         let session = entry.session.clone();
         Chapter {
             project: project.key.clone(),
+            project_name: project.name().to_owned(),
             number,
             session_id: session.id,
             agent: session.agent,

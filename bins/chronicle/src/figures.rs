@@ -33,12 +33,12 @@ pub fn count_project(
     project: &Project<'_>,
     zone: &TimeZone,
 ) -> Result<Figures> {
-    let mut counter = Counter::new(&library.redactor, project.folder, zone);
+    let mut counter = Counter::new(&library.redactor, zone);
     let mut sessions = project.sessions.clone();
     dedup::sort_originals_first(&mut sessions);
     let mut dedup = Deduplicator::default();
     for entry in &sessions {
-        counter.latest = None;
+        (counter.latest, counter.folder) = (None, entry.checkout());
         cli::keep_going(dedup::read_events(library, catalog, entry, &mut |event| {
             if let Some(event) = dedup.keep_if_new(event) {
                 counter.count(event);
@@ -115,6 +115,7 @@ impl Ranking<u64> {
 
 struct Counter<'a> {
     redactor: &'a Redactor,
+    /// The checkout of the session being counted, so that a file has one name in all of them.
     folder: Option<&'a str>,
     zone: &'a TimeZone,
     figures: Figures,
@@ -130,10 +131,10 @@ struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    fn new(redactor: &'a Redactor, folder: Option<&'a str>, zone: &'a TimeZone) -> Self {
+    fn new(redactor: &'a Redactor, zone: &'a TimeZone) -> Self {
         Self {
             redactor,
-            folder,
+            folder: None,
             zone,
             figures: Figures::default(),
             latest: None,

@@ -102,18 +102,18 @@ fn diff_chapter(reader: &Reader, project: &Project<'_>, index: usize) -> Result<
     let mut seen = RecentSet::default();
     for earlier in &project.sessions[..index] {
         if let Some(mut detail) = cli::keep_going(reader.detail(earlier))? {
-            keep_new(&mut detail, project, &mut seen);
+            keep_new(&mut detail, earlier, &mut seen);
         }
     }
     let entry = project.sessions[index];
     let mut detail = Detail { only_new: true, ..reader.detail(entry)? };
-    keep_new(&mut detail, project, &mut seen);
+    keep_new(&mut detail, entry, &mut seen);
     Ok(Chapter { detail: Some(detail), ..reader.chapter(project, index + 1, entry) })
 }
 
 /// Removes what is in `seen`, and adds the rest to it. Sentences are compared by their words alone.
-fn keep_new(detail: &mut Detail, project: &Project<'_>, seen: &mut RecentSet) {
-    detail.files_changed.retain(|path| seen.insert(("file", relative(path, project.folder))));
+fn keep_new(detail: &mut Detail, entry: &CatalogEntry, seen: &mut RecentSet) {
+    detail.files_changed.retain(|path| seen.insert(("file", relative(path, entry.checkout()))));
     let Some(summary) = &mut detail.summary else { return };
     summary.files_changed.retain(|path| detail.files_changed.contains(path));
     summary.commands_run.retain(|command| seen.insert(("command", command)));

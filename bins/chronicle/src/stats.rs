@@ -12,8 +12,7 @@ use cli::Args;
 use cli::programs::chronicle::{BY, TIMEZONE};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use library::project;
-use library::{CatalogEntry, Filter, Library};
+use library::{CatalogEntry, Library};
 use records::chronicle::Stats;
 use records::event::{Data, Event, Tokens};
 
@@ -65,7 +64,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         cli::keep_going(dedup::read_events(&library, &catalog, entry, &mut |event| {
             if let Some(event) = dedup.keep_if_new(event) {
                 let time = event.timestamp.as_deref().and_then(time::recorded);
-                if time.is_none_or(|time| is_in_period(&filter, time)) {
+                if time.is_none_or(|time| filter.is_in_period(time)) {
                     totals.count(&event, time);
                 }
             }
@@ -73,11 +72,15 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         }))?;
         totals.end();
     }
-    totals.rows().iter().try_for_each(|row| write_record(out, row))
-}
-
-fn is_in_period(filter: &Filter, time: Timestamp) -> bool {
-    filter.since.is_none_or(|since| time >= since) && filter.until.is_none_or(|until| time <= until)
+    let mut rows = totals.rows();
+    if by == GroupBy::Project {
+        let names: HashMap<_, _> =
+            catalog.sessions().map(|entry| (entry.project_key(), &entry.session.project)).collect();
+        for row in &mut rows {
+            row.name = row.group.as_deref().and_then(|key| (*names.get(key)?).clone());
+        }
+    }
+    rows.iter().try_for_each(|row| write_record(out, row))
 }
 
 struct Totals {
@@ -112,7 +115,7 @@ impl Totals {
         self.total.sessions += 1;
         self.has_counted_session = false;
         self.group = match self.by {
-            GroupBy::Project => project::key(session.cwd.as_deref()),
+            GroupBy::Project => entry.project_key().to_owned(),
             GroupBy::Agent => session.agent.clone(),
             GroupBy::Day => {
                 let updated = session.updated.as_deref().and_then(time::recorded);

@@ -1,12 +1,9 @@
 //! What a new session is told: the titles of its project's recent ones.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use base::{id, text, time};
 use library::{Library, Recent};
-
-use crate::git;
 
 const MAX_TITLES: usize = 10;
 const TITLE_CHARS: usize = 140;
@@ -16,10 +13,6 @@ const INTRODUCTION: &str = "Recent sessions in this project, newest first. These
 /// The text for a session that is `starting`. `None` if the project has no other session.
 pub fn recent_titles(library: &Library, cwd: &str, starting: Option<&str>) -> Option<String> {
     let mut recent = library::recent(&library.home, cwd);
-    if let Some(root) = git::root(Path::new(cwd)).and_then(Path::to_str).filter(|root| *root != cwd)
-    {
-        recent.extend(library::recent(&library.home, root));
-    }
     recent.retain(|session| Some(session.id.as_str()) != starting);
     let updated = |session: &Recent| session.updated.as_deref().and_then(time::recorded);
     recent.sort_by_key(|session| std::cmp::Reverse(updated(session)));

@@ -14,7 +14,7 @@ use library::{Library, resume_command};
 use library::{daemon, journal, last_config};
 
 use crate::jobs::Job;
-use crate::{archive, catch_up, context, git, importer};
+use crate::{archive, catch_up, context, importer};
 
 /// How long a prompt waits for the ledger before a detached process takes over.
 const LEDGER_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -135,7 +135,7 @@ impl Hook {
         else {
             return Err(Error::new("a prompt's payload has no usable session id"));
         };
-        let branch = git::branch(Path::new(&self.cwd));
+        let branch = library::project::branch_of(Path::new(&self.cwd));
         let entry = ledger::LedgerEntry {
             time: ledger::minute(self.time, &time::local_zone()),
             agent: self.agent.about().id.to_owned(),

@@ -4,7 +4,6 @@ mod archive;
 mod catch_up;
 mod context;
 mod faults;
-mod git;
 mod hook;
 mod importer;
 mod input;

@@ -75,6 +75,7 @@ impl Target<'_> {
             external_id: shown.external_id,
             agent: shown.agent,
             cwd: shown.cwd,
+            project: shown.project,
             title: shown.title,
             version: entry.session.version,
             superseded: !entry.is_fullest,

@@ -92,6 +92,11 @@ fn search_library(search: &mut Search<'_>, hits: &mut HitWriter<impl Write>) -> 
 fn search_stream(search: &mut Search<'_>, hits: &mut HitWriter<impl Write>) -> Result<()> {
     let mut stream = Stream::default();
     let spool = &TextSpool::write(|spool| stream.read(search, spool, hits))?;
+    if !stream.sessions.is_empty() && search.filter.needs_library() {
+        return Err(Error::usage(
+            "--file and --pr do not work on events; give them to 'store list'",
+        ));
+    }
     let ids = &stream.library_ids;
     let catalog = if ids.is_empty() { Catalog::default() } else { cli::catalog(search.library)? };
     let mut targets = corpus::stored(search.library, &catalog, &search.filter, Some(ids));

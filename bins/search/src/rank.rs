@@ -49,7 +49,7 @@ fn weight(kind: Kind) -> f32 {
     match kind {
         Kind::Title | Kind::Prompt | Kind::Reply | Kind::Summary | Kind::Book => 1.0,
         Kind::Reasoning | Kind::Call => 0.35,
-        Kind::Output | Kind::Path => 0.2,
+        Kind::Output | Kind::Path | Kind::Work => 0.2,
     }
 }
 

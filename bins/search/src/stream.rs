@@ -114,6 +114,7 @@ fn start_session(search: &Search<'_>, event: &Event, earlier: &[StreamSession]) 
         header.title.as_deref().and_then(|title| extract::title(&search.library.redactor, title));
     (session.cwd, session.started, session.updated) =
         (header.cwd.clone(), header.started.clone(), header.updated.clone());
+    session.branch.clone_from(&header.branch);
     let filter = &search.filter;
     let is_accepted = filter.passes(&session)
         && (filter.roots.is_empty()

@@ -2,17 +2,36 @@
 
 use base::error::Result;
 use base::time::{self, DayEdge};
-use library::Filter;
+use library::project::ProjectNames;
+use library::{FileNames, Filter};
 
 use crate::Args;
-use crate::programs::filters::{ADAPTER, LIMIT, PROJECT, QUERY, ROOT, SINCE, SUBAGENTS, UNTIL};
+use crate::programs::filters::{
+    ADAPTER, BRANCH, FILE, LIMIT, PR, PROJECT, QUERY, ROOT, SINCE, SUBAGENTS, UNTIL,
+};
+
+/// A pull request's number, with or without its `#`.
+struct Number(u64);
+
+impl std::str::FromStr for Number {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        text.trim_start_matches('#').parse().map(Self).map_err(|_| "write its number, such as 42")
+    }
+}
 
 impl Args {
     pub fn filter(&self) -> Result<Filter> {
         let time = |flag, edge| {
             self.get::<String>(flag)?.map(|typed| time::typed(&typed, edge)).transpose()
         };
+        let files = self.get_paths(FILE)?;
         let mut filter = Filter {
+            projects: ProjectNames::new(self.get_all(PROJECT)?),
+            branches: self.get_all(BRANCH)?,
+            files: FileNames::new(files.iter().map(|path| path.to_string_lossy().into()).collect()),
+            pull_requests: self.get_all(PR)?.into_iter().map(|Number(number)| number).collect(),
             query: self.get::<String>(QUERY)?.map(|text| text.to_lowercase()),
             since: time(SINCE, DayEdge::Start)?,
             until: time(UNTIL, DayEdge::End)?,
@@ -20,12 +39,6 @@ impl Args {
             subagents: self.has(SUBAGENTS),
             ..Filter::default()
         };
-        for name in self.get_all::<String>(PROJECT)? {
-            filter.projects.push(match name.as_str() {
-                "." => std::env::current_dir()?.to_string_lossy().into_owned(),
-                _ => name,
-            });
-        }
         for root in self.get_paths(ROOT)? {
             if base::paths::is_foreign_path(&root.to_string_lossy()) {
                 filter.roots.push(root);

@@ -1,5 +1,6 @@
 //! config.json. A missing file or key has its default, and an unknown key is ignored.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use base::error::{Error, Result};
@@ -16,6 +17,8 @@ use crate::home::Home;
 pub struct Config {
     /// Parts of project folders' names. Their sessions are not kept.
     pub skip_projects: Vec<String>,
+    /// For a folder or a project, the project that its sessions belong to.
+    pub project_aliases: BTreeMap<String, String>,
     /// Regular expressions for the owner's own secrets.
     pub redact_patterns: Vec<String>,
     /// Regular expressions for what looks like a secret and is not.
@@ -60,6 +63,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             skip_projects: Vec::new(),
+            project_aliases: BTreeMap::new(),
             redact_patterns: Vec::new(),
             redact_exceptions: Vec::new(),
             session_context: true,

@@ -22,6 +22,8 @@ pub enum Kind {
     Summary = 7,
     /// A line of one of the owner's Books.
     Book = 8,
+    /// A change or a commit, as JSON. Like a path, it is not searched.
+    Work = 9,
 }
 
 /// The kinds that `--in` names together, and that the cache keeps together.
@@ -41,7 +43,7 @@ impl Class {
 }
 
 impl Kind {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Title,
         Self::Prompt,
         Self::Reply,
@@ -51,6 +53,7 @@ impl Kind {
         Self::Path,
         Self::Summary,
         Self::Book,
+        Self::Work,
     ];
 
     pub fn class(self) -> Class {
@@ -58,7 +61,7 @@ impl Kind {
             Self::Title | Self::Prompt | Self::Reply => Class::Talk,
             Self::Reasoning => Class::Reasoning,
             Self::Call | Self::Output => Class::Tools,
-            Self::Path => Class::Paths,
+            Self::Path | Self::Work => Class::Paths,
             Self::Summary => Class::Summaries,
             Self::Book => Class::Books,
         }
@@ -76,6 +79,7 @@ impl Kind {
             Self::Path => "path",
             Self::Summary => "summary",
             Self::Book => "book",
+            Self::Work => "work",
         }
     }
 }

@@ -1,23 +1,28 @@
-//! Choosing sessions by project, folder, agent, title and time.
+//! Choosing sessions by project, folder, agent, title, time, branch, file and pull request.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use base::{paths, time};
 use jiff::Timestamp;
 use records::session::Session;
+use records::work::{ChangeKind, Work};
 
 use crate::Library;
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::CatalogEntry;
 use crate::cache::text_file::TextReader;
-use crate::document::{Class, Document};
-use crate::project::names_folder;
+use crate::document::{Class, Document, Kind};
+use crate::project::{ProjectNames, WantedFile};
 
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
-    pub projects: Vec<String>,
+    pub projects: ProjectNames,
     pub roots: Vec<PathBuf>,
     pub agents: Vec<String>,
+    pub branches: Vec<String>,
+    pub files: FileNames,
+    pub pull_requests: Vec<u64>,
     /// In lower case.
     pub query: Option<String>,
     pub since: Option<Timestamp>,
@@ -26,20 +31,63 @@ pub struct Filter {
     pub subagents: bool,
 }
 
+/// The values of `--file`.
+#[derive(Debug, Clone, Default)]
+pub struct FileNames {
+    typed: Vec<String>,
+    wanted: OnceLock<Vec<WantedFile>>,
+}
+
+impl FileNames {
+    pub fn new(typed: Vec<String>) -> Self {
+        Self { typed, wanted: OnceLock::new() }
+    }
+
+    /// Whether this session or a subagent of it changed one of them.
+    fn changed_by(&self, library: &Library, catalog: &Catalog, entry: &CatalogEntry) -> bool {
+        let resolve = || self.typed.iter().map(|typed| WantedFile::new(typed, catalog)).collect();
+        let wanted = self.wanted.get_or_init(resolve);
+        let is_wanted = |path: &str| wanted.iter().any(|file| file.is(path, entry));
+        let changes = |work: &Work| match work {
+            Work::Change(change) => match &change.kind {
+                ChangeKind::From(source) => is_wanted(source) || is_wanted(&change.path),
+                _ => is_wanted(&change.path),
+            },
+            _ => false,
+        };
+        catalog.family(entry).into_iter().any(|member| {
+            // As for `--root`, a session that cannot be read passes.
+            let found = library.work_of(member, &mut TextReader::default(), &changes);
+            found.map_or(true, |found| !found.is_empty())
+        })
+    }
+}
+
 impl Filter {
-    /// Whether a session's record passes. This does not check `roots`, which needs the session's
-    /// text.
+    /// Whether a session that is not in the library passes, as far as its record shows. This does not
+    /// check `roots`.
     pub fn passes(&self, session: &Session) -> bool {
+        (self.projects.is_empty() || self.projects.has_folder(session.cwd.as_deref()))
+            && (self.branches.is_empty()
+                || session.branch.iter().any(|name| self.branches.contains(name)))
+            && !self.needs_library()
+            && self.passes_record(session)
+    }
+
+    /// Whether it chooses by what a session did, which `passes` cannot tell.
+    pub fn needs_library(&self) -> bool {
+        !self.files.typed.is_empty() || !self.pull_requests.is_empty()
+    }
+
+    fn passes_record(&self, session: &Session) -> bool {
         let recorded = |time: &Option<String>| time.as_deref().and_then(time::recorded);
-        let in_project = |name: &String| names_folder(name, session.cwd.as_deref());
         let has_words = |query: &String| {
             [&session.title, &session.external_id]
                 .into_iter()
                 .flatten()
                 .any(|text| text.to_lowercase().contains(query))
         };
-        (self.projects.is_empty() || self.projects.iter().any(in_project))
-            && (self.agents.is_empty() || self.agents.contains(&session.agent))
+        (self.agents.is_empty() || self.agents.contains(&session.agent))
             && self.query.as_ref().is_none_or(has_words)
             && self.since.is_none_or(|since| {
                 recorded(&session.updated).is_some_and(|updated| updated >= since)
@@ -49,10 +97,18 @@ impl Filter {
             })
     }
 
+    pub fn is_in_period(&self, time: Timestamp) -> bool {
+        self.since.is_none_or(|since| time >= since) && self.until.is_none_or(|until| time <= until)
+    }
+
     /// Whether the filter could exclude any session.
     pub fn narrows(&self) -> bool {
-        let lists = self.projects.len() + self.roots.len() + self.agents.len();
-        lists > 0 || self.query.is_some() || self.since.or(self.until).is_some()
+        let lists = self.roots.len() + self.agents.len() + self.branches.len();
+        lists > 0
+            || !self.projects.is_empty()
+            || self.needs_library()
+            || self.query.is_some()
+            || self.since.or(self.until).is_some()
     }
 
     pub fn is_under_root(&self, path: &str) -> bool {
@@ -62,11 +118,12 @@ impl Filter {
         is_under(path) || (path.starts_with('/') && is_under(&paths::normalize(path)))
     }
 
-    /// Whether a session passes. For `--root`, what its subagents touched counts as its own.
+    /// Whether a session passes. What its subagents did counts as its own.
     pub fn accepts(&self, library: &Library, catalog: &Catalog, entry: &CatalogEntry) -> bool {
         let touches = |member: &CatalogEntry| {
-            let is_under =
-                |path: Document<'_>| self.is_under_root(&String::from_utf8_lossy(&path.text));
+            let is_under = |path: Document<'_>| {
+                path.kind == Kind::Path && self.is_under_root(&String::from_utf8_lossy(&path.text))
+            };
             let scan =
                 library.scan_text(member, &mut TextReader::default(), |found: &mut bool, block| {
                     *found |= block.class == Class::Paths && block.documents().any(is_under);
@@ -75,10 +132,23 @@ impl Filter {
             // reports the error.
             scan.unwrap_or(true)
         };
-        self.passes(&entry.session)
+        let in_family =
+            |test: &dyn Fn(&CatalogEntry) -> bool| catalog.family(entry).into_iter().any(test);
+        let is_on_branch = |member: &CatalogEntry| {
+            let mut branches = member.session.branch.iter().chain(&member.git.branches);
+            branches.any(|name| self.branches.contains(name))
+        };
+        let has_pull_request = |member: &CatalogEntry| {
+            member.git.pull_requests.iter().any(|number| self.pull_requests.contains(number))
+        };
+        self.passes_record(&entry.session)
+            && (self.projects.is_empty() || self.projects.has(catalog, entry))
+            && (self.branches.is_empty() || in_family(&is_on_branch))
+            && (self.pull_requests.is_empty() || in_family(&has_pull_request))
+            && (self.files.typed.is_empty() || self.files.changed_by(library, catalog, entry))
             && (self.roots.is_empty()
                 || entry.folders().any(|folder| self.is_under_root(folder))
-                || catalog.family(entry).into_iter().any(touches))
+                || in_family(&touches))
     }
 
     /// The sessions that a list shows, newest first.

@@ -35,7 +35,8 @@ pub use cache::entry::{CatalogEntry, SummaryNote, resume_command};
 pub use cache::recent::{Recent, recent};
 pub use cache::text_file::spool::{SpoolWriter, TextSpool};
 pub use cache::text_file::{Block, TextReader};
-pub use filter::Filter;
+pub use cache::work::RecordedWork;
+pub use filter::{FileNames, Filter};
 pub use import::Progress;
 pub use state::{daemon, journal, last_config, logs, marks};
 

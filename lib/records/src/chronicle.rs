@@ -50,6 +50,7 @@ impl Standing {
 pub struct Chapter {
     /// The project's key.
     pub project: String,
+    pub project_name: String,
     pub number: usize,
     pub session_id: String,
     pub agent: String,
@@ -95,6 +96,9 @@ pub struct Stats {
     pub by: String,
     /// `None` in the total, which comes last.
     pub group: Option<String>,
+    /// A project's name, where `group` is its key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub sessions: u64,
     pub prompts: u64,
     pub tokens: u64,

@@ -24,8 +24,10 @@ pub struct Session {
     pub title: Option<String>,
     /// The folder that it started in.
     pub cwd: Option<String>,
-    /// That folder's name.
+    /// Its project's name. The checkouts of one repository are one project.
     pub project: Option<String>,
+    /// Its project's key.
+    pub project_key: Option<String>,
     /// The git branch.
     pub branch: Option<String>,
     /// The earliest recorded time.
@@ -62,6 +64,9 @@ pub struct Hit {
     pub external_id: Option<String>,
     pub agent: String,
     pub cwd: Option<String>,
+    /// The project's name, for a session in the library.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     pub title: Option<String>,
     pub version: u32,
     /// What matched: `title`, `prompt`, `reply`, `reasoning`, `call`, `output`, `summary` or `book`.

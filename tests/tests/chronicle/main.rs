@@ -4,6 +4,7 @@ mod browse;
 mod counting;
 mod model;
 mod pages;
+mod repositories;
 
 use daybook_tests::{Transcript, World};
 use serde_json::{Value, json};

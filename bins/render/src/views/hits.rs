@@ -104,7 +104,8 @@ impl View for Hits {
 
 /// The session's id, agent, project and title. A title that does not fit gets a line of its own.
 pub fn heading(hit: &Hit, time: &str, style: Style) -> String {
-    let project = words::one_line(hit.cwd.as_deref().map_or("", text::project_name));
+    let folder = hit.cwd.as_deref().map(text::project_name);
+    let project = words::one_line(hit.project.as_deref().or(folder).unwrap_or_default());
     let id = if hit.path.is_some() { "Book".to_owned() } else { words::short_id(&hit.session_id) };
     let parts = [
         (Color::Id, id),

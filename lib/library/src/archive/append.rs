@@ -15,6 +15,7 @@ use crate::archive::cut::{PIECE_BYTES, Shape, each_piece};
 use crate::archive::files::{ArchiveItem, Folder, Tombstones};
 use crate::archive::manifest::{Addition, Manifest, Piece, StoredFile, Version};
 use crate::archive::staging::{Compressor, Staged, Staging};
+use crate::project::Repository;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -153,6 +154,7 @@ fn next_manifest(
         external_id: source.external_id.clone(),
         parent: source.parent.clone(),
         base: source.base.clone(),
+        repository: Repository::to_keep(source.cwd.as_deref(), stored.versions),
         order: if has_turns { own_order.max(after_others.unwrap_or(0)) } else { own_order },
         previous: previous.map(|previous| previous.head.clone()),
         files,

@@ -21,6 +21,7 @@ use crate::Library;
 use crate::archive::files::{ArchiveItem, Tombstones};
 use crate::archive::pieces::Pieces;
 use crate::archive::staging::Staged;
+use crate::project::Repository;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,6 +33,9 @@ pub struct Manifest {
     pub parent: Option<String>,
     /// The session whose bytes this one needs in order to resume.
     pub base: Option<String>,
+    /// The repository that held the session's folder, when git's files were last there to read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Repository>,
     pub version: u32,
     /// Of a session's versions, the one whose transcript was written last has the highest.
     #[serde(default, skip_serializing_if = "is_zero")]

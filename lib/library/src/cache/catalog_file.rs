@@ -14,7 +14,7 @@ use crate::Library;
 use crate::cache::catalog::Catalog;
 
 /// Raising this rebuilds every cache.
-const CACHE_FORMAT: u32 = 10;
+const CACHE_FORMAT: u32 = 11;
 
 /// The file's first line. The entries follow, and the last line is the checksum of all the others.
 #[derive(Serialize, Deserialize)]
@@ -112,6 +112,7 @@ impl Library {
             .map(|agent| (agent.about().id, agent.about().version))
             .collect();
         let redaction = (&self.config.redact_patterns, &self.config.redact_exceptions);
-        fingerprint((CACHE_FORMAT, env!("CARGO_PKG_VERSION"), adapters, redaction))
+        let aliases = &self.config.project_aliases;
+        fingerprint((CACHE_FORMAT, env!("CARGO_PKG_VERSION"), adapters, redaction, aliases))
     }
 }

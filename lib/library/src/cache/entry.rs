@@ -9,6 +9,8 @@ use records::build;
 use records::session::Session;
 use serde::{Deserialize, Serialize};
 
+use crate::project::GitFacts;
+
 use crate::cache::versions::Standing;
 
 /// One version of one session.
@@ -54,6 +56,8 @@ pub struct CatalogEntry {
     pub updated_at: Option<i64>,
     /// Its activity without its subagents'.
     pub(crate) own_activity: u64,
+    #[serde(default)]
+    pub(crate) git: GitFacts,
     /// Where it has run, the latest last; empty if that is only `cwd`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) folders: Vec<String>,

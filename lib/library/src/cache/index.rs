@@ -10,7 +10,7 @@ use agents::{Detail, Head, Marks, Part};
 use base::error::{Error, Result};
 use base::files::{Draft, Durability};
 use base::paths::resolve_path;
-use base::{id, shell, text, time};
+use base::{id, shell, time};
 use records::build;
 use records::event::{Data, Event, Origin};
 use records::session::Session;
@@ -21,7 +21,9 @@ use crate::archive::staging::{Compressor, start_writing_back};
 use crate::cache::entry::CatalogEntry;
 use crate::cache::text_file::TextWriter;
 use crate::cache::versions::Standing;
+use crate::cache::work::WorkIndexer;
 use crate::document::{Document, Documents, Kind};
+use crate::project::GitFacts;
 
 /// The words of a command that a bare folder name tends to follow.
 const WORDS_BEFORE_A_PATH: [&str; 7] = ["cd", "-C", "mv", "-r", "-R", "-rf", "-fr"];
@@ -61,7 +63,7 @@ impl Library {
                             agents::extract::unknown_format(Path::new(version.transcript_path()));
                         indexed.failures.push(Error::new(format!("{unknown}. Its bytes are kept")));
                     }
-                    fill_entry(&mut entry, reading, &counts);
+                    fill_entry(&mut entry, reading, counts);
                 }
                 Err(failure) => {
                     entry.is_unreadable = true;
@@ -85,6 +87,7 @@ impl Library {
             let (mut documents, mut counts) = (Documents::default(), Counts::default());
             let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
                 counts.count(&event);
+                counts.work.add(&event, writer)?;
                 documents.of(&event).map_or(Ok(()), |document| writer.add(document))
             })?;
             for path in counts.paths.iter().chain(&reading.outline.folders) {
@@ -130,6 +133,7 @@ pub(super) struct Counts {
     activity: u64,
     usage: records::event::Tokens,
     paths: BTreeSet<String>,
+    work: WorkIndexer,
 }
 
 impl Counts {
@@ -236,6 +240,7 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
         marks: Marks::default(),
         updated_at: None,
         own_activity: 0,
+        git: GitFacts { repository: manifest.repository.clone(), ..GitFacts::default() },
         folders: Vec::new(),
         lent_titles: Vec::new(),
         last_rows: Vec::new(),
@@ -243,7 +248,7 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
 }
 
 /// Completes a blank entry with what reading the session found.
-fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: &Counts) {
+fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Counts) {
     let Reading { header, outline, marks, events, .. } = reading;
     entry.marks = marks;
     entry.updated_at =
@@ -261,7 +266,6 @@ fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: &Counts) {
         agent: header.adapter.id,
         internal: header.internal,
         title: header.title,
-        project: header.cwd.as_deref().map(|cwd| text::project_name(cwd).to_owned()),
         cwd: header.cwd,
         branch: header.branch,
         started: header.started,
@@ -272,4 +276,5 @@ fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: &Counts) {
         usage: counts.usage,
         ..std::mem::take(&mut entry.session)
     });
+    counts.work.finish(entry, outline.later_branches, outline.remote);
 }

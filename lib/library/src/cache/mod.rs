@@ -17,3 +17,4 @@ pub(crate) mod sources;
 pub(crate) mod text_file;
 pub(crate) mod versions;
 pub(crate) mod via_store;
+pub(crate) mod work;

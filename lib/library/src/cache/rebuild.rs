@@ -129,6 +129,7 @@ impl Library {
         if drop_replaced_stand_ins(&mut catalog.entries) {
             catalog.update_derived_fields(&self.redactor);
         }
+        crate::project::assign(catalog, &self.config);
         faults
     }
 

@@ -1,22 +1,24 @@
-//! Each project's latest titles. They have a small file of their own, because loading the catalog
+//! Each project's latest titles, and its landmarks. They have a small file of their own, because loading the catalog
 //! would be too slow for a hook.
 
 use std::collections::HashMap;
 
 use base::error::Result;
 use base::files::{Durability, replace_file};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::catalog::Catalog;
 use crate::home::Home;
+use crate::project::{key_of_folder, landmarks};
 
 /// One more than a hook shows, since one may be the session that is starting.
 const TITLES_PER_PROJECT: usize = 11;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Recent {
-    /// This field comes first, so that a folder's lines can be found without parsing the others.
-    pub cwd: String,
+    /// This field comes first, so that a project's lines can be found without parsing the others.
+    project: String,
     pub id: String,
     pub external_id: Option<String>,
     pub updated: Option<String>,
@@ -24,14 +26,19 @@ pub struct Recent {
     pub title: String,
 }
 
-/// The latest sessions that began in exactly this folder, newest first. It is empty if the cache is
-/// missing.
-pub fn recent(home: &Home, cwd: &str) -> Vec<Recent> {
+/// The latest sessions of a folder's project, newest first. It is empty if the cache is missing.
+pub fn recent(home: &Home, folder: &str) -> Vec<Recent> {
     let lines = std::fs::read(home.recent_file()).unwrap_or_default();
-    let opening = format!("{{\"cwd\":{},", serde_json::Value::from(cwd));
+    let key = key_of_folder(folder, &|name| records_with(&lines, "landmark", name).pop());
+    key.map(|key| records_with(&lines, "project", &key)).unwrap_or_default()
+}
+
+/// The records whose first field has this name and value.
+fn records_with<T: DeserializeOwned>(lines: &[u8], field: &str, value: &str) -> Vec<T> {
+    let opening = format!("{{\"{field}\":{},", serde_json::Value::from(value));
     let parse =
         |at: usize| serde_json::Deserializer::from_slice(&lines[at..]).into_iter().next()?.ok();
-    memchr::memmem::find_iter(&lines, &opening).filter_map(parse).collect()
+    memchr::memmem::find_iter(lines, &opening).filter_map(parse).collect()
 }
 
 pub(crate) fn save(home: &Home, catalog: &Catalog) -> Result<()> {
@@ -40,12 +47,14 @@ pub(crate) fn save(home: &Home, catalog: &Catalog) -> Result<()> {
         catalog.sessions().filter(|entry| !entry.is_empty() && entry.session.parent.is_none())
     {
         let session = &entry.session;
-        let Some((cwd, title)) = session.cwd.as_ref().zip(session.title.as_ref()) else { continue };
-        let count = counts.entry(cwd).or_insert(0);
+        let Some((key, title)) = session.project_key.as_ref().zip(session.title.as_ref()) else {
+            continue;
+        };
+        let count = counts.entry(key).or_insert(0);
         *count += 1;
         if *count <= TITLES_PER_PROJECT {
             let recent = Recent {
-                cwd: cwd.clone(),
+                project: key.clone(),
                 id: session.id.clone(),
                 external_id: session.external_id.clone(),
                 updated: session.updated.clone(),
@@ -53,6 +62,9 @@ pub(crate) fn save(home: &Home, catalog: &Catalog) -> Result<()> {
             };
             base::lines::write_record(&mut lines, &recent)?;
         }
+    }
+    for landmark in landmarks(catalog).values() {
+        base::lines::write_record(&mut lines, landmark)?;
     }
     replace_file(&home.recent_file(), &lines, Durability::Rebuildable)
 }

@@ -7,7 +7,7 @@ use redact::Redactor;
 const SEPARATOR: &str = "--";
 const MAX_SLUG_BYTES: usize = 100;
 const DIGEST_CHARS: usize = 6;
-const NO_FOLDER: &str = "unknown--folder";
+pub(super) const NO_FOLDER: &str = "unknown--folder";
 
 /// A folder's key. It depends only on the folder, so it is the same on every machine and never
 /// changes.

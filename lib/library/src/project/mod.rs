@@ -1,16 +1,32 @@
 //! Sorting sessions into projects, and finding the project that a person means.
 
+mod facts;
+mod files;
+mod grouping;
 mod key;
+mod layout;
+mod locate;
+mod names;
+mod naming;
+mod repository;
 
+pub(crate) use facts::GitFacts;
+pub(crate) use files::WantedFile;
+pub use files::{Checkout, Relation, before_suffix, plain_path};
 pub use key::key;
-pub(crate) use key::names_folder;
+use key::names_folder;
+use locate::is_path;
+pub(crate) use locate::{key_of_folder, landmarks};
+pub use names::ProjectNames;
+pub(crate) use naming::assign;
+pub(crate) use repository::{Repository, remote_name};
+pub use repository::{branch_of, checkout_of};
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use base::error::{Error, Result};
-use base::paths::{env_path, is_same, user_home};
 use base::{text, time};
 
 use crate::cache::catalog::Catalog;
@@ -19,10 +35,11 @@ use crate::home::Home;
 
 const MAX_CANDIDATES_LISTED: usize = 10;
 
-/// The sessions that began in one folder.
+/// The sessions of one repository, or outside git, of one folder.
 #[derive(Debug, Clone)]
 pub struct Project<'a> {
     pub key: String,
+    /// The checkout that it is named after.
     pub folder: Option<&'a str>,
     /// Oldest first, without subagents. A session's number is its place here, from 1.
     pub sessions: Vec<&'a CatalogEntry>,
@@ -34,21 +51,22 @@ impl<'a> Project<'a> {
 
     /// Every project, the one with the latest activity first.
     pub fn all(catalog: &'a Catalog) -> Vec<Self> {
-        let mut by_folder: HashMap<Option<&str>, Vec<&CatalogEntry>> = HashMap::new();
+        let mut by_key: HashMap<&str, Vec<&CatalogEntry>> = HashMap::new();
         for entry in catalog.sessions() {
             if !entry.is_empty() && entry.session.parent.is_none() {
-                by_folder.entry(folder_of(entry)).or_default().push(entry);
+                by_key.entry(entry.project_key()).or_default().push(entry);
             }
         }
-        let project = |(folder, mut sessions): (_, Vec<&'a CatalogEntry>)| {
+        let project = |(key, mut sessions): (&str, Vec<&'a CatalogEntry>)| {
             // A fork has its original's start time. The id breaks the tie, because it does not
             // change as either grows.
             sessions.sort_by_cached_key(|entry| {
                 (entry.session.started.as_deref().and_then(time::recorded), &entry.session.id)
             });
-            Self { key: key(folder), folder, sessions }
+            let folder = sessions.first().and_then(|entry| entry.project_folder());
+            Self { key: key.to_owned(), folder, sessions }
         };
-        let mut projects: Vec<Self> = by_folder.into_iter().map(project).collect();
+        let mut projects: Vec<Self> = by_key.into_iter().map(project).collect();
         projects.sort_by_cached_key(|project| {
             (Reverse(project.latest().and_then(|entry| entry.updated_at)), project.key.clone())
         });
@@ -59,25 +77,34 @@ impl<'a> Project<'a> {
     pub fn find(catalog: &'a Catalog, name: Option<&str>) -> Result<Self> {
         let projects = Self::all(catalog);
         let name = name.filter(|name| !name.is_empty()).unwrap_or(".");
-        let is_path = name.starts_with(['/', '~']) || name.split('/').any(is_dots);
+        let is_path = is_path(name);
         // A narrow list shows only the end of a key.
         let cut = name.strip_prefix('…');
         let matching = |test: &dyn Fn(&Self) -> bool| {
             let found: Vec<_> = projects.iter().filter(|project| test(project)).collect();
             if found.is_empty() { None } else { Some(found) }
         };
-        let by_path = || nearest_project(&projects, name).map(|project| vec![project]);
+        let by_path =
+            || catalog.project_around(name).and_then(|key| matching(&|project| project.key == key));
+        let by_folder =
+            |test: &dyn Fn(Option<&str>) -> bool| matching(&|project| project.folders().any(test));
         let is_alike = |project: &Self| {
-            text::project_matches(project.name(), name)
-                && text::project_matches(name, project.name())
+            let own = text::project_name(project.name());
+            text::project_matches(own, name) && text::project_matches(name, own)
         };
         let as_path = if is_path { by_path() } else { None };
         let found = as_path
             .or_else(|| matching(&|project| project.key == name))
             .or_else(|| matching(&|project| project.name() == name))
-            .or_else(|| matching(&|project| cut.is_some_and(|end| project.key.ends_with(end))))
+            .or_else(|| by_folder(&|folder| key(folder) == name))
+            .or_else(|| matching(&|project| text::project_name(project.name()) == name))
+            .or_else(|| by_folder(&|folder| folder.map(text::project_name) == Some(name)))
+            .or_else(|| by_folder(&|folder| cut.is_some_and(|end| key(folder).ends_with(end))))
             .or_else(|| matching(&|project| !is_path && is_alike(project)))
-            .or_else(|| matching(&|project| !is_path && names_folder(name, project.folder)))
+            .or_else(|| by_folder(&|folder| !is_path && names_folder(name, folder)))
+            .or_else(|| {
+                matching(&|project| !is_path && text::project_matches(project.name(), name))
+            })
             .or_else(|| if name.contains('/') { by_path() } else { None });
         match found.as_deref() {
             Some([project]) => Ok((*project).clone()),
@@ -99,9 +126,16 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// The last part of its folder, or its key if it has no folder.
+    /// Its name, or its key if it has no folder.
     pub fn name(&self) -> &str {
-        self.folder.map_or(&self.key, text::project_name)
+        let name = self.sessions.first().and_then(|entry| entry.session.project.as_deref());
+        name.unwrap_or(&self.key)
+    }
+
+    /// Its own folder, and each folder that a session began in.
+    fn folders(&self) -> impl Iterator<Item = Option<&'a str>> {
+        let folders = self.sessions.iter().map(|entry| entry.folder());
+        folders.chain([self.folder]).collect::<BTreeSet<_>>().into_iter()
     }
 
     /// The session that was active last.
@@ -117,38 +151,6 @@ impl<'a> Project<'a> {
     pub fn pages(&self, home: &Home) -> PathBuf {
         home.projects().join(&self.key)
     }
-}
-
-fn folder_of(entry: &CatalogEntry) -> Option<&str> {
-    let cwd = entry.session.cwd.as_deref().filter(|cwd| !cwd.is_empty())?;
-    let folder = cwd.trim_end_matches('/');
-    Some(if folder.is_empty() { "/" } else { folder })
-}
-
-fn is_dots(part: &str) -> bool {
-    matches!(part, "." | "..")
-}
-
-/// The project in a folder, or the nearest one above it. A project in the home folder or in `/`
-/// matches only that folder itself.
-fn nearest_project<'p, 'a>(projects: &'p [Project<'a>], typed: &str) -> Option<&'p Project<'a>> {
-    let home = user_home();
-    let path = match Path::new(typed).strip_prefix("~").ok().zip(home.as_ref()) {
-        Some((rest, home)) => home.join(rest),
-        None => typed.into(),
-    };
-    // Logs mostly hold resolved paths, but the folder may be gone, or have been reached by a link.
-    let through_links = if typed == "." { env_path("PWD") } else { None };
-    let spellings = [path.canonicalize().ok(), std::path::absolute(&path).ok(), through_links];
-    spellings.iter().flatten().find_map(|path| {
-        let is_too_wide =
-            |folder: &Path| folder.parent().is_none() || Some(folder) == home.as_deref();
-        let above = path.ancestors().skip(1).take_while(|folder| !is_too_wide(folder));
-        std::iter::once(path.as_path()).chain(above).find_map(|folder| {
-            let is_here = |known: &str| is_same(known, &folder.to_string_lossy());
-            projects.iter().find(|project| project.folder.is_some_and(is_here))
-        })
-    })
 }
 
 fn list_keys<'p, 'a: 'p>(projects: impl Iterator<Item = &'p Project<'a>>) -> String {

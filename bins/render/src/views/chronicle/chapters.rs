@@ -87,8 +87,10 @@ impl View for Chapters {
                 (Standing::Pending, Some(count)) => format!("{count}+"),
                 (state, _) => state.name().to_owned(),
             };
+            // A record from 0.1.0 has only the key.
+            let name = if row.project_name.is_empty() { &row.project } else { &row.project_name };
             let cells = [
-                if has_project_heading { "" } else { &row.project },
+                if has_project_heading { "" } else { name },
                 &row.number.to_string(),
                 &out.clock.minute(row.started.as_deref()),
                 &words::short_id(&row.session_id),

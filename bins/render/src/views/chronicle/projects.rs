@@ -37,7 +37,7 @@ impl Projects {
             [project.sessions, project.done, project.pending, project.failed].map(words::thousands);
         let updated = out.clock.local(project.updated.as_deref());
         let updated = updated.map(|time| time.date().to_string()).unwrap_or_default();
-        self.table.row([&project.project, &sessions, &done, &pending, &failed, &updated], out)
+        self.table.row([&project.name, &sessions, &done, &pending, &failed, &updated], out)
     }
 }
 

@@ -41,7 +41,7 @@ impl View for Totals {
         let [input, output, cache, tokens] =
             [row.usage.input_tokens, row.usage.output_tokens, cache, row.tokens]
                 .map(words::rounded);
-        let group = row.group.as_deref().unwrap_or("Total");
+        let group = row.name.as_deref().or(row.group.as_deref()).unwrap_or("Total");
         let table = self.0.get_or_insert_with(|| table(&row.by));
         table.row([group, &sessions, &prompts, &input, &output, &cache, &tokens], out)
     }
