@@ -5,6 +5,7 @@ mod chapter;
 mod dedup;
 mod figures;
 mod gist;
+mod log;
 mod pages;
 mod rewind;
 mod stats;
@@ -24,6 +25,8 @@ fn main() -> ExitCode {
             "rewind" => rewind::run(args, &mut out),
             "select" => browse::select(args, &mut out),
             "figures" => browse::figures(args, &mut out),
+            "log" => log::log(args, &mut out),
+            "decisions" => log::decisions(args, &mut out),
             "pages" => pages::run(args, &mut out),
             "stats" => stats::run(args, &mut out),
             _ => Err(args.unknown_command()),

@@ -13,6 +13,7 @@ use records::chronicle::PageKind;
 use records::timeline::Pace;
 
 use crate::clock::Clock;
+use crate::views::attribution::Typed;
 use crate::views::events::Part;
 use crate::views::hits::HitCommands;
 
@@ -60,6 +61,7 @@ pub struct Options {
     pub verbose: bool,
     pub brief: bool,
     pub part: Part,
+    pub typed: Typed,
     pub hit_commands: HitCommands,
     pub clock: Clock,
     pub replay: Option<Pace>,
@@ -81,6 +83,7 @@ impl Options {
             verbose: args.has(flags::VERBOSE),
             brief: args.has(flags::BRIEF),
             part: Part::parse(args)?,
+            typed: Typed::of(args),
             hit_commands: HitCommands::of(args),
             clock: args.get(flags::TIMEZONE)?.unwrap_or_default(),
             replay: None,

@@ -1,8 +1,8 @@
 //! replay: rebuilds a project's files from the events of its sessions.
 
-mod blame;
 mod decisions;
 mod executor;
+#[allow(dead_code)]
 mod files;
 mod identity;
 mod options;
@@ -14,6 +14,7 @@ mod repository;
 mod sandbox;
 mod shell;
 mod spool;
+#[allow(dead_code)]
 mod steps;
 mod target;
 mod unreplayed;
@@ -21,19 +22,18 @@ mod verdict;
 mod visits;
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 use std::time::Instant;
 
 use base::error::{Error, ErrorExt, Result};
 use base::lines::write_line;
 use cli::Args;
-use cli::programs::replay::PROGRAM;
+use cli::programs::replay::{BLAME, PROGRAM, PROJECT_OF};
 use library::config::Config;
 
-use blame::BlameTarget;
 use decisions::Decisions;
 use options::Options;
-use paths::Roots;
 use player::Player;
 use recover::Recoverer;
 use spool::Spool;
@@ -45,43 +45,47 @@ fn main() -> ExitCode {
 
 fn run(args: &Args) -> Result<u8> {
     let (started, mut out) = (Instant::now(), cli::stdout()?);
-    let mut options = Options::parse(args)?;
-    if let Some(operand) = &options.project_of {
-        write_line(&mut out, BlameTarget::find(operand)?.project.as_os_str().as_encoded_bytes())?;
-        return Ok(out.flush().map(|()| cli::SUCCESS)?);
+    if let Some(file) = args.get::<String>(PROJECT_OF)? {
+        return Err(run_attribute(args, &["checkout", "--", &file]));
     }
-    let (home, subject) =
-        (args.home().ok(), options.blame.as_deref().map(BlameTarget::find).transpose()?);
-    match &subject {
-        Some(subject) => options.roots = Roots::new(options::spellings(&subject.project)?),
-        None => options.check(home.as_ref())?,
+    if let Some(file) = args.get::<String>(BLAME)? {
+        return Err(run_attribute(args, &["blame", "--events", "--", &file]));
     }
+    let (options, home) = (Options::parse(args)?, args.home().ok());
+    options.check(home.as_ref())?;
     if io::stdin().is_terminal() {
         return Err(Error::usage("pipe in the events that extract prints"));
     }
     let redactor = home.as_ref().map_or(Ok(Config::default()), Config::load)?.redactor()?;
     let spool = Spool::new()?;
-    let selection = Selection {
-        sessions: &options.sessions,
-        cutoff: options.cutoff,
-        keeps_messages: subject.is_some(),
-    };
+    let selection =
+        Selection { sessions: &options.sessions, cutoff: options.cutoff, keeps_messages: false };
     let history =
         steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| {
             write_line(&mut out, other.line)
         })?;
     let player = Player::new(&history, &spool, &options.roots, &redactor);
-    let status = match &subject {
-        Some(subject) => blame::run(subject, player, &mut out)?,
-        None if history.steps.is_empty() => return Err(nothing_found(&options)),
-        None if options.plan => decisions::print_plan(&options, player, &mut out)?,
-        None => {
-            let decisions = Decisions::load(&options, &player)?;
-            Recoverer::new(&options, player, decisions)?.run(started, &mut out)?
-        }
+    let status = if history.steps.is_empty() {
+        return Err(nothing_found(&options));
+    } else if options.plan {
+        decisions::print_plan(&options, player, &mut out)?
+    } else {
+        let decisions = Decisions::load(&options, &player)?;
+        Recoverer::new(&options, player, decisions)?.run(started, &mut out)?
     };
     out.flush()?;
     Ok(status)
+}
+
+/// `--blame` and `--project-of` were released as flags of this program. It returns only on failure.
+fn run_attribute(args: &Args, words: &[&str]) -> Error {
+    match library::daemon::sibling("attribute") {
+        Ok(program) => {
+            let failure = Command::new(&program).args(args.library_flag()).args(words).exec();
+            Error::from(failure).about(program.display())
+        }
+        Err(error) => error,
+    }
 }
 
 fn nothing_found(options: &Options) -> Error {

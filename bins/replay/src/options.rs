@@ -40,8 +40,6 @@ pub struct Options {
     pub decisions: Option<PathBuf>,
     pub allows_network: bool,
     pub no_sandbox: bool,
-    pub blame: Option<String>,
-    pub project_of: Option<String>,
 }
 
 impl Options {
@@ -84,8 +82,6 @@ impl Options {
             decisions: args.get_path(flags::DECISIONS)?,
             allows_network: args.has(flags::ALLOW_NETWORK),
             no_sandbox: args.has(flags::NO_SANDBOX),
-            blame: args.get(flags::BLAME)?,
-            project_of: args.get(flags::PROJECT_OF)?,
         };
         for glob in args.get_all::<String>(flags::PATH)? {
             let inside = options.roots.relative(&glob).filter(|_| glob.starts_with('/'));

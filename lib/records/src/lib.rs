@@ -1,5 +1,6 @@
 //! Every record that passes between the programs, and the views of events that they share.
 
+pub mod attribution;
 mod build;
 pub mod chronicle;
 pub mod event;
@@ -7,6 +8,7 @@ pub mod figures;
 pub mod frame;
 pub mod hook;
 pub mod line;
+pub mod log;
 pub mod mark;
 pub mod own_calls;
 pub mod recovery;

@@ -1,4 +1,4 @@
-//! The records of a recovery and of blame.
+//! The records of a recovery.
 
 use serde::{Deserialize, Serialize};
 
@@ -116,28 +116,6 @@ pub struct Halt {
     /// The `--from-index` to go on from.
     pub index: usize,
     pub reason: String,
-}
-
-/// Consecutive lines of a file that have one origin. Its text is redacted.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename = "blame", default, rename_all = "camelCase")]
-pub struct Blame {
-    pub path: String,
-    /// The number of the first line, from 1.
-    pub line: usize,
-    pub lines: Vec<String>,
-    /// `None` if no session wrote them.
-    pub session_id: Option<String>,
-    pub external_id: Option<String>,
-    pub subagent_id: Option<String>,
-    pub agent: Option<String>,
-    pub title: Option<String>,
-    /// The event that wrote them: the subagent's, if there is one.
-    pub seq: Option<u64>,
-    pub timestamp: Option<String>,
-    pub prompt: Option<String>,
-    pub said: Option<String>,
-    pub resume: Option<String>,
 }
 
 /// One step of a plan for the classifier. Its text is redacted.

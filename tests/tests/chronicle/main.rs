@@ -2,6 +2,7 @@
 
 mod browse;
 mod counting;
+mod log;
 mod model;
 mod pages;
 mod repositories;

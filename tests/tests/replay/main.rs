@@ -1,5 +1,6 @@
-//! `daybook recover` and `daybook blame`.
+//! `daybook recover`, `daybook blame` and `daybook why`.
 
+mod attribution;
 mod blame;
 mod classifier;
 mod commits;

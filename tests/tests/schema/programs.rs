@@ -77,6 +77,7 @@ impl Tour {
         self.run("mark record < answers");
         self.run("store list | mark state");
         self.run("search --in summaries cents");
+        self.run("chronicle log --since 2026-01-01 && chronicle decisions");
         self.run("chronicle projects && chronicle sessions shop && chronicle figures shop");
 
         let sections = json!([{"heading": "Prices", "paragraphs": ["They are in cents."]}]);
@@ -113,6 +114,11 @@ impl Tour {
         self.world.write("till.jsonl", till.prompt("Count").write("a.txt", "one\n").text());
         self.world.write("till/a.txt", "one\nby hand\n");
         self.run("cd till && extract ../till.jsonl | replay --blame a.txt");
+        let git = "git -c user.name=Dev -c user.email=dev@example.com";
+        self.world.ok(&format!(
+            "store add till.jsonl && cd till && git init -q && git add . && {git} commit -qm One"
+        ));
+        assert_eq!(self.run("cd till && attribute why")[0]["sessions"][0]["evidence"], "wrote");
     }
 
     fn set_up(&mut self) {

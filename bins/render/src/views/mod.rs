@@ -1,6 +1,7 @@
 //! A view for each type of record, and the choice between them.
 
 mod adapters;
+pub mod attribution;
 mod chronicle;
 pub mod events;
 mod forgotten;
@@ -68,6 +69,7 @@ fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
                 process::view_of,
                 chronicle::view_of,
                 recovery::view_of,
+                attribution::view_of,
                 setup::view_of,
             ];
             return groups.into_iter().find_map(|view_of| view_of(type_name, options));

@@ -61,6 +61,10 @@ pub static PROGRAM: Program = Program {
             FILTERS,
             &[LIMIT],
         ]),
+        Command::new("log", "[FLAGS]", "what each session did on each of the last seven days")
+            .takes(&[&[TIMEZONE], FILTERS, &[LIMIT]]),
+        Command::new("decisions", "[FLAGS]", "the decisions in the sessions' summaries")
+            .takes(&[FILTERS, &[LIMIT]]),
         Command::new(
             "pages",
             "[FLAGS] < RECORDS",

@@ -1,5 +1,6 @@
 //! The command line of each program, one file each.
 
+pub mod attribute;
 pub mod book;
 pub mod chronicle;
 pub mod debounce;
@@ -22,6 +23,7 @@ pub mod summarize;
 use crate::program::Program;
 
 pub static ALL: &[&Program] = &[
+    &attribute::PROGRAM,
     &book::PROGRAM,
     &chronicle::PROGRAM,
     &debounce::PROGRAM,

@@ -69,9 +69,9 @@ pub const PLAN: Flag =
 pub const DECISIONS: Flag =
     Flag::value("--decisions", "FILE", "run the commands that the classifier approved");
 pub const BLAME: Flag =
-    Flag::value("--blame", "FILE[:LINE]", "print which session wrote each line of a file on disk");
+    Flag::value("--blame", "FILE[:LINE]", "the same as 'attribute blame' on these events");
 pub const PROJECT_OF: Flag =
-    Flag::value("--project-of", "FILE[:LINE]", "print the folder whose sessions --blame needs");
+    Flag::value("--project-of", "FILE[:LINE]", "the same as 'attribute checkout'");
 
 pub static PROGRAM: Program = Program {
     name: "replay",

@@ -1,10 +1,10 @@
 //! The verbs that rebuild files and say who wrote them.
 
 use super::RENDER;
-use crate::programs::{filters, replay, summarize};
+use crate::programs::{attribute, filters, render, replay, summarize};
 use crate::{Flag, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[RECOVER, BLAME];
+pub const VERBS: &[Verb] = &[RECOVER, BLAME, WHY];
 
 const CLASSIFIER: Flag = Flag::switch(
     "--enable-llm-classifier",
@@ -33,10 +33,22 @@ const RECOVER: Verb = Verb::new(
     RENDER,
 ]);
 
+const RENDER_WITHIN_BUDGET: Stage = Stage::new("render", &[&[render::MAX_BYTES], render::OUTPUT]);
+const PROJECT: Flag = filters::PROJECT.help("name only the sessions of this project");
+
 const BLAME: Verb = Verb::new(
     "blame",
-    "[FLAGS] FILE[:LINE]",
-    "Shows which session wrote each line of a file as it is now, the prompt that led to it, what \
-    the agent said about it, and the command that resumes the session.",
+    "[FLAGS] FILE[:LINE[-LINE]]",
+    "Shows which session wrote each line of a file as it is now, the prompt that asked for it, what \
+    the agent said about it, and the command that resumes the session. It works in any checkout.",
 )
-.stages(&[RENDER]);
+.stages(&[Stage::main("attribute blame", &[&[PROJECT]]), RENDER_WITHIN_BUDGET]);
+
+const WHY: Verb = Verb::new(
+    "why",
+    "[FLAGS] [REV...]",
+    "Shows which sessions made a commit, the evidence, the prompts that led to it and the decisions. \
+    A REV is as for 'git show', ranges included, and the default is HEAD. It decides by content, so it \
+    works after a rebase and in any clone.",
+)
+.stages(&[Stage::main("attribute why", &[&[PROJECT, attribute::FROM]]), RENDER_WITHIN_BUDGET]);

@@ -6,7 +6,7 @@ use crate::programs::render::{JSON, OUTPUT, TERMINAL, VERBOSE};
 use crate::programs::{chronicle, mark, summarize};
 use crate::{Completion, Flag, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[PROCESS, QUERY, REWIND, STORY, INSIGHT, SCRIBE];
+pub const VERBS: &[Verb] = &[PROCESS, LOG, QUERY, REWIND, STORY, INSIGHT, SCRIBE];
 
 const RENDER_CHRONICLE: Stage =
     Stage::new("render", &[&[VERBOSE.help("list every file changed and command run")], OUTPUT]);
@@ -28,14 +28,27 @@ const PROCESS: Verb = Verb::new(
 ])
 .completes(Completion::Sessions);
 
+const LOG: Verb = Verb::new(
+    "log",
+    "[FLAGS]",
+    "Shows what was done in the last seven days, by day and project, as Markdown: each session's \
+    branch, commits, pull requests and changed files, and from a summary its decisions and \
+    follow-ups. It calls no model.",
+)
+.stages(&[
+    Stage::main("chronicle log", &[&[chronicle::TIMEZONE], FILTERS, &[LIMIT]]),
+    Stage::new("render", &[&[VERBOSE.help("list every changed file"), JSON], TERMINAL]),
+]);
+
 const QUERY: Verb = Verb::new(
     "query",
-    "[projects] [FLAGS]\ntimeline [FLAGS]\nsessions [PATH | --project NAME]\nsearch [FLAGS] WORD...\n[show] NAME",
+    "[projects] [FLAGS]\ntimeline [FLAGS]\ndecisions [FLAGS]\nsessions [PATH | --project NAME]\nsearch [FLAGS] WORD...\n[show] NAME",
     "Browses projects and their sessions. It calls no model, and works before anything is \
-    summarized. A NAME is a folder's name, a key from 'query projects', or part of either.
+    summarized. A NAME is a name from 'query projects', a folder, or part of either.
 
   projects  each project, with its sessions done, pending and failed
   timeline  the latest 20 sessions of all projects
+  decisions what was decided in all sessions that have a summary
   sessions  a project's sessions and what happened in each (default: this one)
   search    the same as 'daybook search', which reads summaries too
   show      the same as 'sessions'",
@@ -43,6 +56,7 @@ const QUERY: Verb = Verb::new(
 .subcommands(&[
     ("projects", Completion::Files),
     ("timeline", Completion::Files),
+    ("decisions", Completion::Files),
     ("sessions", Completion::Projects),
     ("search", Completion::Files),
     ("show", Completion::Projects),
@@ -50,6 +64,7 @@ const QUERY: Verb = Verb::new(
 .stages(&[
     Stage::main("chronicle projects", &[FILTERS, &[LIMIT]]),
     Stage::main("chronicle timeline", &[FILTERS, &[LIMIT]]),
+    Stage::main("chronicle decisions", &[FILTERS, &[LIMIT]]),
     Stage::main("chronicle sessions", &[FILTERS, &[LIMIT]]),
     Stage::main("search", &[FILTERS, &[LIMIT]]),
     RENDER_CHRONICLE,

@@ -1,6 +1,7 @@
 //! Views of projects, of their sessions, and of what a model wrote about them.
 
 mod chapters;
+mod log;
 mod outcomes;
 mod projects;
 mod prose;
@@ -26,6 +27,8 @@ pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
         ("chapter", Format::Text) => Box::new(chapters::Chapters::new(options)),
         ("summary", Format::Text) => Box::new(summaries::Summaries { is_verbose: options.verbose }),
         ("stats", Format::Text) => Box::new(stats::Totals::default()),
+        ("log", Format::Text | Format::Markdown) => Box::new(log::Log::new(options.verbose)),
+        ("decided", Format::Text) => Box::new(log::Decisions::default()),
         ("story" | "recap", Format::Text) => Box::new(prose::Narrative),
         ("page", Format::Text) => Box::new(outcomes::Written),
         ("dropped", Format::Text) => Box::new(outcomes::Removed),

@@ -1,6 +1,5 @@
-//! Views of a recovery and of blame.
+//! Views of a recovery.
 
-mod blame;
 mod report;
 
 use super::View;
@@ -11,7 +10,6 @@ pub fn view_of(type_name: &str, options: &Options) -> Option<Box<dyn View>> {
         ("file", Format::Text) => Box::new(report::Files::new(options.clock.clone())),
         ("unreplayed", Format::Text) => Box::new(report::Omissions::default()),
         ("recovery", Format::Text) => Box::new(report::Summary),
-        ("blame", Format::Text) => Box::new(blame::Blames::default()),
         _ => return None,
     })
 }
