@@ -1,5 +1,6 @@
 //! `--numbered` and `--choose`: sessions as a numbered list, and asking a person to pick one.
 
+use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
@@ -30,9 +31,28 @@ impl SessionList {
             }
             Ok(())
         })?;
+        Ok(Self::new(sessions, clock))
+    }
+
+    fn new(sessions: Vec<Session>, clock: &Clock) -> Self {
         let numbered = sessions.iter().zip(1..);
         let lines = numbered.map(|(session, number)| line(number, session, clock)).collect();
-        Ok(Self { sessions, lines })
+        Self { sessions, lines }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sessions.is_empty()
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Session> {
+        self.sessions.iter().find(|session| session.id == id)
+    }
+
+    /// The sessions with these ids, in that order.
+    pub fn only(self, ids: &[String], clock: &Clock) -> Self {
+        let mut by_id: HashMap<_, _> =
+            self.sessions.into_iter().map(|session| (session.id.clone(), session)).collect();
+        Self::new(ids.iter().filter_map(|id| by_id.remove(id)).collect(), clock)
     }
 
     /// The first lines, and a count of the rest.
@@ -50,16 +70,30 @@ impl SessionList {
             return Ok(cli::FAILURE);
         }
         let verb = words::one_line(verb);
-        let answer = match self.ask_fzf(&verb)? {
-            Some(answer) => answer,
-            None => cli::ask(&format!("{}{verb} which? ", self.text()))?,
+        let chosen = match self.ask_fzf(&verb)? {
+            Some(line) => self.numbered(&line)?,
+            None => self.ask_by_number(&verb)?,
         };
-        let Some(number) = answer.split_whitespace().next() else { return Ok(cli::FAILURE) };
+        let Some(session) = chosen else { return Ok(cli::FAILURE) };
+        write_record(out, session)?;
+        Ok(cli::SUCCESS)
+    }
+
+    /// `None` if there is nothing to choose, or the answer is empty.
+    pub fn ask_by_number(&self, verb: &str) -> Result<Option<&Session>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        self.numbered(&cli::ask(&format!("{}{verb} which? ", self.text()))?)
+    }
+
+    /// The session whose number an answer starts with.
+    fn numbered(&self, answer: &str) -> Result<Option<&Session>> {
+        let Some(number) = answer.split_whitespace().next() else { return Ok(None) };
         let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         let session = index.and_then(|index| self.sessions.get(index));
         let not_listed = || Error::new(format!("'{number}' is not a number from the list"));
-        write_record(out, session.ok_or_else(not_listed)?)?;
-        Ok(cli::SUCCESS)
+        session.map(Some).ok_or_else(not_listed)
     }
 
     /// The chosen line, which is empty if the person cancels. `None` if fzf cannot be started.

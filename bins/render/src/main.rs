@@ -1,5 +1,6 @@
 //! `render`: shows any of daybook's records to a person.
 
+mod browse;
 mod choose;
 mod clock;
 mod handover;
@@ -46,6 +47,8 @@ fn run(args: &Args) -> Result<u8> {
             out.write_all(SessionList::read(input, clock)?.text().as_bytes())?;
             Ok(cli::SUCCESS)
         }
+        Mode::Browse(query) => browse::browse(input, query, clock, &mut out),
+        Mode::Rows => browse::write_rows(input, clock, &mut out).map(|()| cli::SUCCESS),
         Mode::Choose(verb) => SessionList::read(input, clock)?.choose(verb, &mut out),
     };
     // The pager is waited for even after an error.

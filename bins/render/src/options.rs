@@ -51,6 +51,9 @@ pub enum Mode {
     Numbered,
     /// Asks for a session. The text is what it is chosen for, such as "Resume".
     Choose(String),
+    /// Lets the person search for a session, starting with this query.
+    Browse(String),
+    Rows,
 }
 
 #[derive(Default)]
@@ -75,7 +78,9 @@ pub struct Options {
 
 impl Options {
     pub fn parse(args: &Args) -> Result<Self> {
-        args.no_operands()?;
+        if !args.has(flags::BROWSE) {
+            args.no_operands()?;
+        }
         let mut options = Self {
             mode: Mode::Show,
             format: format(args)?,
@@ -97,13 +102,17 @@ impl Options {
         let mut modes = Vec::new();
         modes.extend(args.has(flags::NUMBERED).then_some(Mode::Numbered));
         modes.extend(args.get(flags::CHOOSE)?.map(Mode::Choose));
+        modes.extend(args.has(flags::BROWSE).then(|| Mode::Browse(args.words().join(" "))));
+        modes.extend(args.has(flags::ROWS).then_some(Mode::Rows));
         modes.extend(args.get(flags::AS_PAGE)?.map(Mode::Page));
         if pages {
             modes.push(Mode::UpdatePages(args.home()?));
         }
         options.mode = modes.pop().unwrap_or_default();
         if !modes.is_empty() {
-            return Err(Error::usage("give one of --numbered, --choose, --as-page and --pages"));
+            return Err(Error::usage(
+                "give one of --numbered, --choose, --browse, --rows, --as-page and --pages",
+            ));
         }
         if replay {
             options.replay = Some(pace(speed.unwrap_or(1.0), max_delay.unwrap_or(2.0))?);

@@ -25,12 +25,17 @@ pub fn choose<'a>(
             Err(_) => {}
         }
     }
-    let mut found = by_title_or_ledger(catalog, words)?;
-    for syntax in [&["--exact"][..], &[]] {
-        if found.is_empty() {
-            found = by_text(library, catalog, syntax, words)?;
-        }
+    let mut named = by_title_or_ledger(catalog, words)?;
+    if named.is_empty() {
+        named = by_text(library, catalog, &["--exact"], words)?;
     }
+    if let [only] = named[..] {
+        return Ok(Some(only));
+    }
+    let mut found = by_text(library, catalog, &[], words)?;
+    // A session may be named by its folder or its ledger line, which `search` does not read.
+    let ranked: HashSet<&str> = found.iter().map(|entry| entry.session.id.as_str()).collect();
+    found.extend(named.into_iter().filter(|entry| !ranked.contains(entry.session.id.as_str())));
     match found[..] {
         [] => {
             let words = words.join(" ");

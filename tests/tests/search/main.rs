@@ -1,5 +1,6 @@
 //! Finding and ranking.
 
+mod browse;
 mod passages;
 mod words;
 

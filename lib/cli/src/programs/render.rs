@@ -64,6 +64,12 @@ pub const CHOOSE: Flag = Flag::value(
     "VERB",
     "ask for one session record, with fzf if it is there, and print it",
 );
+pub const BROWSE: Flag = Flag::switch(
+    "--browse",
+    "search the session records in fzf, starting with any words given, and print the chosen id",
+);
+pub const ROWS: Flag =
+    Flag::switch("--rows", "list sessions and hits as --browse gives them to fzf");
 pub const AS_PAGE: Flag = Flag::value(
     "--as-page",
     "KIND",
@@ -81,7 +87,7 @@ pub static PROGRAM: Program = Program {
     commands: &[Command::only("[FLAGS] < RECORDS").takes(&[
         PARTS,
         TIMELINE,
-        &[FORMAT, ARRAY, BRIEF, NUMBERED, CHOOSE, AS_PAGE, PAGES],
+        &[FORMAT, ARRAY, BRIEF, NUMBERED, CHOOSE, BROWSE, ROWS, AS_PAGE, PAGES],
         OUTPUT,
     ])],
 };

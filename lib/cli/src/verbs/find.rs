@@ -6,7 +6,7 @@ use crate::programs::render::{ARRAY, JSON, OUTPUT, PARTS, SUMMARY, TERMINAL, TIM
 use crate::programs::{chronicle, ledger, redact, search, store};
 use crate::{Completion, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[SEARCH, FIND, LIST, HISTORY, SHOW, STATS, RESUME, RESTORE];
+pub const VERBS: &[Verb] = &[SEARCH, BROWSE, FIND, LIST, HISTORY, SHOW, STATS, RESUME, RESTORE];
 
 const SEARCH: Verb = Verb::new(
     "search",
@@ -19,6 +19,16 @@ const SEARCH: Verb = Verb::new(
     Stage::main("search", &[search::SEARCHING, FILTERS, &[JSON]]),
     Stage::new("render", &[&[search::MAX_BYTES], OUTPUT]),
 ]);
+
+const BROWSE: Verb = Verb::new(
+    "browse",
+    "[FLAGS] [WORD...]",
+    "Opens fzf on the sessions. The list follows what you type, and the preview shows the matching \
+    passages or the outline. Enter resumes a session, Ctrl-O reads it and Ctrl-Y copies its command. \
+    Without fzf it is a numbered list.",
+)
+.own_flags(&[store::PRINT, store::CWD])
+.stages(&[Stage::new("store list", &[FILTERS]), Stage::main("render", &[])]);
 
 const FIND: Verb = Verb::new(
     "find",
@@ -72,9 +82,9 @@ const STATS: Verb = Verb::new(
 
 const RESUME: Verb = Verb::new(
     "resume",
-    "[FLAGS] ID | WORD...",
+    "[FLAGS] [ID | WORD...]",
     "Goes to a session's folder and starts the agent on it. A session that the agent has deleted \
-    is restored first. If several match, it asks which.",
+    is restored first. If several match, it asks which. With no ID or word, it is 'browse'.",
 )
 .stages(&[Stage::main("store resume", &[&[store::PRINT, store::CWD]])])
 .completes(Completion::Sessions);
