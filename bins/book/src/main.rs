@@ -42,8 +42,10 @@ fn run(args: &Args) -> Result<u8> {
             if let Some(speaker) = args.get::<String>(SPEAKER)? {
                 claim.speaker = request::speaker(&speaker)?;
             }
-            if let Some(call) = args.get::<String>(CALL)?.filter(|_| claim.session_id.is_empty()) {
-                claim.session_id = live::session_of_call(&call, &home)?.unwrap_or_default();
+            if let Some(call) = args.get::<String>(CALL)?
+                && let Some(session_id) = live::session_of_call(&call, &home)?
+            {
+                claim.session_id = session_id;
             }
             writer.deliver(live::fill_session_and_turn(claim, &home)?, None, &mut out)?;
         }

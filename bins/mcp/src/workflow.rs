@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use base::error::{Error, ErrorExt, Result};
+use base::paths::env_path;
 use base::text::decode;
 use library::daemon;
 use library::home::Home;
@@ -101,7 +102,12 @@ impl Workflows {
     }
 
     fn add_to_book(&self, mut arguments: Arguments, meta: &Map<String, Value>) -> Result<String> {
-        for wiring in agents::wiring::all() {
+        let wirings = agents::wiring::all();
+        // Other clients do not say which session calls, and a guess could credit the wrong one.
+        if wirings.iter().all(|wiring| env_path(wiring.session_id_variable).is_none()) {
+            arguments.flags.push("--session=unknown".to_owned());
+        }
+        for wiring in wirings {
             let keys = [("--session", wiring.mcp.session_key), ("--call", wiring.mcp.call_key)];
             for (flag, key) in keys {
                 let value = key.and_then(|key| meta.get(key)?.as_str());
