@@ -68,7 +68,7 @@ impl Parameter {
 }
 
 pub const MAX_BYTES: Parameter = Parameter::new("max_bytes", Kind::Integer, "up to 30000");
-pub const PROJECT: Parameter = Parameter::text("project", "a name, or . for this one");
+const PROJECT: Parameter = Parameter::text("project", "a name, or . for this one");
 const SINCE: Parameter = Parameter::text("since", "a date, or an age such as 3d");
 const UNTIL: Parameter = Parameter::text("until", "");
 const ADAPTER: Parameter = Parameter::text("adapter", "the agent, such as codex");

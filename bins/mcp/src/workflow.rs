@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use base::error::{Error, ErrorExt, Result};
-use base::paths::env_path;
+use base::paths::{env_path, resolve_links};
 use base::text::decode;
 use library::daemon;
 use library::home::Home;
@@ -13,7 +13,7 @@ use records::summary::{Delivery, Receipt};
 use serde_json::{Map, Value};
 
 use crate::arguments::Arguments;
-use crate::tools::{Action, MAX_BYTES, PROJECT, Tool};
+use crate::tools::{Action, MAX_BYTES, Tool};
 
 /// Both agents pass a result of this size to the model whole.
 const MOST_BYTES: usize = 30_000;
@@ -86,9 +86,11 @@ impl Workflows {
         if verb != "list" {
             arguments.flags.push(format!("{}={}", MAX_BYTES.flag(), room - NOTE_BYTES));
         }
-        arguments
-            .flags
-            .extend(self.project.iter().map(|name| format!("{}={name}", PROJECT.flag())));
+        if let Some(file) = arguments.operand("file").filter(|_| self.is_confined())
+            && !resolve_links(file.as_ref())?.starts_with(resolve_links(".".as_ref())?)
+        {
+            return Err(Error::new("give a file in the project's folder"));
+        }
         let Printed { status, text, notes } = self.daybook(&[verb], &arguments.flags, &operands)?;
         let text = match (status, text.trim()) {
             (Some(0 | 1), "") if matches!(verb, "search" | "list") => {
@@ -141,6 +143,7 @@ impl Workflows {
         let mut command = Command::new(&self.driver);
         command.args(verb).args(flags).arg("--").args(operands).stdin(Stdio::null());
         command.env("DAYBOOK_HOME", self.home.root()).env("DAYBOOK_EXEC_PATH", &self.programs);
+        command.envs(self.project.iter().map(|project| (cli::ONLY_PROJECT, project)));
         if self.is_foreign {
             command.env("DAYBOOK_NO_REFRESH", "1");
         }

@@ -83,7 +83,7 @@ fn search_library(search: &mut Search<'_>, hits: &mut HitWriter<impl Write>) -> 
         cli::say("the library is empty; 'daybook import' fills it");
     }
     let mut targets = corpus::stored(search.library, &catalog, &search.filter, None);
-    if search.classes.contains(&Class::Books) && !search.filter.narrows() {
+    if search.classes.contains(&Class::Books) && !search.filter.narrows() && !catalog.is_confined {
         targets.extend(corpus::books(search.library));
     }
     print_hits(search, &targets, hits)

@@ -51,8 +51,8 @@ impl Args {
         }
         for name in self.get_all::<String>(ADAPTER)? {
             // It may be a plugin's name, and this machine need not have the plugin.
-            let built_in = agents::built_in(&name);
-            filter.agents.push(built_in.map_or(name, |adapter| adapter.about().id.to_owned()));
+            let built_in = agents::find_agent(&name);
+            filter.agents.push(built_in.map_or(name, |agent| agent.about().id.to_owned()));
         }
         Ok(filter)
     }

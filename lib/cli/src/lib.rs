@@ -40,6 +40,9 @@ use library::{Catalog, Library};
 static TYPED_COMMAND: OnceLock<String> = OnceLock::new();
 static SOME_INPUT_FAILED: AtomicBool = AtomicBool::new(false);
 
+/// The variable by which `mcp --project` hides all other projects from the commands that it runs.
+pub const ONLY_PROJECT: &str = "DAYBOOK_ONLY_PROJECT";
+
 pub const SUCCESS: u8 = 0;
 /// Some input failed, or a search found nothing.
 pub const FAILURE: u8 = 1;
@@ -97,6 +100,10 @@ pub fn report(notice: Notice) {
 /// The library's catalog, after reporting its warnings.
 pub fn catalog(library: &Library) -> Result<Catalog> {
     let catalog = library.catalog()?;
+    // The warnings are dropped too, since they may name another project's sessions.
+    if let Ok(project) = std::env::var(ONLY_PROJECT) {
+        return catalog.confined_to(&project);
+    }
     catalog.warnings.iter().for_each(warn);
     Ok(catalog)
 }

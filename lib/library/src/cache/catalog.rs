@@ -25,6 +25,8 @@ pub struct Catalog {
     pub(crate) indexed_manifests: HashMap<u64, u64>,
     /// Problems met while the catalog was brought up to date. The caller should report them.
     pub warnings: Vec<String>,
+    /// Whether it holds only one project. See `confined_to`.
+    pub is_confined: bool,
     lookup: OnceLock<Lookup>,
 }
 

@@ -1,5 +1,6 @@
 //! Sorting sessions into projects, and finding the project that a person means.
 
+mod confine;
 mod facts;
 mod files;
 mod grouping;
