@@ -19,6 +19,7 @@ import options
 import speed
 import stress
 import words
+import years
 from context import Bench, HistoryBench
 from hook import hook
 from long_line import long_line
@@ -44,6 +45,10 @@ WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "many": stress.many,
     "huge": stress.huge,
     "line": long_line,
+    "turn": years.turn,
+    "turns": years.turns,
+    "images": years.images,
+    "forks": years.forks,
 }
 
 Context = TypeVar("Context", bound=Bench)

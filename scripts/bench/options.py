@@ -26,6 +26,8 @@ class Options:
     many: int
     huge: int
     line: int
+    long: int
+    turns: int
     cap: int
     keep: bool
     strict: bool
@@ -39,6 +41,8 @@ NUMBERS = [
     ("--many", "N", 20_000, "small sessions in 'many'"),
     ("--huge", "MB", 500, "the transcript in 'huge'; the full run is 5000"),
     ("--line", "MIB", 72, "the line in 'line'"),
+    ("--long", "MB", 190, "the transcripts in 'turn' and 'images'"),
+    ("--turns", "N", 70_000, "the turns in 'turns'"),
     ("--cap", "MB", 1000, "the memory cap of many, huge and line"),
 ]
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use agents::Adapter;
@@ -14,7 +15,7 @@ use base::lines::write_record;
 use cli::Args;
 use cli::programs::extract::{ADAPTER, MAX_BYTES};
 use cli::programs::store::{QUIET, REFRESH};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use library::{Library, Progress, last_config};
 
 use crate::forget::own_ledger;
@@ -78,6 +79,7 @@ fn add(
     let bar: OnceLock<ProgressBar> = OnceLock::new();
     let above_bar = |print: &dyn Fn()| bar.get().map_or_else(print, |bar| bar.suspend(print));
     let out = Mutex::new(cli::stdout()?);
+    let is_partial = AtomicBool::new(false);
     let stored = Mutex::new(HashSet::new());
     let mut report = library.import(&found, forced, &|progress| match progress {
         Progress::Planned(bytes)
@@ -87,6 +89,13 @@ fn add(
         {
             bar.get_or_init(|| progress_bar(bytes));
         }
+        Progress::LowOnSpace { needed, free } => cli::warn(format_args!(
+            "No space left for a whole import: it may need {}, and the disk has {} free. \
+             What does not fit will be left out",
+            DecimalBytes(needed),
+            DecimalBytes(free)
+        )),
+        Progress::LeftOut => is_partial.store(true, Ordering::Relaxed),
         Progress::Read(bytes) => bar.get().into_iter().for_each(|bar| bar.inc(bytes)),
         Progress::Warning(damage) if verbosity == Verbosity::Normal => {
             above_bar(&|| cli::warn(&damage))
@@ -116,7 +125,11 @@ fn add(
         write_record(&mut out, &report)?;
         out.flush()?;
     }
-    Ok(cli::SUCCESS)
+    Ok(match (is_partial.into_inner(), report.new + report.grown) {
+        (false, _) => cli::SUCCESS,
+        (true, 0) => cli::TROUBLE,
+        (true, _) => cli::FAILURE,
+    })
 }
 
 fn find_sources(args: &Args, survey: &mut Survey, verbosity: Verbosity) -> Vec<Found> {

@@ -71,6 +71,12 @@ pub trait Adapter: Agent {
     /// Emits one session's events, in one pass. `part` names a subagent from an earlier `Outline`.
     fn read(&self, files: &Files, part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline>;
 
+    /// Whether the rows that were `added` to a log give the same events after its first rows and
+    /// the `recent` ones as after all of it. A large log is then not read again at every turn.
+    fn can_read_on(&self, _files: &Files, _recent: &[u8], _added: &[u8]) -> bool {
+        false
+    }
+
     /// The titles that the start of a file gives to other sessions. See `Outline::lent_titles`.
     fn lent_titles(&self, _head: &Head) -> Vec<(String, String)> {
         Vec::new()

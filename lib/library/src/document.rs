@@ -9,7 +9,7 @@ use records::own_calls::is_own_call;
 use redact::{is_secret_file, touches_secret_file};
 
 /// What sort of text a document is. The cache stores these numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Title = 0,
     Prompt = 1,

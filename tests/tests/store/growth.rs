@@ -44,6 +44,19 @@ fn a_growing_markdown_file_is_one_session_until_it_holds_another_conversation() 
 }
 
 #[test]
+fn states_of_one_file_that_were_kept_as_sessions_are_listed_and_forgotten_as_one() {
+    let (world, prompts) = (World::new(), ["a", "bb", "ccc"]);
+    for count in 1..=3 {
+        world.write("chat.md", markdown(&prompts[..count]));
+        world.ok(&format!("store add --library {count} chat.md && store sync {count}"));
+    }
+    let session = only_session(&world);
+    assert_eq!(session["prompts"], 3);
+    world.ok(&format!("store forget {}", session["id"]));
+    assert_eq!(world.ok("ls .daybook/library/pieces"), "");
+}
+
+#[test]
 fn a_document_that_is_rewritten_each_turn_costs_about_its_turns() {
     let (world, mut random) = (World::new(), Random::new(1));
     let mut messages: Vec<Value> = Vec::new();

@@ -2,6 +2,7 @@
 
 mod forgetting;
 mod growth;
+mod long;
 mod versions;
 
 use std::fs;

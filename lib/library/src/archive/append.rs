@@ -10,7 +10,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::id::{Digest, SessionId};
 use records::event::SCHEMA_VERSION;
 
-use crate::archive::compare::{Match, is_note, shape_of};
+use crate::archive::compare::{Match, is_note, open_after, shape_of};
 use crate::archive::cut::{PIECE_BYTES, Shape, each_piece};
 use crate::archive::files::{ArchiveItem, Folder, Tombstones};
 use crate::archive::manifest::{Addition, Manifest, Piece, StoredFile, Version};
@@ -218,17 +218,23 @@ impl Archiver<'_> {
 
     /// Stages what follows `stored` in a file.
     fn growth(&mut self, file: &SourceFile, stored: Option<&StoredFile>) -> Result<Growth> {
-        let (mut reader, library) = (file.open()?, self.pieces.staging.library);
         let known = stored.map_or(&[][..], |stored| &stored.pieces);
-        let repair = |digest: &Digest, bytes: &[u8]| {
-            if self.repairs { self.pieces.write(digest, bytes) } else { Ok(()) }
+        let quick = if self.repairs || known.is_empty() { None } else { open_after(file, known) };
+        let mut reader = match quick {
+            Some(reader) => reader,
+            None => {
+                let (mut reader, library) = (file.open()?, self.pieces.staging.library);
+                let repair = |digest: &Digest, bytes: &[u8]| {
+                    if self.repairs { self.pieces.write(digest, bytes) } else { Ok(()) }
+                };
+                let has_rows = file.name == TRANSCRIPT || file.name.ends_with(".jsonl");
+                match library.compare(&mut reader, known, self.buffer, repair)? {
+                    Match::Whole => reader,
+                    Match::Prefix if has_rows && !is_note(file) => return Ok(Growth::Behind),
+                    Match::Prefix | Match::Different => return Ok(Growth::Rewritten),
+                }
+            }
         };
-        let has_rows = file.name == TRANSCRIPT || file.name.ends_with(".jsonl");
-        match library.compare(&mut reader, known, self.buffer, repair)? {
-            Match::Whole => {}
-            Match::Prefix if has_rows && !is_note(file) => return Ok(Growth::Behind),
-            Match::Prefix | Match::Different => return Ok(Growth::Rewritten),
-        }
         let (offset, mut pieces) = (stored.map_or(0, StoredFile::size), Vec::new());
         each_piece(&mut reader, shape_of(file), offset, self.buffer, |bytes| {
             let digest = Digest::of(bytes);

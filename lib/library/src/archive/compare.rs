@@ -1,14 +1,20 @@
 //! Comparing a source with a stored version.
 
 use std::collections::HashMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use agents::Detail;
 use agents::extract::Source;
 use agents::source::{Bytes, SourceFile, TRANSCRIPT};
 use base::error::Result;
-use base::id::{Digest, fingerprint};
+use base::id::{self, Digest, fingerprint};
+use base::parallel;
 use records::event::Data;
+use sha2::{Digest as _, Sha256};
 
 use crate::Library;
 use crate::archive::cut::Shape;
@@ -43,6 +49,33 @@ pub fn shape_of(file: &SourceFile) -> Shape {
 /// Whether it is a title or a note, which its agent rewrites. Such a change starts no version.
 pub fn is_note(file: &SourceFile) -> bool {
     file.name != TRANSCRIPT && shape_of(file) == Shape::Document
+}
+
+/// The file, open after its pieces, if it starts with them as it is on disk. It is read on all cores.
+pub fn open_after(file: &SourceFile, pieces: &[Piece]) -> Option<Box<dyn Read>> {
+    let mut opened = file.is_on_disk().then(|| File::open(&file.path).ok())??;
+    let mut end = 0;
+    let mut places = Vec::new();
+    for piece in pieces {
+        places.push((end, piece));
+        end += u64::from(piece.size);
+    }
+    let agrees = AtomicBool::new(true);
+    parallel::map(&places, |buffer: &mut Vec<u8>, &(start, piece)| {
+        // A small buffer stays in the processor's cache between the read and the hashing.
+        buffer.resize(128 << 10, 0);
+        let (mut hasher, end) = (Sha256::new(), start + u64::from(piece.size));
+        let was_read = (start..end).step_by(buffer.len()).all(|offset| {
+            let length = buffer.len().min((end - offset) as usize);
+            let was_read =
+                agrees.load(Relaxed) && opened.read_exact_at(&mut buffer[..length], offset).is_ok();
+            hasher.update(&buffer[..length]);
+            was_read
+        });
+        agrees.fetch_and(was_read && id::hex(&hasher.finalize()) == piece.digest.as_str(), Relaxed);
+    });
+    opened.seek(SeekFrom::Start(end)).ok()?;
+    if agrees.into_inner() { Some(Box::new(opened)) } else { None }
 }
 
 impl Library {

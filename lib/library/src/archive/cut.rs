@@ -31,15 +31,17 @@ pub fn each_piece(
 ) -> Result<()> {
     buffer.clear();
     buffer.reserve(PIECE_BYTES);
+    let mut is_large = false;
     loop {
         reader.take((PIECE_BYTES - buffer.len()) as u64).read_to_end(buffer)?;
         // If the agent has written more since this short read, the next import takes that.
         let is_last = buffer.len() < PIECE_BYTES;
+        is_large |= !is_last;
         let mut start = 0;
         while start < buffer.len() {
             let rest = &buffer[start..];
             let length = match shape {
-                Shape::Log => first_of_log(rest),
+                Shape::Log => first_of_log(rest, is_large),
                 Shape::Document => first_of_document(rest, offset),
             };
             let may_go_on = length == rest.len() && !is_last;
@@ -57,18 +59,30 @@ pub fn each_piece(
     }
 }
 
-/// The length of the attachment that `bytes` start with, or else of the text before the first one.
-fn first_of_log(bytes: &[u8]) -> usize {
+/// The text of a log that needs several pieces is cut by its content too, so that an edited or
+/// shifted copy shares most of them.
+fn first_of_log(bytes: &[u8], is_large: bool) -> usize {
+    match first_attachment(bytes).unwrap_or(bytes.len()) {
+        0 => base64_length(bytes),
+        text if is_large => {
+            first_chunk(&bytes[..text], PIECE_BYTES / 4, PIECE_BYTES / 2, PIECE_BYTES)
+        }
+        text => text,
+    }
+}
+
+/// Where the first attachment starts.
+fn first_attachment(bytes: &[u8]) -> Option<usize> {
     // Every attachment covers one of these places, so the text between them is not looked at.
     for place in (0..bytes.len()).step_by(MIN_ATTACHMENT_BYTES) {
         let (before, after) = bytes.split_at(place);
         let behind = before.iter().rev().take_while(|&&byte| is_base64(byte)).count();
         let ahead = base64_length(&after[..after.len().min(MIN_ATTACHMENT_BYTES)]);
         if behind + ahead >= MIN_ATTACHMENT_BYTES {
-            return if place == behind { base64_length(bytes) } else { place - behind };
+            return Some(place - behind);
         }
     }
-    bytes.len()
+    None
 }
 
 /// How many bytes of base64 `bytes` start with.
@@ -95,8 +109,11 @@ fn first_of_document(bytes: &[u8], offset: u64) -> usize {
         0x4_0000..0x80_0000 => 32 << 10,
         _ => 128 << 10,
     };
-    let mut chunks = FastCDC::new(bytes, average / 2, average, average * 4);
-    chunks.next().map_or(bytes.len(), |chunk| chunk.length)
+    first_chunk(bytes, average / 2, average, average * 4)
+}
+
+fn first_chunk(bytes: &[u8], min: usize, average: usize, max: usize) -> usize {
+    FastCDC::new(bytes, min, average, max).next().map_or(bytes.len(), |chunk| chunk.length)
 }
 
 #[cfg(test)]

@@ -174,15 +174,21 @@ impl Tombstones {
     }
 }
 
+/// The digests of each session's files in one folder, sorted.
+pub type BySession = BTreeMap<SessionId, Vec<Digest>>;
+
+/// It is a sum, so that an import can add a manifest without listing the others.
+pub fn manifests_fingerprint<'a>(digests: impl IntoIterator<Item = &'a Digest>) -> u64 {
+    digests.into_iter().map(id::fingerprint).fold(0, u64::wrapping_add)
+}
+
 /// What the archive held when it was listed, without what tombstones hide.
 #[derive(Debug, Default)]
 pub struct Inventory {
     /// The value of `Library::stamp` before the listing.
     pub stamp: u64,
-    /// The digests of each session's manifests, sorted.
-    pub manifests: BTreeMap<SessionId, Vec<Digest>>,
-    /// The digests of each session's summaries, sorted.
-    pub summaries: BTreeMap<SessionId, Vec<Digest>>,
+    pub manifests: BySession,
+    pub summaries: BySession,
     pub tombstones: Tombstones,
 }
 
@@ -216,7 +222,16 @@ impl Library {
     /// A number that changes whenever a manifest, summary or tombstone is added or removed, by
     /// daybook or by a copying tool.
     pub(crate) fn stamp(&self) -> u64 {
-        let folders = [Folder::Manifests, Folder::Summaries, Folder::Tombstones].map(|folder| {
+        self.stamp_of(self.folder_times())
+    }
+
+    pub(super) fn stamp_of(&self, folder_times: u64) -> u64 {
+        // Some file systems keep times to the second, so daybook's own changes are counted as well.
+        id::fingerprint((folder_times, self.publication_count()))
+    }
+
+    pub(super) fn folder_times(&self) -> u64 {
+        id::fingerprint([Folder::Manifests, Folder::Summaries, Folder::Tombstones].map(|folder| {
             let folder = std::fs::metadata(self.home.archive_folder(folder)).ok()?;
             Some((
                 folder.ino(),
@@ -225,9 +240,7 @@ impl Library {
                 folder.ctime(),
                 folder.ctime_nsec(),
             ))
-        });
-        // Some file systems keep times to the second, so daybook's own changes are counted as well.
-        id::fingerprint((folders, self.publication_count()))
+        }))
     }
 
     /// How many times a writer has published. The count is kept in the lock file.
@@ -244,20 +257,29 @@ impl Library {
         // The stamp is taken first, so that a file that arrives meanwhile is noticed next time.
         let stamp = self.stamp();
         let tombstones = self.tombstones()?;
-        let by_session = |folder: Folder| -> Result<_> {
-            let mut digests: BTreeMap<SessionId, Vec<Digest>> = BTreeMap::new();
-            for item in self.list(folder)?.into_iter().filter(|item| !tombstones.hides(item)) {
-                if let ArchiveItem::Manifest(session, digest)
-                | ArchiveItem::Summary(session, digest) = item
-                {
-                    digests.entry(session).or_default().push(digest);
-                }
+        let manifests = self.by_session(Folder::Manifests, &tombstones)?;
+        Ok(Inventory {
+            stamp,
+            manifests,
+            summaries: self.summary_digests(&tombstones)?,
+            tombstones,
+        })
+    }
+
+    pub(crate) fn summary_digests(&self, tombstones: &Tombstones) -> Result<BySession> {
+        self.by_session(Folder::Summaries, tombstones)
+    }
+
+    fn by_session(&self, folder: Folder, tombstones: &Tombstones) -> Result<BySession> {
+        let mut digests = BySession::new();
+        for item in self.list(folder)?.into_iter().filter(|item| !tombstones.hides(item)) {
+            if let ArchiveItem::Manifest(session, digest) | ArchiveItem::Summary(session, digest) =
+                item
+            {
+                digests.entry(session).or_default().push(digest);
             }
-            Ok(digests)
-        };
-        let (manifests, summaries) =
-            (by_session(Folder::Manifests)?, by_session(Folder::Summaries)?);
-        Ok(Inventory { stamp, manifests, summaries, tombstones })
+        }
+        Ok(digests)
     }
 }
 

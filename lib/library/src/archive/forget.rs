@@ -17,6 +17,7 @@ use crate::archive::staging::{Compressor, Staged, Staging};
 use crate::archive::strays::{digests_in_name, needs_of_copy};
 use crate::cache::catalog::{Catalog, is_named, split_version};
 use crate::cache::entry::CatalogEntry;
+use crate::cache::saved;
 use crate::cache::scan::SUMMARY_TEXT;
 
 impl Library {
@@ -57,8 +58,10 @@ impl Library {
                 ..tombstone(entry)
             }]);
         }
-        let family =
-            with_subagents(tombstones(catalog, &entry.session.id), catalog, &self.forgotten()?);
+        let earlier_states =
+            catalog.sessions().filter(|other| saved::is_earlier_state(other, entry));
+        let roots = earlier_states.map(tombstone).chain(tombstones(catalog, &entry.session.id));
+        let family = with_subagents(roots.collect(), catalog, &self.forgotten()?);
         let is_in_family = |id: &String| family.iter().any(|member| member.session_id == *id);
         let forks = catalog.sessions().filter(|other| {
             other.base.as_ref().is_some_and(is_in_family) && !is_in_family(&other.session.id)
@@ -190,7 +193,7 @@ impl Library {
     ) -> Result<Vec<Staged>> {
         let (mut staged, mut compressor) = (Vec::new(), Compressor::default());
         // A conversation with no id would come back under the digest of its later content.
-        if let Some(entry) = catalog.get(id.as_str()).filter(|entry| entry.content_id.is_some()) {
+        if let Some(entry) = catalog.get(id.as_str()).filter(|entry| entry.saved.is_some()) {
             let target = TombstoneTarget::saved_at(&entry.session.source);
             let record = Erased::of(&self.version(id, &entry.head)?);
             let name = |digest| ArchiveItem::Tombstone(target, digest);

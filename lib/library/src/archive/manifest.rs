@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agents::extract::Source;
-use agents::source::{Bytes, Files, SourceFile, TRANSCRIPT};
+use agents::source::{Bytes, Files, Open, SourceFile, TRANSCRIPT};
 use base::error::{Error, ErrorExt, Result};
 use base::id::{Digest, SessionId};
 use records::event::SCHEMA_VERSION;
@@ -266,27 +266,35 @@ impl Library {
         })
     }
 
+    pub(crate) fn open_pieces(&self, pieces: &[Piece], staged: &[Staged]) -> Result<Box<dyn Read>> {
+        self.locate(pieces, &paths_by_digest(staged)).open()
+    }
+
+    fn locate(&self, pieces: &[Piece], staged: &HashMap<&Digest, &PathBuf>) -> Pieces {
+        let locate = |Piece { digest, .. }: &Piece| match staged.get(digest) {
+            Some(&path) => (path.clone(), digest.clone()),
+            None => (self.path_of(&ArchiveItem::Piece(digest.clone())), digest.clone()),
+        };
+        Pieces(pieces.iter().map(locate).collect())
+    }
+
     /// A version's files, some of whose pieces may still be `staged`.
     pub(crate) fn files(&self, version: &Version, staged: &[Staged]) -> Files {
-        let staged: HashMap<&Digest, &PathBuf> =
-            staged.iter().map(|file| (file.item.digest(), &file.path)).collect();
-        let locate = |piece: &Piece| {
-            let path = staged.get(&piece.digest).map(|&path| path.clone());
-            (
-                path.unwrap_or_else(|| self.path_of(&ArchiveItem::Piece(piece.digest.clone()))),
-                piece.digest.clone(),
-            )
-        };
+        let staged = paths_by_digest(staged);
         let file = |name: &str, stored: &StoredFile| SourceFile {
             name: name.to_owned(),
             path: stored.path.clone().into(),
-            bytes: Bytes::Elsewhere(Arc::new(Pieces(stored.pieces.iter().map(locate).collect()))),
+            bytes: Bytes::Elsewhere(Arc::new(self.locate(&stored.pieces, &staged))),
         };
         let transcript =
             file(TRANSCRIPT, version.files.get(TRANSCRIPT).unwrap_or(&StoredFile::default()));
         let companions = version.files.iter().filter(|(name, _)| *name != TRANSCRIPT);
         Files::new(transcript, companions.map(|(name, stored)| file(name, stored)).collect())
     }
+}
+
+fn paths_by_digest(staged: &[Staged]) -> HashMap<&Digest, &PathBuf> {
+    staged.iter().map(|file| (file.item.digest(), &file.path)).collect()
 }
 
 /// Wraps a stored version so that its adapter can read it.

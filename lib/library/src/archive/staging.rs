@@ -8,6 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use base::error::{Error, ErrorExt, Result};
@@ -83,6 +84,8 @@ pub struct Staging<'a> {
     /// Whether a publication failed between two renames. The next writer then needs the staged
     /// files.
     is_half_published: AtomicBool,
+    /// The folders' times after this writer's last change. `None` once another program has made one.
+    folder_times: Mutex<Option<u64>>,
     lock: Lock,
 }
 
@@ -95,6 +98,7 @@ impl<'a> Staging<'a> {
             folder: library.home.staging_folder(),
             next_name: AtomicU64::new(0),
             is_half_published: AtomicBool::new(false),
+            folder_times: Mutex::new(Some(library.folder_times())),
             lock,
         };
         leftovers::remove_drafts(&library.home.library());
@@ -190,14 +194,24 @@ impl<'a> Staging<'a> {
         for folder in Folder::ALL {
             let mut in_folder = files.iter().filter(|file| file.item.folder() == folder).peekable();
             if in_folder.peek().is_some() {
+                let mut times = self.folder_times.lock().unwrap_or_else(PoisonError::into_inner);
+                let was_undisturbed = times.take() == Some(self.library.folder_times());
                 in_folder.try_for_each(|file| {
                     fs_err::rename(&file.path, self.library.path_of(&file.item))
                 })?;
+                *times = was_undisturbed.then(|| self.library.folder_times());
+                drop(times);
                 self.sync_folder(folder)?;
             }
         }
         self.is_half_published.store(false, Ordering::Relaxed);
         Ok(())
+    }
+
+    /// The archive's stamp, unless a copying tool has changed the archive since the lock was taken.
+    pub(crate) fn stamp_if_undisturbed(&self) -> Option<u64> {
+        let times = (*self.folder_times.lock().ok()?)?;
+        (times == self.library.folder_times()).then(|| self.library.stamp_of(times))
     }
 
     fn sync_folder(&self, folder: Folder) -> Result<()> {

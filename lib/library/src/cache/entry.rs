@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::project::GitFacts;
 
+use crate::cache::saved::Saved;
 use crate::cache::versions::Standing;
 
 /// One version of one session.
@@ -33,9 +34,8 @@ pub struct CatalogEntry {
     pub is_fullest: bool,
     #[serde(default, skip_serializing_if = "Standing::is_default")]
     pub standing: Standing,
-    /// For a saved conversation, the id that its present content would get. Its own is older.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) content_id: Option<String>,
+    pub(crate) saved: Option<Saved>,
     /// Whether its adapter or one of its pieces was missing when it was last indexed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[serde(rename = "is_unread")]
@@ -52,6 +52,10 @@ pub struct CatalogEntry {
     pub(crate) own_title: Option<String>,
     #[serde(default, skip_serializing_if = "Marks::is_empty")]
     pub marks: Marks,
+    /// The length of its text file, when that was written with this entry.
+    pub(crate) text_bytes: u64,
+    /// How often only its new turns have been read, since it was last read whole.
+    pub(crate) tail_updates: u32,
     /// In milliseconds since the epoch.
     pub updated_at: Option<i64>,
     /// Its activity without its subagents'.
@@ -82,9 +86,10 @@ impl CatalogEntry {
         Self { standing: Standing::default(), ..self.clone() }
     }
 
-    /// Whether it holds only bookkeeping. It is kept, but left out of lists.
+    /// Whether it holds only bookkeeping, or only the start of another session. It is kept, but left out of lists.
     pub fn is_empty(&self) -> bool {
-        self.session.activity == 0 && !self.is_unreadable
+        (self.session.activity == 0 && !self.is_unreadable)
+            || self.saved.as_ref().is_some_and(|saved| saved.is_outgrown)
     }
 
     /// Every folder that it has run in.

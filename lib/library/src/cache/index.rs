@@ -6,7 +6,7 @@ use std::path::Path;
 
 use agents::extract::{Reading, Source};
 use agents::source::Files;
-use agents::{Detail, Head, Marks, Part};
+use agents::{Detail, Marks, Part};
 use base::error::{Error, Result};
 use base::files::{Draft, Durability};
 use base::paths::resolve_path;
@@ -46,16 +46,27 @@ impl Library {
         files: Files,
         compressor: &mut Compressor,
     ) -> Indexed {
-        let mut indexed = Indexed::default();
-        let mut parts = vec![None];
-        let source = manifest::source(version, files);
+        let (source, mut indexed) = (manifest::source(version, files), Indexed::default());
+        self.index_parts(version, source.as_ref(), None, compressor, &mut indexed);
+        indexed
+    }
+
+    /// Indexes the main session or one part, and then the parts that it has.
+    pub(super) fn index_parts(
+        &self,
+        version: &Version,
+        source: std::result::Result<&Source, &Error>,
+        first: Option<Part>,
+        compressor: &mut Compressor,
+        indexed: &mut Indexed,
+    ) {
+        let mut parts = vec![first];
         while let Some(part) = parts.pop() {
             let mut entry = blank_entry(version, part.as_ref());
-            let write = |source: &Source| {
-                self.write_text(source, part.as_ref(), compressor).map(|(_, read)| read)
-            };
-            match source.as_ref().map_err(Error::clone).and_then(write) {
-                Ok((mut reading, counts)) => {
+            let write = |source: &Source| self.write_text(source, part.as_ref(), compressor);
+            match source.map_err(Error::clone).and_then(write) {
+                Ok((text, (mut reading, counts))) => {
+                    entry.text_bytes = text.metadata().map_or(0, |metadata| metadata.len());
                     parts.extend(reading.outline.parts.drain(..).rev().map(Some));
                     indexed.warnings.append(&mut reading.warnings);
                     if reading.is_unreadable && part.is_none() {
@@ -70,10 +81,9 @@ impl Library {
                     indexed.failures.push(failure);
                 }
             }
-            entry.content_id = source.as_ref().ok().and_then(content_id);
+            entry.saved = source.ok().and_then(|source| self.saved(source));
             indexed.entries.push(entry);
         }
-        indexed
     }
 
     pub(super) fn write_text(
@@ -84,22 +94,34 @@ impl Library {
     ) -> Result<(File, (Reading, Counts))> {
         let id = part.map_or_else(|| source.id.clone(), |part| source.part_id(part));
         self.write_text_file(&id, source.version, compressor, |writer| {
-            let (mut documents, mut counts) = (Documents::default(), Counts::default());
-            let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
-                counts.count(&event);
-                counts.work.add(&event, writer)?;
-                documents.of(&event).map_or(Ok(()), |document| writer.add(document))
-            })?;
-            for path in counts.paths.iter().chain(&reading.outline.folders) {
-                writer.add(Document::whole(Kind::Path, path))?;
-            }
-            reading
-                .outline
-                .title
-                .iter()
-                .try_for_each(|title| writer.add(Document::whole(Kind::Title, title)))?;
-            Ok((reading, counts))
+            self.read_documents(source, part, &mut |_| {}, &mut |document| writer.add(document))
         })
+    }
+
+    /// Gives `observe` each event, and `add` each document.
+    pub(super) fn read_documents(
+        &self,
+        source: &Source,
+        part: Option<&Part>,
+        observe: &mut dyn FnMut(&Event),
+        add: &mut dyn FnMut(Document<'_>) -> Result<()>,
+    ) -> Result<(Reading, Counts)> {
+        let (mut documents, mut counts) = (Documents::default(), Counts::default());
+        let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
+            observe(&event);
+            counts.count(&event);
+            counts.work.add(&event, add)?;
+            documents.of(&event).map_or(Ok(()), &mut *add)
+        })?;
+        for path in counts.paths.iter().chain(&reading.outline.folders) {
+            add(Document::whole(Kind::Path, path))?;
+        }
+        reading
+            .outline
+            .title
+            .iter()
+            .try_for_each(|title| add(Document::whole(Kind::Title, title)))?;
+        Ok((reading, counts))
     }
 
     /// Writes a text file, and returns it open. Without a writable cache it is a nameless one.
@@ -193,15 +215,7 @@ impl Counts {
     }
 }
 
-/// See `CatalogEntry::content_id`.
-fn content_id(source: &Source) -> Option<String> {
-    if !source.adapter.is_generic() || source.external_id.is_some() {
-        return None;
-    }
-    source.adapter.identify(&source.files, &Head::of(&source.files.transcript).ok()?).id
-}
-
-fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
+pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
     let manifest = &version.latest;
     let mut session = build!(Session {
         id: manifest.session_id.to_string(),
@@ -232,12 +246,14 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
         sizes: version.sizes(),
         is_fullest: false,
         standing: Standing::default(),
-        content_id: None,
+        saved: None,
         is_unreadable: false,
         is_not_resumable: false,
         summary: None,
         own_title: None,
         marks: Marks::default(),
+        text_bytes: 0,
+        tail_updates: 0,
         updated_at: None,
         own_activity: 0,
         git: GitFacts { repository: manifest.repository.clone(), ..GitFacts::default() },
@@ -248,7 +264,7 @@ fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntry {
 }
 
 /// Completes a blank entry with what reading the session found.
-fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Counts) {
+pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Counts) {
     let Reading { header, outline, marks, events, .. } = reading;
     entry.marks = marks;
     entry.updated_at =

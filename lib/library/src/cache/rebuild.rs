@@ -13,11 +13,12 @@ use records::event::SCHEMA_VERSION;
 use records::summary::Summary;
 
 use crate::Library;
-use crate::archive::files::{ArchiveItem, Inventory};
+use crate::archive::files::{ArchiveItem, BySession, Inventory, manifests_fingerprint};
 use crate::archive::manifest::{Piece, Version};
 use crate::archive::staging::Compressor;
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::{CatalogEntry, SummaryNote};
+use crate::cache::saved;
 use crate::cache::scan::SUMMARY_TEXT;
 use crate::cache::versions::Versions;
 
@@ -82,7 +83,8 @@ impl Library {
     /// time, because a copying tool may still deliver the file without changing a folder's time.
     pub(crate) fn reconcile(&self, catalog: &mut Catalog, inventory: &Inventory) -> Vec<Error> {
         let is_stale = |(id, digests): &(&SessionId, &Vec<Digest>)| {
-            catalog.indexed_manifests.get(&fingerprint(id)) != Some(&fingerprint(digests))
+            catalog.indexed_manifests.get(&fingerprint(id))
+                != Some(&manifests_fingerprint(*digests))
         };
         let stale: Vec<_> = inventory.manifests.iter().filter(is_stale).collect();
         let stale_ids: HashSet<&str> = stale.iter().map(|(id, _)| id.as_str()).collect();
@@ -113,7 +115,7 @@ impl Library {
         catalog.indexed_manifests = inventory
             .manifests
             .iter()
-            .map(|(id, digests)| (fingerprint(id), fingerprint(digests)))
+            .map(|(id, digests)| (fingerprint(id), manifests_fingerprint(digests)))
             .collect();
         let mut faults = Vec::new();
         for ((id, _), (entries, fault)) in stale.iter().zip(read) {
@@ -124,13 +126,19 @@ impl Library {
             }
         }
         catalog.stamp = if faults.is_empty() { inventory.stamp } else { INCOMPLETE };
-        self.note_summaries(catalog, inventory);
+        self.complete(catalog, &inventory.summaries);
+        faults
+    }
+
+    /// Derives the rest of a catalog whose entries match the manifests.
+    pub(crate) fn complete(&self, catalog: &mut Catalog, summaries: &BySession) {
+        self.note_summaries(catalog, summaries);
+        saved::mark_outgrown(&mut catalog.entries);
         catalog.update_derived_fields(&self.redactor);
         if drop_replaced_stand_ins(&mut catalog.entries) {
             catalog.update_derived_fields(&self.redactor);
         }
         crate::project::assign(catalog, &self.config);
-        faults
     }
 
     /// One session's entries, and the first error that lies with the archive's files rather than
@@ -141,8 +149,10 @@ impl Library {
         known: &[&CatalogEntry],
         compressor: &mut Compressor,
     ) -> (Vec<CatalogEntry>, Option<Error>) {
-        let files = &|version: &Version| self.files(version, &[]);
-        let indexed = self.index_versions(&Versions { all: &versions, known, files }, compressor);
+        let indexed = self.index_versions(
+            &Versions { all: &versions, known, staged: &[], fresh: None },
+            compressor,
+        );
         if !indexed.failures.is_empty() || !indexed.warnings.is_empty() {
             let files = versions.iter().flat_map(|version| version.files.values());
             let damage = |piece: &Piece| self.read(&ArchiveItem::Piece(piece.digest.clone())).err();
@@ -153,8 +163,8 @@ impl Library {
     }
 
     /// Updates each entry's `summary` to match the archive.
-    pub(crate) fn note_summaries(&self, catalog: &mut Catalog, inventory: &Inventory) {
-        let digests = |entry: &CatalogEntry| inventory.summaries.get(entry.session.id.as_str());
+    fn note_summaries(&self, catalog: &mut Catalog, summaries: &BySession) {
+        let digests = |entry: &CatalogEntry| summaries.get(entry.session.id.as_str());
         let is_stale = |entry: &CatalogEntry| {
             entry.summary.as_ref().map(|note| note.chosen_among)
                 != digests(entry).map(id::fingerprint)

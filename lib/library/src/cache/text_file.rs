@@ -7,7 +7,7 @@ pub(crate) mod spool;
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
@@ -130,6 +130,12 @@ impl<'a> TextWriter<'a> {
         block.raw.extend(prefix);
         block.raw.extend_from_slice(&document.text);
         Ok(())
+    }
+
+    /// Begins with the blocks of a finished file.
+    pub fn copy_blocks(&mut self, file: &File) -> Result<()> {
+        let length = file.metadata()?.len().saturating_sub(HEADER_BYTES as u64);
+        Ok(std::io::copy(&mut file.take(length), self.out.get_mut()).map(drop)?)
     }
 
     fn flush(&mut self, class: Class) -> Result<()> {

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use agents::source::Files;
+use base::id::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::Library;
 use crate::archive::join::{Join, join};
 use crate::archive::manifest::Version;
-use crate::archive::staging::Compressor;
+use crate::archive::staging::{Compressor, Staged};
 use crate::cache::current::Choice;
 use crate::cache::entry::CatalogEntry;
 use crate::cache::index::Indexed;
+use crate::cache::tail::Growth;
 
 /// How a version stands to the other versions of its kind.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,8 +41,10 @@ impl Standing {
 pub(crate) struct Versions<'a> {
     pub all: &'a [Version],
     pub known: &'a [&'a CatalogEntry],
-    /// Gives a version's files, which may not be published yet.
-    pub files: &'a dyn Fn(&Version) -> Files,
+    /// The pieces that are not published yet.
+    pub staged: &'a [Staged],
+    /// The head of the version that was just archived, and its files, which may be in memory.
+    pub fresh: Option<(&'a Digest, &'a Files)>,
 }
 
 impl Versions<'_> {
@@ -53,10 +57,17 @@ impl Versions<'_> {
         self.entry(version).is_some_and(|entry| entry.head == version.head && !entry.is_unreadable)
     }
 
-    fn joined_files(&self, version: &Version, joins: &[Join]) -> Files {
-        joins.iter().rev().fold((self.files)(version), |later, link| {
+    fn files(&self, library: &Library, version: &Version) -> Files {
+        match self.fresh {
+            Some((head, files)) if *head == version.head => files.clone(),
+            _ => library.files(version, self.staged),
+        }
+    }
+
+    fn joined_files(&self, library: &Library, version: &Version, joins: &[Join]) -> Files {
+        joins.iter().rev().fold(self.files(library, version), |later, link| {
             match self.all.iter().find(|earlier| earlier.head == link.head) {
-                Some(earlier) => join((self.files)(earlier), link.repeated_lines, later),
+                Some(earlier) => join(self.files(library, earlier), link.repeated_lines, later),
                 None => later,
             }
         })
@@ -95,8 +106,21 @@ impl Library {
                     let known = versions.known.iter().filter(|entry| entry.head == version.head);
                     indexed.entries.extend(known.map(|&entry| entry.clone()));
                 } else {
-                    let read =
-                        self.index(version, versions.joined_files(version, &joins), compressor);
+                    let grown = versions
+                        .entry(version)
+                        .filter(|entry| joins.is_empty() && has_same_joins(entry));
+                    let (staged, known) = (versions.staged, versions.known);
+                    let read = grown
+                        .and_then(|entry| {
+                            self.index_tail(&Growth { version, staged, entry, known }, compressor)
+                        })
+                        .unwrap_or_else(|| {
+                            self.index(
+                                version,
+                                versions.joined_files(self, version, &joins),
+                                compressor,
+                            )
+                        });
                     indexed.entries.extend(read.entries);
                     indexed.warnings.extend(read.warnings);
                     indexed.failures.extend(read.failures);
@@ -117,12 +141,13 @@ impl Library {
         if let [only] = kind {
             return Choice { number: only.number, ..Choice::default() };
         }
+        let files = &|version: &Version| versions.files(self, version);
         let remains =
             |entry: &&CatalogEntry| versions.all.iter().any(|version| describes(entry, version));
         let entries = || kind.iter().filter_map(|version| versions.entry(version));
         let current = entries().find(|entry| !entry.standing.is_superseded);
         let (Some(current), true) = (current, versions.known.iter().all(remains)) else {
-            return Choice::among(kind, versions.files, &self.redactor);
+            return Choice::among(kind, files, &self.redactor);
         };
         let (number, joins) = (current.session.version, &current.standing.joins);
         let has_changed =
@@ -134,7 +159,7 @@ impl Library {
                     || joins.iter().any(|link| link.version == version.number)
             };
             let contenders: Vec<&Version> = kind.iter().copied().filter(contends).collect();
-            Choice::among(&contenders, versions.files, &self.redactor)
+            Choice::among(&contenders, files, &self.redactor)
         } else {
             Choice { number, joins: joins.clone(), ..Choice::default() }
         };

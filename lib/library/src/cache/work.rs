@@ -6,7 +6,7 @@ use records::work::{Work, WorkReader};
 
 use crate::Library;
 use crate::cache::entry::CatalogEntry;
-use crate::cache::text_file::{TextReader, TextWriter};
+use crate::cache::text_file::TextReader;
 use crate::document::{Class, Document, Kind};
 use crate::project::{GitFacts, remote_name};
 
@@ -24,7 +24,11 @@ pub(super) struct WorkIndexer {
 }
 
 impl WorkIndexer {
-    pub fn add(&mut self, event: &Event, writer: &mut TextWriter<'_>) -> Result<()> {
+    pub fn add(
+        &mut self,
+        event: &Event,
+        add: &mut dyn FnMut(Document<'_>) -> Result<()>,
+    ) -> Result<()> {
         for work in self.reader.read(event) {
             match &work {
                 Work::PullRequest(request) => note(&mut self.pull_requests, Some(request.number)),
@@ -36,11 +40,7 @@ impl WorkIndexer {
             }
             if matches!(work, Work::Change(_) | Work::Commit(_)) {
                 let (json, timestamp) = (serde_json::to_string(&work)?, event.timestamp.as_deref());
-                writer.add(Document {
-                    seq: event.seq,
-                    timestamp,
-                    ..Document::whole(Kind::Work, &json)
-                })?;
+                add(Document { seq: event.seq, timestamp, ..Document::whole(Kind::Work, &json) })?;
             }
         }
         Ok(())

@@ -3,8 +3,11 @@
 mod overlap;
 mod run;
 mod saved;
+mod source;
+mod space;
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use agents::Adapter;
 use agents::discover::Found;
@@ -17,6 +20,7 @@ use crate::Library;
 use crate::archive::staging::Staging;
 use crate::cache::sources::{ImportResult, SourceStamp, SourceStamps};
 use crate::import::run::ImportRun;
+use crate::import::space::Shortage;
 
 /// For fewer sources than this, a second thread saves no time.
 const STAMPS_PER_THREAD: usize = 2000;
@@ -25,6 +29,13 @@ const STAMPS_PER_THREAD: usize = 2000;
 pub enum Progress {
     /// How many bytes of sources have changed.
     Planned(u64),
+    /// They may need more bytes than are free. Those that do not fit will be left out.
+    LowOnSpace {
+        needed: u64,
+        free: u64,
+    },
+    /// Some did not fit. They count as failed.
+    LeftOut,
     Read(u64),
     /// A session is new or has grown, and is safe on disk.
     Stored(Box<Session>),
@@ -67,20 +78,34 @@ impl Library {
         }
 
         let staging = Staging::begin(self)?;
-        let (mut stamps, inventory) = (SourceStamps::load(self), self.inventory()?);
-        stamps.drop_outdated(self, &inventory);
+        let (mut stamps, mut catalog) =
+            (SourceStamps::load(self), self.load_catalog().unwrap_or_default());
+        // The archive has a manifest for each turn, so it is listed only if the cache is behind it.
+        let mut stamp = self.stamp();
+        if catalog.stamp != stamp || !stamps.is_current(self) {
+            let inventory = self.inventory()?;
+            stamp = inventory.stamp;
+            stamps.drop_outdated(self, &inventory);
+            if catalog.stamp != stamp {
+                self.reconcile(&mut catalog, &inventory);
+            }
+        }
         let (mut waiting, report) = split_changed(&jobs, &stamps);
         drop((jobs, changed));
-        observe(Progress::Planned(waiting.iter().map(Job::bytes).sum()));
-        let mut catalog = self.load_catalog().unwrap_or_default();
-        if catalog.stamp != inventory.stamp {
-            self.reconcile(&mut catalog, &inventory);
+        let shortage = Shortage::expected(self, &waiting, &catalog);
+        if let Some(Shortage { needed, free, .. }) = shortage {
+            observe(Progress::LowOnSpace { needed, free });
         }
+        observe(Progress::Planned(waiting.iter().map(Job::bytes).sum()));
         let mut run = ImportRun {
             staging,
             forced,
             observe,
-            inventory,
+            tombstones: self.tombstones()?,
+            is_complete: catalog.stamp == stamp,
+            listing: OnceLock::new(),
+            shortage,
+            left_out: 0,
             catalog,
             stamps,
             report,

@@ -28,15 +28,17 @@ impl Library {
         let (agent, path) =
             (source.adapter.about().id, source.files.transcript.path.to_string_lossy());
         let saved = || catalog.sessions().filter(|entry| entry.session.agent == agent);
-        saved().find(|entry| entry.content_id.as_ref() == Some(&source.id)).or_else(|| {
-            let mut at_path: Vec<_> =
-                saved().filter(|entry| entry.session.source == path).collect();
-            at_path.sort_by_key(|entry| std::cmp::Reverse(entry.sizes));
-            at_path.into_iter().find(|entry| {
-                source.files.transcript.is_on_disk()
-                    && self.keeps_most(entry, source).unwrap_or(false)
+        saved()
+            .find(|entry| entry.saved.as_ref().is_some_and(|saved| saved.content_id == source.id))
+            .or_else(|| {
+                let mut at_path: Vec<_> =
+                    saved().filter(|entry| entry.session.source == path).collect();
+                at_path.sort_by_key(|entry| std::cmp::Reverse(entry.sizes));
+                at_path.into_iter().find(|entry| {
+                    source.files.transcript.is_on_disk()
+                        && self.keeps_most(entry, source).unwrap_or(false)
+                })
             })
-        })
     }
 
     fn keeps_most(&self, entry: &CatalogEntry, source: &Source) -> Result<bool> {
@@ -44,13 +46,11 @@ impl Library {
         self.each_content(source, &mut |text| {
             texts.insert(fingerprint(text));
         })?;
-        let (mut kept, mut lost) = (0, 0);
-        self.each_content(&self.source(entry)?, &mut |text| {
-            if texts.contains(&fingerprint(text)) { kept += 1 } else { lost += 1 }
-        })?;
+        let earlier = entry.saved.as_ref().map_or(&[][..], |saved| &saved.texts);
+        let kept = earlier.iter().filter(|text| texts.contains(text)).count();
         // A short conversation may only have had its last message completed.
         let version = || self.version(&entry.owner().parse()?, &entry.head);
-        Ok(kept > lost || self.keeps_every_text(&version()?, source))
+        Ok(2 * kept > earlier.len() || self.keeps_every_text(&version()?, source))
     }
 
     /// Whether the file starts with a conversation that was saved at its path, and forgotten.

@@ -6,6 +6,7 @@ mod history;
 mod hook;
 mod layout;
 mod lineage;
+mod links;
 pub mod program;
 mod queue;
 mod reader;
@@ -155,6 +156,10 @@ impl Adapter for Claude {
             return history::read(files, out);
         }
         reader::read(files, part, out)
+    }
+
+    fn can_read_on(&self, _files: &Files, recent: &[u8], added: &[u8]) -> bool {
+        links::stay_within(recent, added)
     }
 
     fn lent_titles(&self, head: &Head) -> Vec<(String, String)> {

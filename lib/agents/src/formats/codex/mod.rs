@@ -115,6 +115,11 @@ impl Adapter for Codex {
         Ok(outline)
     }
 
+    fn can_read_on(&self, files: &Files, _recent: &[u8], added: &[u8]) -> bool {
+        files::rollouts(files).len() == 1
+            && memchr::memmem::find(added, b"thread_rolled_back").is_none()
+    }
+
     fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         restore::path(source, file)
     }
