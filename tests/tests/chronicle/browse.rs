@@ -35,7 +35,7 @@ fn projects_count_done_pending_and_failed() {
     world.write(&path, mark.to_string());
     let table = world.ok("daybook query projects");
     let row: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
-    assert_eq!(row, ["home-dev-shop", "3", "1", "1", "1", "2026-03-04"]);
+    assert_eq!(row, ["shop", "3", "1", "1", "1", "2026-03-04"]);
 }
 
 #[test]

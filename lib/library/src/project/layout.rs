@@ -1,5 +1,9 @@
 //! What a folder's path alone says about its repository. Paths here are in their comparable spelling.
 
+use std::sync::LazyLock;
+
+use base::paths::{comparable, user_home};
+
 /// Folders inside a checkout that hold its worktrees, and endings of a folder beside it that does.
 const WORKTREE_MARKS: [&str; 9] = [
     "/.worktrees/",
@@ -13,6 +17,8 @@ const WORKTREE_MARKS: [&str; 9] = [
     "/conductor/workspaces/",
 ];
 const PARENTS_OF_HOMES: [&str; 4] = ["/home", "/Users", "C:/Users", "/mnt/c/Users"];
+static OWN_HOME: LazyLock<Option<String>> =
+    LazyLock::new(|| Some(comparable(user_home()?.to_str()?).into_owned()));
 
 /// Where a worktree's path says that its repository is.
 #[derive(Debug, PartialEq, Eq)]
@@ -40,6 +46,7 @@ pub(super) fn layout(folder: &str) -> Option<Layout<'_>> {
 pub(super) fn is_too_wide(folder: &str) -> bool {
     matches!(folder, "" | "/" | "/root" | "/tmp")
         || parent(folder).is_some_and(|parent| PARENTS_OF_HOMES.contains(&parent))
+        || OWN_HOME.as_deref() == Some(folder)
 }
 
 pub(super) fn parent(folder: &str) -> Option<&str> {

@@ -104,12 +104,10 @@ impl Catalog {
     /// `/` does not count.
     pub(crate) fn project_around(&self, typed: &str) -> Option<String> {
         self.project_at(typed).or_else(|| {
-            let (landmarks, home) = (landmarks(self), user_home());
+            let landmarks = landmarks(self);
             spellings(typed).iter().find_map(|folder| {
-                let folder = comparable(folder);
-                let above =
-                    upwards(&folder).take_while(|up| home.as_deref() != Some(Path::new(up)));
-                above.filter_map(|up| landmarks.get(up)).map(|known| known.key.clone()).next()
+                upwards(&comparable(folder))
+                    .find_map(|above| Some(landmarks.get(above)?.key.clone()))
             })
         })
     }

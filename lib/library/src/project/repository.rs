@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use base::id;
-use base::paths::{is_same, normalize, user_home};
+use base::paths::{comparable, is_same, normalize};
 use redact::Redactor;
 use serde::{Deserialize, Serialize};
 
@@ -46,8 +46,7 @@ impl Repository {
     pub(crate) fn holding(folder: &str) -> Option<Self> {
         let checkout = checkout_of(Path::new(folder))?;
         let top = checkout.to_str()?;
-        let is_wide = is_too_wide(top) || user_home().as_deref() == Some(checkout);
-        if is_wide && !is_same(top, folder) {
+        if is_too_wide(&comparable(top)) && !is_same(top, folder) {
             return None;
         }
         let mut repository = Self::read(checkout)?;
