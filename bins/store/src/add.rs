@@ -87,7 +87,7 @@ fn add(
                 && verbosity != Verbosity::Quiet
                 && std::io::stderr().is_terminal() =>
         {
-            bar.get_or_init(|| progress_bar(bytes));
+            bar.get_or_init(|| progress_bar("importing", bytes));
         }
         Progress::LowOnSpace { needed, free } => cli::warn(format_args!(
             "No space left for a whole import: it may need {}, and the disk has {} free. \
@@ -156,11 +156,12 @@ fn find_sources(args: &Args, survey: &mut Survey, verbosity: Verbosity) -> Vec<F
     found
 }
 
-fn progress_bar(bytes: u64) -> ProgressBar {
+pub fn progress_bar(verb: &'static str, bytes: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(
-        "importing {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
+        "{prefix} {wide_bar} {decimal_bytes} of {decimal_total_bytes}",
     );
     ProgressBar::new(bytes)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_prefix(verb)
         .with_finish(ProgressFinish::AndClear)
 }

@@ -10,6 +10,7 @@ mod in_use;
 mod read;
 mod restore;
 mod resume;
+mod ssh;
 mod summaries;
 mod sync;
 mod verify;

@@ -28,6 +28,7 @@ use cache::via_store::ViaStore;
 use config::Config;
 use home::Home;
 
+pub use archive::sync::{Connection, SyncProgress, serve_sync};
 pub use archive::verify::{Fault, Verification};
 pub use cache::bloom::BloomFilter;
 pub use cache::catalog::Catalog;

@@ -95,6 +95,16 @@ pub struct SyncReport {
     pub repaired: Vec<String>,
     /// Forgotten sessions whose bytes one of the libraries still has, hidden. A sync deletes nothing.
     pub still_stored: Vec<String>,
+    pub forget_commands: Vec<ForgetCommand>,
+}
+
+/// A command that erases the bytes of something forgotten from one library.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ForgetCommand {
+    /// Where to run it, if not on this machine.
+    pub host: Option<String>,
+    pub command: String,
 }
 
 /// What a sync copied in one direction.

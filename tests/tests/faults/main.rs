@@ -4,6 +4,7 @@ mod concurrent;
 mod damage;
 mod killer;
 mod kills;
+mod ssh;
 mod unwritable;
 
 use daybook_tests::{Transcript, World, skip};

@@ -85,9 +85,11 @@ fn the_readme_shows_real_output() {
 
 #[test]
 fn the_tour_shows_real_output() {
-    let is_cron = |block: &Vec<String>| block[0].starts_with("PATH=");
+    // The crontab has a test of its own, and the backup needs restic.
+    let is_other =
+        |block: &Vec<String>| block[0].starts_with("PATH=") || block.concat().contains("restic");
     let all: Vec<Example> =
-        tour().iter().filter(|block| !is_cron(block)).flat_map(|block| examples(block)).collect();
+        tour().iter().filter(|block| !is_other(block)).flat_map(|block| examples(block)).collect();
     assert!(all.len() > 15, "only {} examples were found", all.len());
     check(&demo(), &all);
 }
@@ -104,7 +106,6 @@ fn the_cron_lines_do_their_jobs_and_print_nothing() {
         "grep -q shop tokens.txt",
     ];
     assert_eq!(crontab.len() - 1, effects.len());
-    world.ok("mkdir backup");
     for (line, effect) in crontab[1..].iter().zip(effects) {
         world.run(effect).expect(1 + i32::from(effect.starts_with("grep")));
         let job = &schedule.captures(line).unwrap_or_else(|| panic!("not for cron: {line}"))[1];

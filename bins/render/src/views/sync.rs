@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use base::error::Result;
+use base::text;
 use records::line::Record;
-use records::store::SyncReport;
+use records::store::{ForgetCommand, SyncReport};
 
 use super::View;
 use crate::screen::Screen;
@@ -33,11 +34,15 @@ impl View for Synced {
                 transfer.summaries
             )?;
         }
-        for id in report.still_stored.iter().map(|id| words::short_id(id)) {
+        if !report.forget_commands.is_empty() {
             writeln!(
                 out,
-                "{id} is forgotten, and hidden in both. To erase its bytes, run 'daybook forget {id}' in each."
+                "What was forgotten is hidden, but stored until 'daybook forget' erases it:"
             )?;
+        }
+        for ForgetCommand { host, command } in &report.forget_commands {
+            let place = host.as_ref().map(|host| format!("  # on {host}")).unwrap_or_default();
+            writeln!(out, "  {}{place}", text::printable(command).replace('\n', " "))?;
         }
         Ok(())
     }

@@ -32,6 +32,10 @@ pub const FORMAT: Flag = Flag::value("--format", "FORMAT", "json, or jsonl (the 
     .completes(Completion::Words(&["json", "jsonl"]));
 pub const REDACT: Flag = Flag::switch("--redact", "remove secrets from JSON and JSONL");
 
+pub const REMOTE_PROGRAM: Flag =
+    Flag::value("--remote-program", "PATH", "where daybook is on the other machine");
+pub const SERVE: Flag = Flag::switch("--serve", "be the other machine's end, on stdin and stdout");
+
 pub static PROGRAM: Program = Program {
     name: "store",
     about: "Keeps transcripts in the library. All commands but 'cat' and 'resume' print JSON \
@@ -78,9 +82,10 @@ pub static PROGRAM: Program = Program {
             .completes(Completion::Sessions),
         Command::new(
             "sync",
-            "OTHER",
-            "merge this library and the one in the folder OTHER, both ways",
-        ),
+            "[FLAGS] DIR | [USER@]HOST:[DIR]",
+            "merge this library and another, both ways",
+        )
+        .takes(&[&[REMOTE_PROGRAM, SERVE]]),
         Command::new("put", "< RECORDS", "keep the summaries on stdin, and pass all records on"),
         Command::new(
             "drop",

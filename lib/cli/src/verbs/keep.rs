@@ -34,12 +34,13 @@ const VERIFY: Verb = Verb::new(
 
 const SYNC: Verb = Verb::new(
     "sync",
-    "[FLAGS] OTHER",
-    "Checks this library and the one in the folder OTHER, and merges them both ways, summaries \
-    included. It deletes nothing, and is safe to interrupt and repeat. OTHER may be a new or empty \
-    folder. It gets the original text, secrets included.",
+    "[FLAGS] DIR | [USER@]HOST:[DIR]",
+    "Checks this library and another, and merges them both ways, summaries included. The other is \
+    in a folder, which may be new or empty, or on a machine that has daybook and that ssh reaches. \
+    It gets the original text, secrets included. A sync deletes nothing, and is safe to interrupt \
+    and repeat.",
 )
-.stages(&[Stage::main("store sync", &[]), RENDER]);
+.stages(&[Stage::main("store sync", &[&[store::REMOTE_PROGRAM]]), RENDER]);
 
 const EXPORT: Verb = Verb::new(
     "export",

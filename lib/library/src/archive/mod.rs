@@ -18,7 +18,7 @@ mod repair;
 pub(crate) mod staging;
 mod strays;
 mod summaries;
-mod sync;
+pub(crate) mod sync;
 pub(crate) mod verify;
 
 use base::error::{Error, Result};
