@@ -70,7 +70,8 @@ fn only_what_a_person_typed_is_human() {
 #[test]
 fn a_split_reply_counts_once_with_its_largest_counts() {
     let part = |output: u64| json!({"type": "assistant", "message": {"id": "m", "content": [], "usage": {"input_tokens": 7, "output_tokens": output}}});
-    let events = events(&Transcript::new(1).row(part(1)).prompt("between").row(part(90)));
+    let result = json!({"type": "user", "message": {"content": [{"type": "tool_result"}]}});
+    let events = events(&Transcript::new(1).row(part(1)).row(result).row(part(90)));
     let usage = data(&events, "usage");
     assert_eq!(usage.len(), 1);
     assert_eq!((&usage[0]["inputTokens"], &usage[0]["outputTokens"]), (&json!(7), &json!(90)));

@@ -9,16 +9,22 @@ use records::event::{Data, Event, Origin, Tokens, Usage};
 
 const MIN_UNIQUE_ID_LENGTH: usize = 12;
 
-/// Gives `sink` the events of a session and its subagents, without their headers and ends.
+/// Gives `sink` the events of a session and its subagents, without their headers and ends, and
+/// without what they copied from another session in the library.
 pub fn read_events(
     library: &Library,
     catalog: &Catalog,
     entry: &CatalogEntry,
+    detail: Detail,
     sink: &mut dyn FnMut(Event) -> Result<()>,
 ) -> Result<()> {
     catalog.family(entry).into_iter().try_for_each(|member| {
         let source = library.source(member)?;
-        source.read(member.part.as_ref(), &library.redactor, Detail::Full, sink).map(drop)
+        let has_original = catalog.has_original(member);
+        let mut unless_copied = |event: Event| {
+            if has_original && member.marks.copied.contains(event.seq) { Ok(()) } else { sink(event) }
+        };
+        source.read(member.part.as_ref(), &library.redactor, detail, &mut unless_copied).map(drop)
     })
 }
 
@@ -26,7 +32,8 @@ pub fn read_events(
 /// are read.
 pub fn sort_originals_first(sessions: &mut [&CatalogEntry]) {
     sessions.sort_by_cached_key(|entry| {
-        (entry.session.started.as_deref().and_then(time::recorded), entry.updated_at)
+        let started = entry.session.started.as_deref().and_then(time::recorded);
+        (started, !entry.marks.copied.is_empty(), entry.updated_at)
     });
 }
 

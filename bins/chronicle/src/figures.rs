@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use agents::Detail;
 use base::error::Result;
 use base::paths::relative;
 use base::recent::{RecentMap, RecentSet};
@@ -39,8 +40,11 @@ pub fn count_project(
     let mut dedup = Deduplicator::default();
     for entry in &sessions {
         (counter.latest, counter.folder) = (None, entry.checkout());
-        cli::keep_going(dedup::read_events(library, catalog, entry, &mut |event| {
+        cli::keep_going(dedup::read_events(library, catalog, entry, Detail::Full, &mut |event| {
             if let Some(event) = dedup.keep_if_new(event) {
+                if let Data::Usage(usage) = &event.data {
+                    counter.figures.bill += library.config.prices.bill(usage);
+                }
                 counter.count(event);
             }
             Ok(())
@@ -243,6 +247,7 @@ impl<'a> Counter<'a> {
         let files = self.files.largest(|file| file.changes);
         let commands = self.commands.largest(|command| command.failures);
         Figures {
+            bill: self.figures.bill.rounded(),
             days: days.collect(),
             models: self.models.shares(),
             tools: self.tools.shares(),

@@ -31,11 +31,16 @@ pub enum DayEdge {
 
 /// A time from a flag: a timestamp, a local date or time, `today`, `yesterday`, or an age such as `3d`.
 pub fn typed(text: &str, edge: DayEdge) -> Result<Timestamp> {
+    typed_in(text, edge, &local_zone())
+}
+
+/// As `typed`, with the days and hours of this zone.
+pub fn typed_in(text: &str, edge: DayEdge, zone: &TimeZone) -> Result<Timestamp> {
     let parse = || -> Option<Timestamp> {
         if let Ok(time) = text.parse() {
             return Some(time);
         }
-        let now = now();
+        let now = now().with_time_zone(zone.clone());
         let day: Date = match text {
             "today" => now.date(),
             "yesterday" => now.date().yesterday().ok()?,

@@ -2,6 +2,7 @@
 
 use base::error::Result;
 use base::time::{self, DayEdge};
+use jiff::tz::TimeZone;
 use library::project::ProjectNames;
 use library::{FileNames, Filter};
 
@@ -23,8 +24,16 @@ impl std::str::FromStr for Number {
 
 impl Args {
     pub fn filter(&self) -> Result<Filter> {
+        self.filter_in(None)
+    }
+
+    /// As `filter`. The days of `--since` and `--until` are those of `zone`, if one is given.
+    pub fn filter_in(&self, zone: Option<&TimeZone>) -> Result<Filter> {
         let time = |flag, edge| {
-            self.get::<String>(flag)?.map(|typed| time::typed(&typed, edge)).transpose()
+            self.get::<String>(flag)?.map(|typed| match zone {
+                Some(zone) => time::typed_in(&typed, edge, zone),
+                None => time::typed(&typed, edge),
+            }).transpose()
         };
         let files = self.get_paths(FILE)?;
         let mut filter = Filter {

@@ -11,6 +11,7 @@ use redact::Redactor;
 use serde::{Deserialize, Serialize};
 
 use crate::home::Home;
+use crate::prices::Prices;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +45,8 @@ pub struct Config {
     pub max_calls_per_day: Option<u64>,
     /// In US dollars.
     pub max_cost_per_day: Option<f64>,
+    /// Models' prices, which replace or add to the built-in ones.
+    pub prices: Prices,
 
     /// The folder of Books, if it is not `books/`.
     pub books: Option<PathBuf>,
@@ -80,6 +83,7 @@ impl Default for Config {
             scan_interval_minutes: 30.0,
             max_calls_per_day: Some(50),
             max_cost_per_day: None,
+            prices: Prices::default(),
             books: None,
             scribe_criterion: None,
         }

@@ -162,8 +162,8 @@ impl Filter {
             !self.roots.is_empty() && catalog.top(entry).session.id == entry.session.id
         };
         let is_listed = move |entry: &&CatalogEntry| {
-            !entry.is_empty()
-                && (self.subagents || entry.session.parent.is_none() || is_orphan(entry))
+            let is_main = entry.session.parent.is_none() && !entry.session.internal;
+            !entry.is_empty() && (self.subagents || is_main || is_orphan(entry))
         };
         catalog
             .sessions()

@@ -17,6 +17,7 @@ mod filter;
 pub mod home;
 mod import;
 pub mod ledger;
+pub mod prices;
 pub mod project;
 mod state;
 

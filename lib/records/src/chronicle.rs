@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bill::Bill;
 use crate::event::Tokens;
 use crate::summary::Summary;
 
@@ -92,7 +93,7 @@ pub struct Dropped {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "stats", default, rename_all = "camelCase")]
 pub struct Stats {
-    /// `day`, `project`, `agent` or `model`.
+    /// `day`, `week`, `month`, `project`, `branch`, `agent` or `model`.
     pub by: String,
     /// `None` in the total, which comes last.
     pub group: Option<String>,
@@ -103,6 +104,10 @@ pub struct Stats {
     pub prompts: u64,
     pub tokens: u64,
     pub usage: Tokens,
+    #[serde(flatten)]
+    pub bill: Bill,
+    /// The date of the built-in price list.
+    pub prices_as_of: String,
 }
 
 /// A page under `projects/` that was written.

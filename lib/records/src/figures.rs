@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bill::Bill;
 use crate::event::Tokens;
 use crate::summary::DecisionStatus;
 
@@ -24,6 +25,8 @@ pub struct Figures {
     pub commands_run: u64,
     pub commands_failed: u64,
     pub usage: Tokens,
+    #[serde(flatten)]
+    pub bill: Bill,
     /// The days on which anything happened, in order.
     pub days: Vec<Day>,
     /// Prompts by day of the week, from Monday, and by hour.

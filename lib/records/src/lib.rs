@@ -1,6 +1,7 @@
 //! Every record that passes between the programs, and the views of events that they share.
 
 pub mod attribution;
+pub mod bill;
 mod build;
 pub mod chronicle;
 pub mod event;

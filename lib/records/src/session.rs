@@ -42,6 +42,10 @@ pub struct Session {
     pub tokens: u64,
     /// Its own replies' tokens, without its subagents'.
     pub usage: Tokens,
+    /// What those tokens would cost at list prices, in US dollars. `None` if none has a price.
+    pub cost_usd: Option<f64>,
+    /// The tokens that the cost leaves out, because their model has no price.
+    pub unpriced_tokens: u64,
     /// How many messages and tool events it and its subagents have. Bookkeeping rows do not count.
     pub activity: u64,
     /// The version of the source that this record describes.

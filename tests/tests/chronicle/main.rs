@@ -5,6 +5,7 @@ mod counting;
 mod log;
 mod model;
 mod pages;
+mod usage;
 mod repositories;
 
 use daybook_tests::{Transcript, World};

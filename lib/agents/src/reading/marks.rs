@@ -14,7 +14,7 @@ pub struct Marks {
 
 impl Marks {
     pub fn is_empty(&self) -> bool {
-        self.rewound.0.is_empty() && self.copied.0.is_empty()
+        self.rewound.is_empty() && self.copied.is_empty()
     }
 
     pub fn apply(&self, event: &mut Event) {
@@ -38,6 +38,10 @@ impl SeqSet {
             added = added.start.min(joined.start)..added.end.max(joined.end);
         }
         self.0.insert(first, added);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn contains(&self, seq: u64) -> bool {

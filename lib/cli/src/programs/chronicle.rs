@@ -8,8 +8,8 @@ pub const PROJECT: Flag = filters::PROJECT.help("the project (default: the curre
 pub const TIMEZONE: Flag = render::TIMEZONE.help("count days and hours in this zone");
 pub const SELECT: Flag = Flag::switch("--select", "add the records that 'select' prints");
 pub const BY: Flag =
-    Flag::value("--by", "GROUP", "a row for each day, project (the default), agent or model")
-        .completes(Completion::Words(&["day", "project", "agent", "model"]));
+    Flag::value("--by", "GROUP", "day, week, month, project (the default), branch, agent or model")
+        .completes(Completion::Words(&["day", "week", "month", "project", "branch", "agent", "model"]));
 
 pub const SINCE: Flag = Flag::value("--since", "N", "that session and all after it");
 pub const DIFF: Flag = Flag::value("--diff", "N", "what that session had and no earlier one did");
@@ -56,7 +56,7 @@ pub static PROGRAM: Program = Program {
         Command::new("figures", "[FLAGS] [PROJECT]", "the numbers for a project's charts")
             .takes(&[&[PROJECT, SELECT, TIMEZONE]])
             .completes(Completion::Projects),
-        Command::new("stats", "[FLAGS]", "counts of sessions, prompts and tokens").takes(&[
+        Command::new("stats", "[FLAGS]", "counts of sessions, prompts, tokens and cost").takes(&[
             &[BY, TIMEZONE],
             FILTERS,
             &[LIMIT],

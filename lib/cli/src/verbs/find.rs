@@ -72,8 +72,9 @@ const SHOW: Verb = Verb::new(
 const STATS: Verb = Verb::new(
     "stats",
     "[FLAGS]",
-    "Counts sessions, prompts and tokens. Subagents count with their parents, and what a fork \
-    copied counts once. With --since and --until, only what happened in that time counts.",
+    "Counts sessions, prompts and tokens, and what those would cost at list prices. Subagents \
+    count with their parents, and what a fork copied counts once. With --since and --until, only \
+    what happened in that time counts.",
 )
 .stages(&[
     Stage::main("chronicle stats", &[&[chronicle::BY, chronicle::TIMEZONE], FILTERS]),

@@ -79,6 +79,10 @@ impl Library {
             if reading.id == entry.session.id && !options.raw {
                 reading.header.other_versions = catalog.other_versions(entry);
             }
+            // What the library has nowhere else is this session's to show and to summarize.
+            if catalog.get(&reading.id).is_some_and(|member| !catalog.has_original(member)) {
+                reading.marks.copied = Default::default();
+            }
             children.borrow_mut().extend_from_slice(&reading.header.children);
         };
         let (mut waiting, mut done) = (vec![entry], HashSet::new());

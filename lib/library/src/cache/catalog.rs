@@ -239,6 +239,8 @@ impl Catalog {
         self.entries.sort_by_cached_key(|entry| std::cmp::Reverse(entry.updated_at));
         self.lookup = OnceLock::new();
 
+        self.count_copies_once();
+
         let lent: HashMap<u64, &str> = self
             .entries
             .iter()

@@ -111,8 +111,9 @@ impl Library {
             .iter()
             .map(|agent| (agent.about().id, agent.about().version))
             .collect();
+        let prices = (crate::prices::TABLE_JSON, format!("{:?}", self.config.prices));
         let redaction = (&self.config.redact_patterns, &self.config.redact_exceptions);
         let aliases = &self.config.project_aliases;
-        fingerprint((CACHE_FORMAT, env!("CARGO_PKG_VERSION"), adapters, redaction, aliases))
+        fingerprint((CACHE_FORMAT, env!("CARGO_PKG_VERSION"), adapters, prices, redaction, aliases))
     }
 }

@@ -9,6 +9,8 @@ use records::build;
 use records::session::Session;
 use serde::{Deserialize, Serialize};
 
+use crate::cache::copies::CopyNote;
+
 use crate::project::GitFacts;
 
 use crate::cache::saved::Saved;
@@ -52,6 +54,8 @@ pub struct CatalogEntry {
     pub(crate) own_title: Option<String>,
     #[serde(default, skip_serializing_if = "Marks::is_empty")]
     pub marks: Marks,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) copy: Option<Box<CopyNote>>,
     /// The length of its text file, when that was written with this entry.
     pub(crate) text_bytes: u64,
     /// How often only its new turns have been read, since it was last read whole.

@@ -18,6 +18,8 @@ use records::session::Session;
 use crate::Library;
 use crate::archive::manifest::{self, Version};
 use crate::archive::staging::{Compressor, start_writing_back};
+use crate::cache::copies::{CopyNote, Tally};
+use crate::prices::Prices;
 use crate::cache::entry::CatalogEntry;
 use crate::cache::text_file::TextWriter;
 use crate::cache::versions::Standing;
@@ -109,7 +111,7 @@ impl Library {
         let (mut documents, mut counts) = (Documents::default(), Counts::default());
         let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
             observe(&event);
-            counts.count(&event);
+            counts.count(&event, &self.config.prices);
             counts.work.add(&event, add)?;
             documents.of(&event).map_or(Ok(()), &mut *add)
         })?;
@@ -151,21 +153,23 @@ impl Library {
 /// What is counted while a session's events are read.
 #[derive(Default)]
 pub(super) struct Counts {
-    prompts: u64,
+    /// Each prompt and each reply's usage, by its number. Which were copied is known only later.
+    tallies: Vec<(u64, Tally)>,
     activity: u64,
-    usage: records::event::Tokens,
     paths: BTreeSet<String>,
     work: WorkIndexer,
 }
 
 impl Counts {
-    fn count(&mut self, event: &Event) {
+    fn count(&mut self, event: &Event, prices: &Prices) {
         match &event.data {
             Data::Message(message)
                 if message.origin != Origin::Injected || message.role != "user" =>
             {
                 self.activity += 1;
-                self.prompts += u64::from(message.origin == Origin::Human);
+                if message.origin == Origin::Human {
+                    self.tallies.push((event.seq, Tally { prompts: 1, ..Tally::default() }));
+                }
             }
             Data::ToolCall(call) => {
                 self.activity += 1;
@@ -179,7 +183,8 @@ impl Counts {
                 change.to.iter().chain([&change.path]).for_each(|path| self.touch(path))
             }
             Data::Usage(usage) => {
-                self.usage = self.usage.combine(usage.tokens, u64::saturating_add)
+                let tally = Tally { prompts: 0, usage: usage.tokens, bill: prices.bill(usage) };
+                self.tallies.push((event.seq, tally));
             }
             _ => {}
         }
@@ -252,6 +257,7 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         summary: None,
         own_title: None,
         marks: Marks::default(),
+        copy: None,
         text_bytes: 0,
         tail_updates: 0,
         updated_at: None,
@@ -266,6 +272,16 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
 /// Completes a blank entry with what reading the session found.
 pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Counts) {
     let Reading { header, outline, marks, events, .. } = reading;
+    let tally = |is_copied: bool| {
+        let chosen = counts.tallies.iter().filter(|(seq, _)| marks.copied.contains(*seq) == is_copied);
+        chosen.fold(Tally::default(), |sum, (_, tally)| sum.plus(*tally))
+    };
+    let own = tally(false);
+    own.write_to(&mut entry.session);
+    if !marks.copied.is_empty() {
+        let original = header.forked_from.or_else(|| header.parent.clone());
+        entry.copy = Some(Box::new(CopyNote { original, own, copied: tally(true) }));
+    }
     entry.marks = marks;
     entry.updated_at =
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
@@ -287,9 +303,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
         started: header.started,
         updated: header.updated,
         events: events + 2,
-        prompts: counts.prompts,
-        tokens: counts.usage.total(),
-        usage: counts.usage,
+        parent: entry.session.parent.take().or(header.parent),
         ..std::mem::take(&mut entry.session)
     });
     counts.work.finish(entry, outline.later_branches, outline.remote);

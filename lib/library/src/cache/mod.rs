@@ -7,6 +7,7 @@ pub(crate) mod bloom;
 pub(crate) mod catalog;
 mod catalog_file;
 mod current;
+pub(crate) mod copies;
 pub(crate) mod entry;
 pub(crate) mod index;
 mod last;

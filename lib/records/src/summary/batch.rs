@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Cost;
+use crate::bill::Bill;
 
 /// What a dry run expects to spend, if nothing is cached.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub struct Estimate {
     pub sessions: u64,
     pub calls: u64,
     pub input_tokens: u64,
+    /// At list prices, answers included. `None` if the model or its price is not known.
+    pub cost_usd: Option<f64>,
 }
 
 /// The counts that end a run. They count sessions.
@@ -38,6 +41,10 @@ impl fmt::Display for Estimate {
         let plural = |count: u64| if count == 1 { "" } else { "s" };
         let Self { sessions, calls, input_tokens, .. } = *self;
         write!(f, "{sessions} session{} to summarize, ", plural(sessions))?;
-        write!(f, "in {calls} call{} with about {input_tokens} input tokens", plural(calls))
+        write!(f, "in {calls} call{} with about {input_tokens} input tokens", plural(calls))?;
+        match self.cost_usd {
+            Some(_) => write!(f, ", about {} at list prices", Bill { cost_usd: self.cost_usd, unpriced_tokens: 0 }),
+            None => Ok(()),
+        }
     }
 }

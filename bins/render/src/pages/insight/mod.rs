@@ -124,7 +124,11 @@ fn tiles(out: &mut impl Write, figures: &Figures) -> io::Result<()> {
         (
             "Tokens",
             words::rounded(figures.usage.total()),
-            format!("{} of output", words::rounded(figures.usage.output_tokens)),
+            match figures.bill.cost_usd {
+                Some(_) => format!("{} at list prices", escaped_line(&figures.bill.to_string())),
+                None if figures.usage.total() > 0 => "unpriced".to_owned(),
+                None => "none recorded".to_owned(),
+            },
         ),
     ];
     writeln!(out, r#"<ul class="tiles">"#)?;

@@ -1,5 +1,7 @@
 //! `stats` records, as a table.
 
+use std::io::Write;
+
 use base::error::Result;
 use records::chronicle::Stats;
 use records::line::Record;
@@ -11,11 +13,14 @@ use crate::table::{Column, Table};
 use crate::words;
 
 #[derive(Default)]
-pub struct Totals(Option<Table<7>>);
+pub struct Totals(Option<Table<8>>);
 
-fn table(by: &str) -> Table<7> {
+fn table(by: &str) -> Table<8> {
     let heading = match by {
         "day" => "DAY",
+        "week" => "WEEK",
+        "month" => "MONTH",
+        "branch" => "BRANCH",
         "project" => "PROJECT",
         "agent" => "AGENT",
         "model" => "MODEL",
@@ -29,7 +34,18 @@ fn table(by: &str) -> Table<7> {
         Column::new("OUTPUT", Color::Dim).number().dropped(3),
         Column::new("CACHE", Color::Dim).number().dropped(1),
         Column::new("TOKENS", Color::Plain).number(),
+        Column::new("COST", Color::Plain).number(),
     ])
+}
+
+fn notes(total: &Stats) -> Vec<String> {
+    let date = words::one_line(&total.prices_as_of);
+    let mut notes = vec![format!("Cost is at list prices of {date}; a subscription pays differently.")];
+    if total.bill.unpriced_tokens > 0 {
+        let tokens = words::rounded(total.bill.unpriced_tokens);
+        notes.push(format!("{tokens} tokens are unpriced; see --by model, and 'prices' in daybook-config(5)."));
+    }
+    notes
 }
 
 impl View for Totals {
@@ -43,7 +59,17 @@ impl View for Totals {
                 .map(words::rounded);
         let group = row.name.as_deref().or(row.group.as_deref()).unwrap_or("Total");
         let table = self.0.get_or_insert_with(|| table(&row.by));
-        table.row([group, &sessions, &prompts, &input, &output, &cache, &tokens], out)
+        let cost = row.bill.to_string();
+        table.row([group, &sessions, &prompts, &input, &output, &cache, &tokens, &cost], out)?;
+        if row.group.is_some() || row.tokens == 0 {
+            return Ok(());
+        }
+        self.flush_pending(out)?;
+        out.blank_line()?;
+        for note in notes(&row) {
+            writeln!(out, "{}", out.style.paint(Color::Dim, &note))?;
+        }
+        Ok(())
     }
 
     fn flush_pending(&mut self, out: &mut Screen) -> Result<()> {

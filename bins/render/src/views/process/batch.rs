@@ -32,7 +32,12 @@ impl View for Estimates {
         let Some(session_id) = &estimate.session_id else {
             self.0.flush(out)?;
             out.blank_line()?;
-            return Ok(writeln!(out, "{estimate}")?);
+            writeln!(out, "{estimate}")?;
+            if estimate.calls > 0 && estimate.cost_usd.is_none() {
+                let hint = "For dollars, give the model's full name, as in --model claude-haiku-4-5.";
+                writeln!(out, "{}", out.style.paint(Color::Dim, hint))?;
+            }
+            return Ok(());
         };
         let (calls, tokens) = (estimate.calls.to_string(), estimate.input_tokens.to_string());
         let title = words::title(estimate.title.as_deref());

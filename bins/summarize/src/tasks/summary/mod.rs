@@ -28,11 +28,12 @@ use transcript::{Job, Reader};
 pub fn run(engine: &Engine, out: &mut Out) -> Result<()> {
     let (mut jobs, spool) = read_jobs(engine, out)?;
     jobs.truncate(engine.options.limit.unwrap_or(usize::MAX));
-    let estimates: Vec<Estimate> = jobs.iter().map(parts::estimate).collect();
+    let estimates: Vec<Estimate> = jobs.iter().map(|job| parts::estimate(engine, job)).collect();
     let total = Estimate {
         sessions: jobs.len() as u64,
         calls: estimates.iter().map(|estimate| estimate.calls).sum(),
         input_tokens: estimates.iter().map(|estimate| estimate.input_tokens).sum(),
+        cost_usd: estimates.iter().filter_map(|estimate| estimate.cost_usd).reduce(|a, b| a + b),
         ..Estimate::default()
     };
     if engine.options.dry_run {

@@ -1,6 +1,8 @@
 //! One session's summary: a call for each part, and more to merge their answers.
 
 use library::marks;
+use records::build;
+use records::event::{Tokens, Usage};
 use records::summary::{Answer, Cost, Estimate, FailureKind, Summary};
 use serde_json::Value;
 
@@ -14,16 +16,20 @@ const MIN_SPLIT_BYTES: usize = 8000;
 /// What the answer about one part is expected to add to a merge.
 const ANSWER_BYTES: usize = 6000;
 
-pub fn estimate(job: &Job) -> Estimate {
+pub fn estimate(engine: &Engine, job: &Job) -> Estimate {
     let merged = if job.parts.len() > 1 { job.parts.len() } else { 0 };
     let calls = job.parts.len() + merged.min(1);
     let overhead = PROMPT_PREFIX.len() + SUMMARIZE.len() + SCHEMA.to_string().len();
+    let input_tokens = estimate_tokens(job.bytes + calls * overhead + merged * ANSWER_BYTES);
+    let tokens = build!(Tokens { input_tokens, output_tokens: estimate_tokens(calls * ANSWER_BYTES) });
+    let usage = build!(Usage { model: engine.config.model.clone(), summed: true, tokens });
     Estimate {
         session_id: Some(job.session_id.clone()),
         title: job.title.clone(),
         sessions: 1,
         calls: calls as u64,
-        input_tokens: estimate_tokens(job.bytes + calls * overhead + merged * ANSWER_BYTES),
+        input_tokens,
+        cost_usd: engine.config.prices.bill(&usage).rounded().cost_usd,
     }
 }
 
