@@ -22,7 +22,11 @@ pub fn read_events(
         let source = library.source(member)?;
         let has_original = catalog.has_original(member);
         let mut unless_copied = |event: Event| {
-            if has_original && member.marks.copied.contains(event.seq) { Ok(()) } else { sink(event) }
+            if has_original && member.marks.copied.contains(event.seq) {
+                Ok(())
+            } else {
+                sink(event)
+            }
         };
         source.read(member.part.as_ref(), &library.redactor, detail, &mut unless_copied).map(drop)
     })

@@ -13,8 +13,8 @@ use cli::Args;
 use cli::programs::chronicle::{BY, TIMEZONE};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use library::{CatalogEntry, Filter, Library};
 use library::prices::{self, Prices};
+use library::{CatalogEntry, Filter, Library};
 use records::bill::Bill;
 use records::chronicle::Stats;
 use records::event::{Data, Event, Tokens};
@@ -62,15 +62,23 @@ impl FromStr for GroupBy {
     type Err = &'static str;
 
     fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
-        let all = [Self::Day, Self::Week, Self::Month, Self::Project, Self::Branch, Self::Agent, Self::Model];
+        let all = [
+            Self::Day,
+            Self::Week,
+            Self::Month,
+            Self::Project,
+            Self::Branch,
+            Self::Agent,
+            Self::Model,
+        ];
         let found = all.into_iter().find(|by| by.name() == name);
         found.ok_or("write day, week, month, project, branch, agent or model")
     }
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let zone = args.get(TIMEZONE)?.map_or_else(time::local_zone, |Zone(zone)| zone);
-    let (by, filter) = (args.get(BY)?.unwrap_or(GroupBy::Project), args.filter_in(Some(&zone))?);
+    let zone = args.get(TIMEZONE)?;
+    let (by, filter) = (args.get(BY)?.unwrap_or(GroupBy::Project), args.filter_in(zone.as_ref())?);
     args.no_operands()?;
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
@@ -81,19 +89,25 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let mut sessions: Vec<&CatalogEntry> = tops.take(filter.limit.unwrap_or(usize::MAX)).collect();
     dedup::sort_originals_first(&mut sessions);
 
-    let mut totals = Totals::new(by, zone);
+    let mut totals = Totals::new(by, zone.map_or_else(time::local_zone, |Zone(zone)| zone));
     let mut dedup = Deduplicator::default();
     for entry in sessions {
         totals.begin(entry);
-        cli::keep_going(dedup::read_events(&library, &catalog, entry, Detail::Words, &mut |event| {
-            if let Some(event) = dedup.keep_if_new(event) {
-                let time = event.timestamp.as_deref().and_then(time::recorded);
-                if time.is_none_or(|time| filter.is_in_period(time)) {
-                    totals.count(&event, time, &library.config.prices);
+        cli::keep_going(dedup::read_events(
+            &library,
+            &catalog,
+            entry,
+            Detail::Words,
+            &mut |event| {
+                if let Some(event) = dedup.keep_if_new(event) {
+                    let time = event.timestamp.as_deref().and_then(time::recorded);
+                    if time.is_none_or(|time| filter.is_in_period(time)) {
+                        totals.count(&event, time, &library.config.prices);
+                    }
                 }
-            }
-            Ok(())
-        }))?;
+                Ok(())
+            },
+        ))?;
         totals.end();
     }
     let mut rows = totals.rows();
@@ -129,7 +143,11 @@ impl Totals {
             by,
             zone,
             groups: HashMap::new(),
-            total: Stats { by: by.name().to_owned(), prices_as_of: prices::DATE.to_owned(), ..Stats::default() },
+            total: Stats {
+                by: by.name().to_owned(),
+                prices_as_of: prices::DATE.to_owned(),
+                ..Stats::default()
+            },
             group: String::new(),
             pending_prompts: 0,
             has_counted_session: false,
@@ -201,8 +219,12 @@ impl Totals {
 
     /// Periods in order, or other groups by their tokens; then the total.
     fn rows(self) -> Vec<Stats> {
-        let named =
-            |(group, (row, _))| Stats { by: self.total.by.clone(), prices_as_of: self.total.prices_as_of.clone(), group: Some(group), ..row };
+        let named = |(group, (row, _))| Stats {
+            by: self.total.by.clone(),
+            prices_as_of: self.total.prices_as_of.clone(),
+            group: Some(group),
+            ..row
+        };
         let mut rows: Vec<Stats> = self.groups.into_iter().map(named).collect();
         rows.sort_by(|a, b| a.group.cmp(&b.group));
         if self.by.period_format().is_none() {

@@ -93,6 +93,12 @@ pub fn destinations(
     entry: &CatalogEntry,
 ) -> Result<Vec<Destination>> {
     let short = id::short(&entry.session.id);
+    if entry.has_unread_talk {
+        return Err(Error::new(format!(
+            "session {short} is not restored: no message could be read in it, so it may be \
+             another agent's; 'daybook store cat {short}' prints its bytes"
+        )));
+    }
     if entry.is_not_resumable {
         return Err(Error::new(format!(
             "session {short} cannot be restored or resumed: its transcript was never kept; \

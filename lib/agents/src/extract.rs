@@ -49,6 +49,8 @@ pub struct Reading {
     pub warnings: Vec<String>,
     /// Whether there were lines, and none of them was a row.
     pub is_unreadable: bool,
+    /// Whether there were rows of talk, and none of them gave a message.
+    pub has_unread_talk: bool,
     is_unfinished: bool,
 }
 
@@ -137,7 +139,7 @@ impl Source {
             warnings.clear();
         }
 
-        let marks = out.marks;
+        let (marks, has_unread_talk) = (out.marks, out.unread_talk.is_all());
         let (started, updated) = span.finish();
         let own_title = outline.title.as_deref().and_then(|text| title(redactor, text));
         let about = self.adapter.about();
@@ -177,7 +179,17 @@ impl Source {
             }),
             None => header,
         };
-        Ok(Reading { id, header, outline, marks, events, warnings, is_unreadable, is_unfinished })
+        Ok(Reading {
+            id,
+            header,
+            outline,
+            marks,
+            events,
+            warnings,
+            has_unread_talk,
+            is_unreadable,
+            is_unfinished,
+        })
     }
 
     /// Streams the main session or one part from header to end, and then the parts that it has.
@@ -204,6 +216,12 @@ impl Source {
             return Err(unknown_format(&self.files.transcript.path));
         }
         amend(&mut reading);
+        if reading.has_unread_talk && part.is_none() {
+            (how.notify)(Notice::Failure(nothing_read(
+                &self.files.transcript.path,
+                self.adapter.about().id,
+            )));
+        }
         let Reading { is_unfinished, id, header, outline, marks, warnings, .. } = reading;
         warnings.into_iter().map(Notice::Damage).for_each(how.notify);
 
@@ -253,6 +271,12 @@ fn choose_adapter(
             }
         }
     }
+    if detected.is_none_or(|adapter| adapter.is_generic())
+        && forced.is_none()
+        && let Some(refusal) = crate::formats::unsupported::refusal(head)
+    {
+        return Err(refusal);
+    }
     match (detected, forced) {
         // In a folder, `--adapter` chooses among the files.
         (Some(adapter), Some(forced)) if forced.about().id != adapter.about().id => Ok(None),
@@ -261,6 +285,14 @@ fn choose_adapter(
         (None, None) if !found.is_named && head.is_first_row_unfinished() => Ok(None),
         (None, None) => Err(unknown_format(found.path())),
     }
+}
+
+pub fn nothing_read(path: &std::path::Path, adapter: &str) -> Error {
+    Error::new(format!(
+        "{}: no message could be read, although it has rows of talk; it was taken for the format \
+         '{adapter}', and may be another agent's or a newer version's",
+        path.display()
+    ))
 }
 
 pub fn unknown_format(path: &std::path::Path) -> Error {

@@ -1,8 +1,7 @@
 //! Reads the flags that choose sessions.
 
 use base::error::Result;
-use base::time::{self, DayEdge};
-use jiff::tz::TimeZone;
+use base::time::{self, DayEdge, Zone};
 use library::project::ProjectNames;
 use library::{FileNames, Filter};
 
@@ -28,12 +27,14 @@ impl Args {
     }
 
     /// As `filter`. The days of `--since` and `--until` are those of `zone`, if one is given.
-    pub fn filter_in(&self, zone: Option<&TimeZone>) -> Result<Filter> {
+    pub fn filter_in(&self, zone: Option<&Zone>) -> Result<Filter> {
         let time = |flag, edge| {
-            self.get::<String>(flag)?.map(|typed| match zone {
-                Some(zone) => time::typed_in(&typed, edge, zone),
-                None => time::typed(&typed, edge),
-            }).transpose()
+            self.get::<String>(flag)?
+                .map(|typed| match zone {
+                    Some(Zone(zone)) => time::typed_in(&typed, edge, zone),
+                    None => time::typed(&typed, edge),
+                })
+                .transpose()
         };
         let files = self.get_paths(FILE)?;
         let mut filter = Filter {

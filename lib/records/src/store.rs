@@ -13,6 +13,9 @@ pub struct ImportReport {
     /// Excluded by `skip_projects`, or forgotten.
     pub skipped: u64,
     pub failed: u64,
+    /// Kept, but with rows of talk of which no message could be read. They are not new or grown.
+    #[serde(skip_serializing_if = "crate::event::is_zero")]
+    pub unread: u64,
 }
 
 /// What `store verify` found. Each damaged file is named on stderr too.

@@ -5,8 +5,8 @@ mod counting;
 mod log;
 mod model;
 mod pages;
-mod usage;
 mod repositories;
+mod usage;
 
 use daybook_tests::{Transcript, World};
 use serde_json::{Value, json};

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 /// A library of one of the cases in `fixtures/cases`.
 fn case(name: &str) -> World {
     let world = World::new();
-    world.ok(&format!("daybook import --quiet {}/tests/fixtures/cases/{name}/*", checkout().display()));
+    world.ok(&format!(
+        "daybook import --quiet {}/tests/fixtures/cases/{name}/*",
+        checkout().display()
+    ));
     world
 }
 
@@ -36,7 +39,11 @@ fn each_case_has_its_true_totals_in_stats_and_in_the_list() {
     ] {
         let world = case(name);
         let row = total(&world, "");
-        assert_eq!([&row["sessions"], &row["prompts"], &row["tokens"]], [titles.len(), prompts, tokens], "{name}");
+        assert_eq!(
+            [&row["sessions"], &row["prompts"], &row["tokens"]],
+            [titles.len(), prompts, tokens],
+            "{name}"
+        );
         assert_eq!(field(&world, "store list", "title"), titles, "{name}");
         let listed = field(&world, "store list --subagents", "tokens");
         assert_eq!(listed.iter().filter_map(Value::as_u64).sum::<u64>(), tokens as u64, "{name}");
@@ -50,7 +57,8 @@ fn a_copy_counts_on_its_own_day_or_else_for_the_first_fork() {
     assert_eq!(total(&world, "--since 2026-06-03")["tokens"], 2000);
 
     let forks_alone = World::new();
-    let forks = checkout().join("tests/fixtures/cases/codex-sibling-forks/codex/sessions/2026/06/03");
+    let forks =
+        checkout().join("tests/fixtures/cases/codex-sibling-forks/codex/sessions/2026/06/03");
     forks_alone.ok(&format!("daybook import --quiet {}", forks.display()));
     let row = total(&forks_alone, "");
     assert_eq!([&row["prompts"], &row["tokens"]], [3, 3000]);
@@ -83,7 +91,8 @@ fn a_subagent_in_progress_rows_and_in_its_own_file_counts_once() {
     let mut own = reply(Transcript::new(1), "model-1", json!({"input_tokens": 700}));
     (own.rows[0]["isSidechain"], own.rows[0]["uuid"]) = (json!(true), json!("its-own-row"));
     let progress = json!({"type": "agent_progress", "agentId": "a1", "message": own.rows[0]});
-    let session = Transcript::new(1).prompt("Look").row(json!({"type": "progress", "data": progress}));
+    let session =
+        Transcript::new(1).prompt("Look").row(json!({"type": "progress", "data": progress}));
     session.save(&world);
     world.write(&session.path().replace(".jsonl", "/subagents/agent-a1.jsonl"), own.text());
     world.ok("daybook import --quiet");
@@ -97,17 +106,32 @@ fn each_kind_of_token_has_its_own_price() {
     let cache = json!({"cache_read_input_tokens": 100_000, "cache_creation_input_tokens": 30_000,
         "cache_creation": {"ephemeral_1h_input_tokens": 10_000}});
     for (model, usage, dollars) in [
-        ("claude-opus-4-5-20251101", json!({"input_tokens": 100_000, "output_tokens": 10_000}), 0.5 + 0.25),
+        (
+            "claude-opus-4-5-20251101",
+            json!({"input_tokens": 100_000, "output_tokens": 10_000}),
+            0.5 + 0.25,
+        ),
         ("claude-opus-4-5", cache, 0.05 + 0.125 + 0.1),
         ("claude-sonnet-4-5", json!({"input_tokens": 200_000}), 0.6),
-        ("claude-sonnet-4-5", json!({"input_tokens": 100_000, "cache_read_input_tokens": 200_000}), 0.6 + 0.12),
+        (
+            "claude-sonnet-4-5",
+            json!({"input_tokens": 100_000, "cache_read_input_tokens": 200_000}),
+            0.6 + 0.12,
+        ),
         ("claude-opus-5", json!({"input_tokens": 100_000, "speed": "fast"}), 1.0),
     ] {
         let world = World::new();
         reply(Transcript::new(1).prompt("Work"), model, usage).save(&world);
         world.ok("daybook import --quiet");
-        for record in [total(&world, ""), world.records("store list").remove(0), world.records("chronicle figures shop").remove(0)] {
-            assert!((record["costUsd"].as_f64().unwrap() - dollars).abs() < 1e-9, "{model}: {record}");
+        for record in [
+            total(&world, ""),
+            world.records("store list").remove(0),
+            world.records("chronicle figures shop").remove(0),
+        ] {
+            assert!(
+                (record["costUsd"].as_f64().unwrap() - dollars).abs() < 1e-9,
+                "{model}: {record}"
+            );
         }
     }
 }
@@ -115,7 +139,8 @@ fn each_kind_of_token_has_its_own_price() {
 #[test]
 fn a_model_is_unpriced_until_the_config_prices_it() {
     let world = World::new();
-    let session = reply(Transcript::new(1).prompt("Work"), "local-1", json!({"input_tokens": 1_000_000}));
+    let session =
+        reply(Transcript::new(1).prompt("Work"), "local-1", json!({"input_tokens": 1_000_000}));
     reply(session, "claude-haiku-4-5", json!({"output_tokens": 100_000})).save(&world);
     world.ok("daybook import --quiet");
     let by_model = "daybook stats --json --by model";
@@ -130,8 +155,11 @@ fn a_model_is_unpriced_until_the_config_prices_it() {
     assert_eq!(field(&world, by_model, "costUsd"), [2.0, 1.0, 3.0]);
     assert_eq!(field(&world, "store list", "costUsd"), [3.0]);
 
-    for (price, complaint) in [(json!({"input": 1}), "output"), (json!({"input": -1, "output": 1}), "negative"),
-        (json!({"input": 1, "output": 1, "cacheRead": 1}), "cacheRead")] {
+    for (price, complaint) in [
+        (json!({"input": 1}), "output"),
+        (json!({"input": -1, "output": 1}), "negative"),
+        (json!({"input": 1, "output": 1, "cacheRead": 1}), "cacheRead"),
+    ] {
         world.write(".daybook/config.json", json!({"prices": {"local-1": price}}).to_string());
         let outcome = world.run("daybook stats").expect(2);
         assert!(outcome.stderr.contains(complaint), "{}", outcome.stderr);
@@ -142,9 +170,12 @@ fn a_model_is_unpriced_until_the_config_prices_it() {
 fn a_dry_run_gives_dollars_where_the_model_is_known() {
     let world = World::new();
     Transcript::new(1).prompt("Work").reply("Done").save(&world);
-    let estimate = |flags: &str| world.records(&format!("daybook process --dry-run --json {flags}")).pop().unwrap();
+    let estimate = |flags: &str| {
+        world.records(&format!("daybook process --dry-run --json {flags}")).pop().unwrap()
+    };
     assert_eq!(estimate("")["costUsd"], json!(null));
-    let [haiku, opus] = ["haiku", "opus"].map(|name| estimate(&format!("--model claude-{name}-4-5"))["costUsd"].as_f64().unwrap());
+    let [haiku, opus] = ["haiku", "opus"]
+        .map(|name| estimate(&format!("--model claude-{name}-4-5"))["costUsd"].as_f64().unwrap());
     assert!(haiku > 0.0 && (opus - 5.0 * haiku).abs() < 1e-6, "{haiku} {opus}");
 }
 
@@ -158,10 +189,17 @@ fn periods_and_their_limits_are_in_the_given_zone() {
     }
     session.save(&world);
     world.ok("daybook import --quiet");
-    let group = |flags: &str| field(&world, &format!("daybook stats --json {flags}"), "group").remove(0);
+    let group =
+        |flags: &str| field(&world, &format!("daybook stats --json {flags}"), "group").remove(0);
     let west = "--timezone America/Los_Angeles";
-    assert_eq!(["--by week", "--by month", "--by branch"].map(group), ["2026-W23", "2026-06", "main"]);
-    assert_eq!([group(&format!("--by week {west}")), group(&format!("--by month {west}"))], ["2026-W22", "2026-05"]);
+    assert_eq!(
+        ["--by week", "--by month", "--by branch"].map(group),
+        ["2026-W23", "2026-06", "main"]
+    );
+    assert_eq!(
+        [group(&format!("--by week {west}")), group(&format!("--by month {west}"))],
+        ["2026-W22", "2026-05"]
+    );
     assert_eq!(total(&world, &format!("{west} --until 2026-05-31"))["tokens"], 15);
     assert_eq!(total(&world, &format!("{west} --since 2026-06-01"))["tokens"], 0);
 }

@@ -8,6 +8,7 @@ mod deepseek;
 mod rewinds;
 mod saved;
 mod talk;
+mod unread;
 
 use daybook_tests::{World, checkout};
 use serde_json::Value;

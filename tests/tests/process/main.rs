@@ -3,6 +3,7 @@
 mod book;
 mod budgets;
 mod failures;
+mod rereading;
 mod scribe;
 mod summaries;
 

@@ -22,8 +22,11 @@ impl View for Import {
             (report.unchanged, "unchanged", Color::Plain),
             (report.damaged, "damaged", Color::Bad),
         ];
-        let unless_zero =
-            [(report.skipped, "skipped", Color::Plain), (report.failed, "failed", Color::Alarm)];
+        let unless_zero = [
+            (report.skipped, "skipped", Color::Plain),
+            (report.unread, "unread", Color::Alarm),
+            (report.failed, "failed", Color::Alarm),
+        ];
         let counts =
             always.into_iter().chain(unless_zero.into_iter().filter(|&(count, ..)| count > 0));
         let painted = counts.map(|(count, name, color)| {

@@ -22,6 +22,7 @@ use crate::json_text::JsonText;
 use crate::{place, report};
 
 const SOON_DAYS: u64 = 7;
+const MAX_SOURCES_LISTED: usize = 10;
 
 /// `config` is used if config.json does not load, so that the library is still checked.
 pub fn check(doctor: &mut Doctor, config: &Config) {
@@ -72,6 +73,8 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
         );
     }
 
+    report_faulty_sources(doctor, &catalog);
+
     let counts = count(library, &catalog);
     let message =
         format!("{} done, {} pending, {} failed", counts.done, counts.pending, counts.failed);
@@ -97,9 +100,31 @@ fn check_library(doctor: &mut Doctor, library: &Library) -> Result<()> {
     Ok(())
 }
 
+/// What the import said once about sources that it could not read whole.
+fn report_faulty_sources(doctor: &mut Doctor, catalog: &Catalog) {
+    let fault = |entry: &CatalogEntry| {
+        let (id, session) = (base::id::short(&entry.session.id), &entry.session);
+        if entry.has_unread_talk {
+            let why = agents::extract::nothing_read(Path::new(&session.source), &session.agent);
+            return Some((why.to_string(), format!("daybook store cat {id}")));
+        }
+        Some((entry.damage.clone()?, format!("daybook show {id} --all")))
+    };
+    let faults: Vec<_> = catalog.sessions().filter_map(fault).collect();
+    let unlisted = faults.len().saturating_sub(MAX_SOURCES_LISTED) as u64;
+    for (number, (mut message, fix)) in (1..=MAX_SOURCES_LISTED).zip(faults) {
+        if number == MAX_SOURCES_LISTED && unlisted > 0 {
+            message += &format!(" (and {} with faults)", report::count(unlisted, "older session"));
+        }
+        doctor.report(Warning, "sources", message, &fix);
+    }
+}
+
 /// The sessions that lists show.
 pub fn listed(catalog: &Catalog) -> impl Iterator<Item = &CatalogEntry> {
-    catalog.sessions().filter(|entry| entry.session.parent.is_none() && !entry.is_empty())
+    catalog.sessions().filter(|entry| {
+        entry.session.parent.is_none() && !entry.session.internal && !entry.is_empty()
+    })
 }
 
 pub fn count(library: &Library, catalog: &Catalog) -> SessionCounts {

@@ -11,6 +11,7 @@ mod generic;
 mod markdown;
 mod opencode;
 mod pi;
+pub(crate) mod unsupported;
 
 use crate::payload::PayloadReader;
 use crate::{Adapter, Agent};

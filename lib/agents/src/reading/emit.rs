@@ -10,6 +10,7 @@ use records::build;
 use records::event::{self, At, Data, Event, Origin, SourceEvent, Via};
 use serde_json::value::RawValue;
 
+use super::unread_talk::UnreadTalk;
 use crate::{Marks, Row};
 
 /// More than this many faults in a session are counted, not listed.
@@ -61,6 +62,7 @@ pub struct Emitter<'a> {
     /// How many rows were read. Unreadable lines do not count.
     pub(crate) rows: u64,
     pub(crate) marks: Marks,
+    pub(crate) unread_talk: UnreadTalk,
     pub(crate) damage: Vec<Damage>,
     pub(crate) unlisted_damage: u64,
     /// Whether the source stops in the middle of a row.
@@ -87,6 +89,7 @@ impl<'a> Emitter<'a> {
             delayed: None,
             rows: 0,
             marks: Marks::default(),
+            unread_talk: UnreadTalk::default(),
             damage: Vec::new(),
             unlisted_damage: 0,
             is_unfinished: false,
@@ -115,6 +118,7 @@ impl<'a> Emitter<'a> {
         self.row =
             RowPosition { line: row.line, row_id, timestamp, raw: self.is_raw().then(parse) };
         self.row_has_event = false;
+        self.unread_talk.begin_row(row.text);
         self.rows += 1;
     }
 
@@ -122,6 +126,9 @@ impl<'a> Emitter<'a> {
     pub(crate) fn end_row(&mut self, source_type: &str, subtype: &str) -> Result<()> {
         if self.row_has_event {
             return Ok(());
+        }
+        if matches!(subtype, "repeated" | "inherited") {
+            self.unread_talk.understood();
         }
         let source_type = if source_type.is_empty() { "unknown" } else { source_type }.to_owned();
         let subtype = (!subtype.is_empty()).then(|| subtype.to_owned());
@@ -169,6 +176,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn deliver(&mut self, event: Event) -> Result<()> {
+        self.unread_talk.event(&event.data);
         self.delayed.take().map_or(Ok(()), &mut self.sink)?;
         if !self.delays_events {
             return (self.sink)(event);

@@ -14,3 +14,4 @@ mod salvage;
 pub(crate) mod saved;
 pub(crate) mod scan;
 pub(crate) mod tools;
+mod unread_talk;

@@ -9,7 +9,9 @@ pub const TIMEZONE: Flag = render::TIMEZONE.help("count days and hours in this z
 pub const SELECT: Flag = Flag::switch("--select", "add the records that 'select' prints");
 pub const BY: Flag =
     Flag::value("--by", "GROUP", "day, week, month, project (the default), branch, agent or model")
-        .completes(Completion::Words(&["day", "week", "month", "project", "branch", "agent", "model"]));
+        .completes(Completion::Words(&[
+            "day", "week", "month", "project", "branch", "agent", "model",
+        ]));
 
 pub const SINCE: Flag = Flag::value("--since", "N", "that session and all after it");
 pub const DIFF: Flag = Flag::value("--diff", "N", "what that session had and no earlier one did");

@@ -83,6 +83,9 @@ impl Library {
             if catalog.get(&reading.id).is_some_and(|member| !catalog.has_original(member)) {
                 reading.marks.copied = Default::default();
             }
+            // The import has reported these, and `doctor` does.
+            reading.warnings.clear();
+            reading.has_unread_talk = false;
             children.borrow_mut().extend_from_slice(&reading.header.children);
         };
         let (mut waiting, mut done) = (vec![entry], HashSet::new());

@@ -42,7 +42,10 @@ impl Library {
 
     pub fn summary(&self, entry: &CatalogEntry) -> Result<Option<Summary>> {
         let read = |note: &SummaryNote| {
-            self.read_json(&ArchiveItem::Summary(entry.session.id.parse()?, note.digest.clone()))
+            let item = ArchiveItem::Summary(entry.session.id.parse()?, note.digest.clone());
+            let mut summary = self.read_json(&item)?;
+            note.renumber(&mut summary);
+            Ok(summary)
         };
         entry.summary.as_ref().map(read).transpose()
     }

@@ -254,10 +254,12 @@ impl Catalog {
                 .iter()
                 .rev()
                 .find_map(|row| extract::title(redactor, lent.get(row)?));
-            (title, self.family(entry).iter().map(|member| member.own_activity).sum::<u64>())
+            let family = self.family(entry);
+            let covered = entry.summary.as_ref().and_then(|note| note.recount(&family));
+            (title, family.iter().map(|member| member.own_activity).sum::<u64>(), covered)
         };
         let derived: Vec<_> = self.entries.iter().map(derive).collect();
-        for (entry, (title, activity)) in self.entries.iter_mut().zip(derived) {
+        for (entry, (title, activity, covered)) in self.entries.iter_mut().zip(derived) {
             let own = title.or(entry.own_title.take()).or(entry.session.title.take());
             (entry.session.title, entry.own_title) =
                 match entry.summary.as_ref().and_then(|note| note.title.clone()) {
@@ -265,6 +267,9 @@ impl Catalog {
                     None => (own.filter(|title| !title.is_empty()), None),
                 };
             entry.session.activity = activity;
+            if let Some((note, covered)) = entry.summary.as_mut().zip(covered) {
+                note.activity = covered;
+            }
             if let Some(note) = entry.summary.as_mut().filter(|note| note.lacks_later_turns) {
                 note.activity = note.activity.min(activity.saturating_sub(1));
             }

@@ -27,7 +27,8 @@ impl Tally {
 
     pub(crate) fn write_to(self, session: &mut Session) {
         let Bill { cost_usd, unpriced_tokens } = self.bill.rounded();
-        (session.prompts, session.usage, session.tokens) = (self.prompts, self.usage, self.usage.total());
+        (session.prompts, session.usage, session.tokens) =
+            (self.prompts, self.usage, self.usage.total());
         (session.cost_usd, session.unpriced_tokens) = (cost_usd, unpriced_tokens);
     }
 }
@@ -45,7 +46,9 @@ impl Catalog {
     /// Whether the events that this session copied are in the library as another session's.
     pub fn has_original(&self, entry: &CatalogEntry) -> bool {
         let Some(note) = &entry.copy else { return false };
-        let is_whole = |other: &CatalogEntry| !other.is_empty() && !agents::is_stand_in_session(&other.session);
+        let is_whole = |other: &CatalogEntry| {
+            !other.is_empty() && !agents::is_stand_in_session(&other.session)
+        };
         if let Some(original) = &note.original {
             return self.get(original).is_some_and(is_whole);
         }

@@ -9,6 +9,7 @@ use records::build;
 use records::session::Session;
 use serde::{Deserialize, Serialize};
 
+use crate::cache::anchor::Anchors;
 use crate::cache::copies::CopyNote;
 
 use crate::project::GitFacts;
@@ -54,6 +55,12 @@ pub struct CatalogEntry {
     pub(crate) own_title: Option<String>,
     #[serde(default, skip_serializing_if = "Marks::is_empty")]
     pub marks: Marks,
+    /// The first fault that reading it met, for `doctor`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub damage: Option<String>,
+    /// Whether it has rows of talk, and its adapter read none of them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unread_talk: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) copy: Option<Box<CopyNote>>,
     /// The length of its text file, when that was written with this entry.
@@ -158,6 +165,9 @@ pub struct SummaryNote {
     pub is_empty: bool,
     /// Whether it was made from another version, which ends earlier.
     pub(crate) lacks_later_turns: bool,
+    /// Set if an earlier adapter numbered its events.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) anchors: Option<Anchors>,
     pub decisions: u64,
     pub(crate) title: Option<String>,
     /// A fingerprint of the digests of all the session's summaries. It shows when to choose again.

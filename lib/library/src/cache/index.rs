@@ -19,12 +19,12 @@ use crate::Library;
 use crate::archive::manifest::{self, Version};
 use crate::archive::staging::{Compressor, start_writing_back};
 use crate::cache::copies::{CopyNote, Tally};
-use crate::prices::Prices;
 use crate::cache::entry::CatalogEntry;
 use crate::cache::text_file::TextWriter;
 use crate::cache::versions::Standing;
 use crate::cache::work::WorkIndexer;
 use crate::document::{Document, Documents, Kind};
+use crate::prices::Prices;
 use crate::project::GitFacts;
 
 /// The words of a command that a bare folder name tends to follow.
@@ -70,6 +70,8 @@ impl Library {
                 Ok((text, (mut reading, counts))) => {
                     entry.text_bytes = text.metadata().map_or(0, |metadata| metadata.len());
                     parts.extend(reading.outline.parts.drain(..).rev().map(Some));
+                    entry.damage = reading.warnings.first().cloned();
+                    entry.has_unread_talk = reading.has_unread_talk && part.is_none();
                     indexed.warnings.append(&mut reading.warnings);
                     if reading.is_unreadable && part.is_none() {
                         let unknown =
@@ -258,6 +260,8 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         own_title: None,
         marks: Marks::default(),
         copy: None,
+        damage: None,
+        has_unread_talk: false,
         text_bytes: 0,
         tail_updates: 0,
         updated_at: None,
@@ -273,7 +277,8 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
 pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Counts) {
     let Reading { header, outline, marks, events, .. } = reading;
     let tally = |is_copied: bool| {
-        let chosen = counts.tallies.iter().filter(|(seq, _)| marks.copied.contains(*seq) == is_copied);
+        let chosen =
+            counts.tallies.iter().filter(|(seq, _)| marks.copied.contains(*seq) == is_copied);
         chosen.fold(Tally::default(), |sum, (_, tally)| sum.plus(*tally))
     };
     let own = tally(false);
@@ -285,7 +290,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
     entry.marks = marks;
     entry.updated_at =
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
-    entry.is_not_resumable = outline.is_not_resumable;
+    entry.is_not_resumable = outline.is_not_resumable || entry.has_unread_talk;
     entry.own_activity = counts.activity;
     entry.folders =
         if outline.folders.iter().eq(&header.cwd) { Vec::new() } else { outline.folders };

@@ -3,11 +3,12 @@
 //!
 //! Reading the cache needs no adapter. Only `rebuild` and `index` read transcripts.
 
+mod anchor;
 pub(crate) mod bloom;
 pub(crate) mod catalog;
 mod catalog_file;
-mod current;
 pub(crate) mod copies;
+mod current;
 pub(crate) mod entry;
 pub(crate) mod index;
 mod last;

@@ -208,6 +208,7 @@ impl Library {
         Some(SummaryNote {
             lacks_later_turns: summary.covered.version != entry.session.version
                 && catalog.entries.iter().any(is_earlier_source),
+            anchors: self.anchors(catalog, entry, &summary),
             digest: digest.to_owned(),
             activity: summary.covered.activity,
             is_empty: summary.empty,

@@ -1,9 +1,11 @@
 //! Archiving and indexing the sources that have changed, in batches, on all cores.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use agents::Adapter;
+use agents::extract;
 use base::error::{Error, ErrorExt, Result};
 use base::id::fingerprint;
 use base::parallel;
@@ -151,7 +153,14 @@ impl ImportRun<'_> {
         {
             self.stamps.record(stamp, ImportResult::Stored(fingerprint(&head)));
         }
+        let has_nothing = |entry: &&CatalogEntry| entry.has_unread_talk && entry.head == head;
+        let unread_entry = entries.iter().find(has_nothing);
+        if let Some(entry) = unread_entry {
+            let why = extract::nothing_read(Path::new(&entry.session.source), &entry.session.agent);
+            (self.observe)(Progress::Failure(Error::new(format!("{why}. Its bytes are kept"))));
+        }
         match change {
+            _ if unread_entry.is_some() => self.report.unread += 1,
             Change::New => self.report.new += 1,
             Change::Grown => self.report.grown += 1,
             Change::Unchanged => self.report.unchanged += 1,

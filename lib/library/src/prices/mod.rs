@@ -42,12 +42,11 @@ impl TryFrom<BTreeMap<String, Option<Price>>> for Prices {
     type Error = String;
 
     fn try_from(prices: BTreeMap<String, Option<Price>>) -> Result<Self, String> {
-        let checked = |(model, price): (String, Option<Price>)| {
-            match price.as_ref().and_then(Price::fault) {
+        let checked =
+            |(model, price): (String, Option<Price>)| match price.as_ref().and_then(Price::fault) {
                 Some(fault) => Err(format!("the price of {model} {fault}")),
                 None => Ok((spelling(&model), price)),
-            }
-        };
+            };
         prices.into_iter().map(checked).collect::<Result<_, _>>().map(Self)
     }
 }
@@ -94,7 +93,8 @@ impl Prices {
             return Bill { cost_usd: None, unpriced_tokens: total };
         };
         let input = total.saturating_sub(usage.tokens.output_tokens);
-        let applies = |long: &&Price| !usage.summed && long.above.is_some_and(|above| input > above);
+        let applies =
+            |long: &&Price| !usage.summed && long.above.is_some_and(|above| input > above);
         let rates = price.long_context.as_deref().filter(applies).unwrap_or(price);
         let factor = if usage.fast { price.fast.unwrap_or(1.0) } else { 1.0 };
         Bill { cost_usd: Some(rates.of(usage.tokens) * factor), unpriced_tokens: 0 }
@@ -103,7 +103,8 @@ impl Prices {
     fn find(&self, model: &str) -> Option<&Price> {
         let whole = spelling(model);
         let names = [whole.as_str(), family(&whole)];
-        let mut found = [self, &TABLE].into_iter().flat_map(|prices| names.map(|name| prices.0.get(name)));
+        let mut found =
+            [self, &TABLE].into_iter().flat_map(|prices| names.map(|name| prices.0.get(name)));
         found.find_map(|price| price)?.as_ref()
     }
 }

@@ -359,7 +359,7 @@ pub struct Tokens {
     pub cache_write_1h_tokens: u64,
 }
 
-fn is_zero(count: &u64) -> bool {
+pub(crate) fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 

@@ -43,7 +43,11 @@ impl fmt::Display for Estimate {
         write!(f, "{sessions} session{} to summarize, ", plural(sessions))?;
         write!(f, "in {calls} call{} with about {input_tokens} input tokens", plural(calls))?;
         match self.cost_usd {
-            Some(_) => write!(f, ", about {} at list prices", Bill { cost_usd: self.cost_usd, unpriced_tokens: 0 }),
+            Some(_) => write!(
+                f,
+                ", about {} at list prices",
+                Bill { cost_usd: self.cost_usd, unpriced_tokens: 0 }
+            ),
             None => Ok(()),
         }
     }

@@ -72,6 +72,9 @@ pub struct Coverage {
     /// The turns of the main session.
     pub turns: u64,
     pub subagents: u64,
+    /// The version of the adapter that gave these counts. Another may count differently.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub adapter: String,
 }
 
 /// What an answer cost.

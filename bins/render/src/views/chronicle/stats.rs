@@ -40,10 +40,13 @@ fn table(by: &str) -> Table<8> {
 
 fn notes(total: &Stats) -> Vec<String> {
     let date = words::one_line(&total.prices_as_of);
-    let mut notes = vec![format!("Cost is at list prices of {date}; a subscription pays differently.")];
+    let mut notes =
+        vec![format!("Cost is at list prices of {date}; a subscription pays differently.")];
     if total.bill.unpriced_tokens > 0 {
         let tokens = words::rounded(total.bill.unpriced_tokens);
-        notes.push(format!("{tokens} tokens are unpriced; see --by model, and 'prices' in daybook-config(5)."));
+        notes.push(format!(
+            "{tokens} tokens are unpriced; see --by model, and 'prices' in daybook-config(5)."
+        ));
     }
     notes
 }

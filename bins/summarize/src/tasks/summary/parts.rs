@@ -21,7 +21,8 @@ pub fn estimate(engine: &Engine, job: &Job) -> Estimate {
     let calls = job.parts.len() + merged.min(1);
     let overhead = PROMPT_PREFIX.len() + SUMMARIZE.len() + SCHEMA.to_string().len();
     let input_tokens = estimate_tokens(job.bytes + calls * overhead + merged * ANSWER_BYTES);
-    let tokens = build!(Tokens { input_tokens, output_tokens: estimate_tokens(calls * ANSWER_BYTES) });
+    let tokens =
+        build!(Tokens { input_tokens, output_tokens: estimate_tokens(calls * ANSWER_BYTES) });
     let usage = build!(Usage { model: engine.config.model.clone(), summed: true, tokens });
     Estimate {
         session_id: Some(job.session_id.clone()),

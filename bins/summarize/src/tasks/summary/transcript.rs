@@ -144,6 +144,10 @@ impl<'a> Reader<'a> {
                 session_id: session_id.to_owned(),
                 title: line(&header.title),
                 cwd: line(&header.cwd),
+                covered: Coverage {
+                    adapter: header.adapter.version.clone(),
+                    ..Coverage::default()
+                },
                 ..Job::default()
             },
             is_own_call: header.cwd.as_deref().is_some_and(marks::is_own_call),

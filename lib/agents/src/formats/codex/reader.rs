@@ -72,6 +72,8 @@ impl<'a> Reader<'a> {
             self.ordinal = row.ordinal.u64();
             self.route(&row, is_copy, out)?;
             self.note_prompt();
+        } else {
+            out.unread_talk.understood();
         }
         if self.messages.has_pending() {
             return Ok(());
