@@ -89,27 +89,34 @@ impl Reader {
         let covered = summary.filter(|summary| summary.covered.version == entry.session.version);
         let covered_lines = covered.map(|summary| summary.covered.line);
         let mut paths = RecentSet::default();
-        dedup::read_events(&self.library, &self.catalog, entry, &mut |event| {
-            let is_covered = event.at.zip(covered_lines).is_some_and(|(at, last)| at.line <= last);
-            match event.data {
-                Data::Message(message) if message.origin != Origin::Human || is_covered => {}
-                Data::Message(_) if detail.prompts.len() >= MAX_PROMPTS => {
-                    detail.more_prompts += 1;
+        dedup::read_events(
+            &self.library,
+            &self.catalog,
+            entry,
+            agents::Detail::Words,
+            &mut |event| {
+                let is_covered =
+                    event.at.zip(covered_lines).is_some_and(|(at, last)| at.line <= last);
+                match event.data {
+                    Data::Message(message) if message.origin != Origin::Human || is_covered => {}
+                    Data::Message(_) if detail.prompts.len() >= MAX_PROMPTS => {
+                        detail.more_prompts += 1;
+                    }
+                    Data::Message(message) => {
+                        let prompt = message.content.plain();
+                        let prompt = self.library.redactor.text(&prompt);
+                        detail.prompts.push(text::one_line(&prompt, MAX_PROMPT_CHARS));
+                    }
+                    Data::FileChange(change) if change.op != FileOp::Seen => {
+                        let changed = [Some(change.path), change.to].into_iter().flatten();
+                        detail.files_changed.extend(changed.filter(|path| paths.insert(path)));
+                        detail.files_changed.truncate(MAX_FILES);
+                    }
+                    _ => {}
                 }
-                Data::Message(message) => {
-                    let prompt = message.content.plain();
-                    let prompt = self.library.redactor.text(&prompt);
-                    detail.prompts.push(text::one_line(&prompt, MAX_PROMPT_CHARS));
-                }
-                Data::FileChange(change) if change.op != FileOp::Seen => {
-                    let changed = [Some(change.path), change.to].into_iter().flatten();
-                    detail.files_changed.extend(changed.filter(|path| paths.insert(path)));
-                    detail.files_changed.truncate(MAX_FILES);
-                }
-                _ => {}
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         Ok(detail)
     }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 
+use agents::Detail;
 use base::error::Result;
 use base::lines::write_record;
 use base::paths::{is_within, relative};
@@ -13,8 +14,10 @@ use cli::programs::chronicle::TIMEZONE;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use library::prices::Prices;
 use library::project::plain_path;
 use library::{CatalogEntry, Filter};
+use records::bill::Bill;
 use records::event::{Data, Event};
 use records::log::{Decided, LogEntry};
 use records::summary::Summary;
@@ -42,8 +45,8 @@ pub fn log(args: &Args, out: &mut impl Write) -> Result<()> {
     let (mut entries, mut dedup) = (Vec::new(), Deduplicator::default());
     for entry in sessions {
         let mut days = Days::new(entry, &filter, &zone);
-        cli::keep_going(dedup::read_events(library, catalog, entry, &mut |event| {
-            days.add(event, &mut dedup);
+        cli::keep_going(dedup::read_events(library, catalog, entry, Detail::Full, &mut |event| {
+            days.add(event, &mut dedup, &library.config.prices);
             Ok(())
         }))?;
         entries.extend(days.finish(cli::keep_going(library.summary(entry))?.flatten()));
@@ -99,6 +102,7 @@ struct Days<'a> {
     filter: &'a Filter,
     zone: &'a TimeZone,
     days: BTreeMap<Date, LogEntry>,
+    bills: BTreeMap<Date, Bill>,
     reader: WorkReader,
     /// The latest recorded time. An event with none belongs with the one before it.
     clock: Option<Timestamp>,
@@ -116,6 +120,7 @@ impl<'a> Days<'a> {
             filter,
             zone,
             days: BTreeMap::new(),
+            bills: BTreeMap::new(),
             reader: WorkReader::default(),
             clock: entry.session.started.as_deref().and_then(time::recorded),
             day_starts: Vec::new(),
@@ -125,11 +130,13 @@ impl<'a> Days<'a> {
         }
     }
 
-    fn add(&mut self, event: Event, dedup: &mut Deduplicator) {
+    fn add(&mut self, event: Event, dedup: &mut Deduplicator, prices: &Prices) {
         self.clock = event.timestamp.as_deref().and_then(time::recorded).or(self.clock);
         let time = self.clock.filter(|&time| self.filter.is_in_period(time));
         let date = time.map(|time| self.zone.to_datetime(time).date());
+        // Usage comes late, with the place and the time of its reply.
         if let Some(at) = &event.at
+            && !matches!(event.data, Data::Usage(_))
             && event.session_id == self.entry.session.id
             && self.day_starts.last().is_none_or(|(_, last)| *last != date)
         {
@@ -137,10 +144,15 @@ impl<'a> Days<'a> {
         }
         let event = match &event.data {
             Data::Source(row) if row.pull_request.is_some() => Some(event),
-            Data::Usage(_) => None,
             _ => dedup.keep_if_new(event),
         };
         let Some(event) = event else { return };
+        if let Data::Usage(usage) = &event.data {
+            if let Some(date) = date {
+                *self.bills.entry(date).or_default() += prices.bill(usage);
+            }
+            return;
+        }
         let mut work = self.reader.read(&event);
         // An agent repeats its link to a pull request whenever the session is resumed.
         work.retain(|work| match work {
@@ -200,7 +212,12 @@ impl<'a> Days<'a> {
         if let Some(day) = self.days.values_mut().next_back() {
             day.follow_ups = answer.follow_ups;
         }
-        self.days.into_values()
+        for (date, bill) in self.bills {
+            if let Some((_, day)) = self.days.range_mut(..=date).next_back() {
+                day.bill += bill;
+            }
+        }
+        self.days.into_values().map(|day| LogEntry { bill: day.bill.rounded(), ..day })
     }
 }
 

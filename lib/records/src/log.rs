@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bill::Bill;
 use crate::event::PullRequest;
 use crate::summary::Decision;
 use crate::work::MadeCommit;
@@ -24,6 +25,8 @@ pub struct LogEntry {
     /// The time of its first work on that day.
     pub started: Option<String>,
     pub prompts: u64,
+    #[serde(flatten)]
+    pub bill: Bill,
     pub commits: Vec<MadeCommit>,
     pub pull_requests: Vec<PullRequest>,
     /// In order of first change. Those in the checkout are relative to it.

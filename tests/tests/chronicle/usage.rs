@@ -127,6 +127,7 @@ fn each_kind_of_token_has_its_own_price() {
             total(&world, ""),
             world.records("store list").remove(0),
             world.records("chronicle figures shop").remove(0),
+            world.records("chronicle log --since 2026-01-01").remove(0),
         ] {
             assert!(
                 (record["costUsd"].as_f64().unwrap() - dollars).abs() < 1e-9,

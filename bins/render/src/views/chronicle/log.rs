@@ -72,7 +72,12 @@ impl View for Log {
         let style = out.style;
         let branch = entry.branch.as_deref().map(|name| format!("{}, ", code(name)));
         let id = inline(&words::short_id(&entry.session_id));
-        let about = style.paint(Color::Dim, format!("({}{id})", branch.unwrap_or_default()));
+        let cost = match entry.bill.cost_usd {
+            Some(_) => format!(", {} at list prices", entry.bill),
+            None if entry.bill.unpriced_tokens > 0 => ", unpriced".to_owned(),
+            None => String::new(),
+        };
+        let about = style.paint(Color::Dim, format!("({}{id}{cost})", branch.unwrap_or_default()));
         writeln!(out, "- {} {about}", inline(&words::title(entry.title.as_deref())))?;
 
         let mut items = Vec::new();
