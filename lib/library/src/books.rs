@@ -32,11 +32,8 @@ impl<'a> Book<'a> {
             end += line.len();
             let marks = fence_of(words);
             match (fence, words) {
-                (Some(open), _) => {
-                    if marks == words.trim() && marks.starts_with(open) {
-                        fence = None;
-                    }
-                }
+                (Some(open), _) if marks == words.trim() && marks.starts_with(open) => fence = None,
+                (Some(_), _) => {}
                 _ if marks.len() >= 3 => fence = Some(marks),
                 _ if timeline.is_some() && ends_section(words, lines.peek().unwrap_or(&"")) => {
                     break;
