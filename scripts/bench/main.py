@@ -21,6 +21,7 @@ import stress
 import words
 import years
 from context import Bench, HistoryBench
+from database import database
 from hook import hook
 from long_line import long_line
 from peers import peers
@@ -49,6 +50,7 @@ WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "turns": years.turns,
     "images": years.images,
     "forks": years.forks,
+    "database": database,
 }
 
 Context = TypeVar("Context", bound=Bench)

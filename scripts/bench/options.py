@@ -28,6 +28,7 @@ class Options:
     line: int
     long: int
     turns: int
+    database: int
     cap: int
     keep: bool
     strict: bool
@@ -43,6 +44,7 @@ NUMBERS = [
     ("--line", "MIB", 72, "the line in 'line'"),
     ("--long", "MB", 190, "the transcripts in 'turn' and 'images'"),
     ("--turns", "N", 70_000, "the turns in 'turns'"),
+    ("--database", "MB", 2000, "the store in 'database'"),
     ("--cap", "MB", 1000, "the memory cap of many, huge and line"),
 ]
 

@@ -11,16 +11,7 @@ use std::path::PathBuf;
 use crate::checkout;
 
 /// Prefixes of the recordings in ../shared whose format has no adapter.
-const UNSUPPORTED: &[&str] = &[
-    "aider-",
-    "cline-",
-    "continue-",
-    "droid-",
-    "kimi-code-",
-    "opencode-1.19.5-db",
-    "opencode-2.",
-    "qwen-code-",
-];
+const UNSUPPORTED: &[&str] = &["continue-", "droid-"];
 
 /// Reports that a check cannot run here. With CI=true it fails, since CI must run every check.
 #[track_caller]

@@ -22,7 +22,9 @@ pub fn extract(
     let mut found = Vec::new();
     for path in paths {
         let (before, problems) = (found.len(), survey.problems.len());
-        found.extend(survey.path(path));
+        for inside in survey.path(path).into_iter().map(Found::into_sessions) {
+            inside.map_or_else(|problem| survey.problems.push(problem), |more| found.extend(more));
+        }
         if found.len() == before && survey.problems.len() == problems {
             cli::warn(format_args!("{}: no transcripts here", path.display()));
         }

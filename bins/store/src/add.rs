@@ -148,6 +148,9 @@ fn find_sources(args: &Args, survey: &mut Survey, verbosity: Verbosity) -> Vec<F
         return found;
     }
     let found = survey.homes();
+    if verbosity == Verbosity::Normal {
+        agents::unread_stores().into_iter().for_each(cli::warn);
+    }
     if found.is_empty() && verbosity == Verbosity::Normal {
         cli::warn(
             "no agent has sessions here; 'daybook adapters' shows where they were looked for",

@@ -6,6 +6,7 @@ mod destination;
 mod export;
 mod for_readers;
 mod forget;
+mod hand_back;
 mod in_use;
 mod read;
 mod restore;
@@ -72,12 +73,14 @@ fn adapters(args: &Args) -> Result<u8> {
     args.no_operands()?;
     let mut out = cli::stdout()?;
     for adapter in agents::with_plugins() {
-        let about = adapter.about();
+        let (about, support) = (adapter.about(), adapter.support());
         let record = AdapterRecord {
             id: about.id.to_owned(),
             version: about.version.to_owned(),
             description: about.description.to_owned(),
             home: adapter.home().map(|home| home.to_string_lossy().into_owned()),
+            checked: (!support.checked.is_empty()).then(|| support.checked.to_owned()),
+            works: support.works().into_iter().map(str::to_owned).collect(),
         };
         write_record(&mut out, &record)?;
     }

@@ -11,6 +11,7 @@ use library::{CatalogEntry, Library};
 use records::store::Restored;
 
 use crate::destination::{Destination, Presence, destinations};
+use crate::hand_back::HandBack;
 use crate::in_use::is_in_use;
 
 pub fn run(args: &Args) -> Result<u8> {
@@ -24,10 +25,11 @@ pub fn run(args: &Args) -> Result<u8> {
         let restored = catalog
             .find(&name)
             .map(|entry| catalog.resumable(catalog.top(entry)))
-            .and_then(|entry| {
-                restore(entry, &destinations(&library, &catalog, entry)?, &|problem| {
+            .and_then(|entry| match HandBack::plan(&library, &catalog, entry)? {
+                Some(hand_back) => hand_back.execute(None),
+                None => restore(entry, &destinations(&library, &catalog, entry)?, &|problem| {
                     cli::fail(problem)
-                })
+                }),
             });
         if let Some(restored) = cli::keep_going(restored)? {
             status = cli::SUCCESS;

@@ -14,6 +14,7 @@ use library::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
 use crate::destination::{Destination, Presence, compare, destinations};
+use crate::hand_back::HandBack;
 use crate::restore::restore;
 
 /// The steps that resume a session.
@@ -22,6 +23,8 @@ struct Plan<'a> {
     folder: Option<PathBuf>,
     /// Empty if the agent has all that it needs.
     to_restore: Vec<Destination>,
+    /// In place of those, if the agent's database lacks the session. It would start an empty one.
+    hand_back: Option<HandBack<'a>>,
     /// How the agent's own transcript compares with the library's.
     presence: Presence,
     /// If they differ, what the person can do.
@@ -55,7 +58,14 @@ impl<'a> Plan<'a> {
         cwd: Option<PathBuf>,
     ) -> Result<Self> {
         let (source, short) = (library.source(entry)?, id::short(&entry.session.id));
-        let mut destinations = match destinations(library, catalog, entry) {
+        // If its database cannot be read, the agent may still have the session.
+        let hand_back = HandBack::plan(library, catalog, entry).map_err(cli::warn).ok().flatten();
+        let files = if hand_back.is_some() {
+            Ok(Vec::new())
+        } else {
+            destinations(library, catalog, entry)
+        };
+        let mut destinations = match files {
             // Some agents' files cannot be put back, but the agent still has these.
             Err(_) if !entry.is_not_resumable && !entry.record().source_gone => Vec::new(),
             other => other?,
@@ -99,6 +109,7 @@ impl<'a> Plan<'a> {
             entry,
             folder: cwd.or(recorded),
             to_restore: destinations,
+            hand_back: hand_back.filter(HandBack::is_needed),
             presence,
             choice,
             program,
@@ -125,7 +136,7 @@ impl<'a> Plan<'a> {
         self.check_folder().unwrap_or_else(cli::warn);
         if let Some(choice) = &self.choice {
             cli::warn(choice);
-        } else if !self.to_restore.is_empty() {
+        } else if !self.to_restore.is_empty() || self.hand_back.is_some() {
             let short = id::short(&self.entry.session.id);
             let lost = if self.lacks_turns() { "lacks some of its turns" } else { "has lost it" };
             cli::warn(format_args!("the agent {lost}; run 'daybook restore {short}' first"));
@@ -151,6 +162,10 @@ impl<'a> Plan<'a> {
         self.check_folder()?;
         if let Some(choice) = &self.choice {
             return Err(Error::new(choice.clone()));
+        }
+        if let Some(hand_back) = &self.hand_back {
+            let restored = hand_back.execute(self.folder.as_deref())?;
+            cli::say(format_args!("restored {} from the library", id::short(&restored.session_id)));
         }
         if let Some(own) = self.to_restore.last() {
             let restored = restore(self.entry, &self.to_restore, &|problem| cli::warn(problem))?;

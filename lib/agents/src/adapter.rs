@@ -1,5 +1,6 @@
 //! The trait that finds and reads an agent's transcripts, and the types that it returns.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use base::error::{Error, ErrorExt, Result};
@@ -17,6 +18,16 @@ pub trait Adapter: Agent {
 
     /// If `folder` is this agent's home, the folders in it that hold sessions. Nothing else there is read.
     fn session_folders(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// As `session_folders`, for a folder that is known to be its home, whatever its name.
+    fn own_folders(&self, home: &Path) -> Vec<PathBuf> {
+        self.session_folders(home)
+    }
+
+    /// More homes on this machine, and databases that are outside its home.
+    fn other_homes(&self) -> Vec<PathBuf> {
         Vec::new()
     }
 
@@ -41,6 +52,11 @@ pub trait Adapter: Agent {
 
     /// Whether the name alone marks a file as one of the agent's exports.
     fn is_export_name(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Whether its format is another agent's, so that only a file's place says that it is this one's.
+    fn shares_format(&self) -> bool {
         false
     }
 
@@ -85,6 +101,16 @@ pub trait Adapter: Agent {
     /// Where under the agent's home a stored file belongs. `None` if it is not put back.
     fn restored_path(&self, _source: &Source, _file: &SourceFile) -> Option<PathBuf> {
         None
+    }
+
+    /// Whether the agent takes a session back through a command, and not as files.
+    fn has_import_command(&self) -> bool {
+        false
+    }
+
+    /// Writes the file that that command takes, and returns the words that go before its path.
+    fn write_for_import(&self, _files: &Files, _out: &mut dyn Write) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 }
 

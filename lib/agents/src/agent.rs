@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use records::session::Session;
 
+use crate::database::DatabaseReader;
 use crate::formats::AGENTS;
 use crate::payload::PayloadReader;
 use crate::wiring::HookWiring;
@@ -14,6 +15,10 @@ use crate::wiring::HookWiring;
 /// An agent, or a format that conversations are saved in. Keep these methods free of parsing.
 pub trait Agent: Sync {
     fn about(&self) -> About<'_>;
+
+    fn support(&self) -> Support {
+        Support::TALK
+    }
 
     /// The agent's folder on this machine.
     fn home(&self) -> Option<PathBuf> {
@@ -72,6 +77,61 @@ pub trait Agent: Sync {
         Self: Sized,
     {
         None
+    }
+
+    /// What reads the agent's SQLite store. It is kept out of the trait object for the same reason.
+    #[expect(private_interfaces, reason = "SQLite is no part of this crate's interface")]
+    fn database_reader(&self) -> Option<&'static dyn DatabaseReader>
+    where
+        Self: Sized,
+    {
+        None
+    }
+}
+
+/// What an adapter gives besides the talk, and what it was checked against.
+#[derive(Debug, Clone, Copy)]
+pub struct Support {
+    /// The versions or the samples. It is empty for a format that is not an agent's.
+    pub checked: &'static str,
+    pub calls: bool,
+    pub files: bool,
+    pub usage: bool,
+    pub subagents: bool,
+    pub rewinds: bool,
+    pub resume: bool,
+    pub restore: bool,
+}
+
+impl Support {
+    pub(crate) const TALK: Self = Self::each(false);
+    pub(crate) const ALL: Self = Self::each(true);
+
+    const fn each(has: bool) -> Self {
+        Self {
+            checked: "",
+            calls: has,
+            files: has,
+            usage: has,
+            subagents: has,
+            rewinds: has,
+            resume: has,
+            restore: has,
+        }
+    }
+
+    /// The names of what works.
+    pub fn works(self) -> Vec<&'static str> {
+        let all = [
+            ("calls", self.calls),
+            ("files", self.files),
+            ("usage", self.usage),
+            ("subagents", self.subagents),
+            ("rewinds", self.rewinds),
+            ("resume", self.resume),
+            ("restore", self.restore),
+        ];
+        all.into_iter().filter(|(_, works)| *works).map(|(name, _)| name).collect()
     }
 }
 

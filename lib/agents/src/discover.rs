@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use base::error::{Error, ErrorExt, Result};
 
 use crate::extract::Source;
-use crate::source::{self, Bytes, Files, Open, SourceFile, TRANSCRIPT};
-use crate::{Adapter, Group, Head};
+use crate::source::{Bytes, Files, SourceFile, Spool, TRANSCRIPT};
+use crate::{Adapter, Group, Head, database};
 
 /// A file that may be a transcript, with its companions.
 #[derive(Clone)]
@@ -55,6 +54,13 @@ impl Found {
         let file = &self.group.files.transcript;
         // A file that cannot be read is reported when it is identified.
         let Ok(head) = Head::of(file) else { return Ok(vec![self]) };
+        if database::detect(&head) {
+            if !file.is_on_disk() {
+                let why = "a database cannot be read from a stream; name its file";
+                return Err(Error::new(why).about(file.path.display()));
+            }
+            return Ok(vec![Self { group: database::group(file.path.clone()), ..self }]);
+        }
         for &adapter in crate::all() {
             let groups = adapter.unpack(file, &head).map_err(|why| why.about(file.path.display()));
             if let Some(groups) = groups? {
@@ -70,35 +76,11 @@ impl Found {
     pub fn spooled(name: &Path, mut stream: impl Read) -> Result<Self> {
         let mut file = tempfile::tempfile()?;
         io::copy(&mut stream, &mut file).map_err(|why| Error::from(why).about(name.display()))?;
-        let bytes = Bytes::Elsewhere(Arc::new(Spool { file: Arc::new(file), offset: 0 }));
+        let bytes = Bytes::Elsewhere(Arc::new(Spool::whole(file)));
         Ok(Self::alone(
             SourceFile { name: TRANSCRIPT.to_owned(), path: name.to_owned(), bytes },
             true,
         ))
-    }
-}
-
-#[derive(Debug, Clone)]
-struct Spool {
-    file: Arc<std::fs::File>,
-    offset: u64,
-}
-
-impl Open for Spool {
-    fn open(&self) -> Result<Box<dyn Read>> {
-        source::unpacked(self.clone())
-    }
-
-    fn is_cut_off(&self) -> bool {
-        source::ends_mid_frame(self.clone())
-    }
-}
-
-impl Read for Spool {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read_at(buffer, self.offset)?;
-        self.offset += count as u64;
-        Ok(count)
     }
 }
 
@@ -121,15 +103,17 @@ pub struct Survey {
 impl Survey {
     /// What every known agent has on this machine.
     pub fn homes(&mut self) -> Vec<Found> {
-        let mut found = Vec::new();
-        for &adapter in crate::all() {
-            let Some(home) = adapter.home().and_then(|home| home.canonicalize().ok()) else {
-                continue;
-            };
-            let paths = self.walk(adapter.session_folders(&home), &[]);
-            found.extend(group(paths, &[adapter], is_log));
-        }
-        self.unpack(found)
+        crate::all().iter().flat_map(|&adapter| self.home_of(adapter)).collect()
+    }
+
+    /// What one agent has on this machine.
+    pub fn home_of(&mut self, adapter: &'static dyn Adapter) -> Vec<Found> {
+        let homes = adapter.home().into_iter().chain(adapter.other_homes());
+        let roots_in =
+            |home: PathBuf| if home.is_file() { vec![home] } else { adapter.own_folders(&home) };
+        let roots = homes.filter_map(|home| home.canonicalize().ok()).flat_map(roots_in);
+        let paths = self.walk(roots.collect(), &[]);
+        self.unpack(group(paths, &[adapter], is_log))
     }
 
     /// A file, a folder of transcripts, an agent's home, or `-`.

@@ -260,8 +260,9 @@ fn choose_adapter(
     if forced.is_some() && found.is_named {
         return Ok(forced);
     }
+    let by_content = crate::all().iter().filter(|adapter| !adapter.shares_format());
     let mut detected =
-        found.adapter.iter().chain(crate::all()).copied().find(|adapter| adapter.detect(head));
+        found.adapter.iter().chain(by_content).copied().find(|adapter| adapter.detect(head));
     // A plugin that knows a file reads it better than an adapter for any JSON or any Markdown.
     if detected.is_none_or(|adapter| adapter.is_generic()) {
         for plugin in crate::plugin::all() {

@@ -42,6 +42,12 @@ pub struct AdapterRecord {
     pub description: String,
     /// Where an import looks when it is given no path.
     pub home: Option<String>,
+    /// The agent's versions, or the samples, that it was checked against.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<String>,
+    /// What it gives besides the talk, such as `usage` and `resume`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub works: Vec<String>,
 }
 
 /// What became of one session's files, each named by its path.

@@ -3,8 +3,11 @@
 //! The fixtures hold the same conversation in each format, and each is named after its adapter.
 
 mod agents;
+mod contract;
 mod damage;
+mod databases;
 mod deepseek;
+mod documents;
 mod rewinds;
 mod saved;
 mod talk;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use daybook_tests::{World, checkout, recordings, shared};
+use daybook_tests::{World, checkout, homes, recordings, shared};
 use serde_json::Value;
 
 use crate::{checked, type_of};
@@ -36,6 +36,11 @@ fn every_adapter_keeps_to_the_schema() {
     let mut sources = vec![world.write("events.jsonl", stream)];
     sources.extend(["demo/claude", "demo/codex", "damaged/home"].map(|name| fixtures.join(name)));
     sources.extend(["codex", "formats"].iter().flat_map(|name| entries(&fixtures.join(name))));
+    let machines: Vec<World> = homes().iter().map(|_| World::new()).collect();
+    for (machine, adapter) in machines.iter().zip(homes()) {
+        machine.install(&adapter);
+        sources.push(machine.path("."));
+    }
     let used: BTreeSet<String> = sources.iter().flat_map(|path| read(path)).collect();
 
     for adapter in checked(&world, "store adapters") {
@@ -70,6 +75,7 @@ fn every_recording_keeps_to_the_schema() {
     let mut agents = vec!["claude", "codex", "pi"];
     if shared("recordings").is_some() {
         agents.extend(["copilot", "deepseek-harness", "gemini", "opencode"]);
+        agents.extend(["aider", "cline", "kimi", "qwen"]);
     }
     for agent in agents {
         assert!(used.contains(agent), "no recording of {agent} was read");

@@ -38,6 +38,9 @@ pub fn run(args: &Args) -> Result<u8> {
     hooks::check(&mut doctor);
     mcp::check(&mut doctor);
     sessions::check(&mut doctor, &config);
+    for store in agents::unread_stores() {
+        doctor.report(Status::Warning, "not read", store.to_string(), "man daybook-adapter");
+    }
     mode::check_spending(&mut doctor, &config);
 
     let mut checkup = doctor.checkup;

@@ -1,5 +1,6 @@
 //! Helpers for recognising agents' files and folders by name.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use base::paths::{env_path, user_home};
@@ -10,6 +11,19 @@ use crate::{Adapter, Group};
 /// The folder that a variable names, else the default one under HOME.
 pub(crate) fn home(variable: &str, default: &str) -> Option<PathBuf> {
     env_path(variable).or_else(|| Some(user_home()?.join(default)))
+}
+
+/// Where desktop applications keep their settings and state.
+pub(crate) fn config_home() -> Option<PathBuf> {
+    if cfg!(target_os = "macos") {
+        return Some(user_home()?.join("Library/Application Support"));
+    }
+    home("XDG_CONFIG_HOME", ".config")
+}
+
+/// The agents that use this folder do so on macOS too.
+pub(crate) fn data_home() -> Option<PathBuf> {
+    home("XDG_DATA_HOME", ".local/share")
 }
 
 pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -53,6 +67,43 @@ pub(crate) fn group(
 ) -> Group {
     let files = Files::new(SourceFile::transcript(transcript), companions);
     Group { files, is_certain: true, may_have_parent }
+}
+
+/// What a path is in an agent's layout.
+pub(crate) enum Place {
+    Transcript,
+    /// It belongs with that transcript, under this name.
+    Companion(PathBuf, String),
+    Ignored,
+}
+
+/// The transcript that a path is, or belongs with.
+pub(crate) fn transcript_of(path: &Path, place: fn(&Path) -> Option<Place>) -> Option<PathBuf> {
+    match place(path)? {
+        Place::Transcript => Some(path.to_owned()),
+        Place::Companion(transcript, _) => Some(transcript),
+        Place::Ignored => None,
+    }
+}
+
+/// Takes and groups the paths that have a place. A companion whose transcript is gone is left.
+pub(crate) fn group_by_place(
+    paths: &mut Vec<PathBuf>,
+    place: fn(&Path) -> Option<Place>,
+) -> Vec<Group> {
+    let transcripts = paths.extract_if(.., |path| matches!(place(path), Some(Place::Transcript)));
+    let mut groups: BTreeMap<_, _> = transcripts.map(|path| (path, Vec::new())).collect();
+    paths.retain(|path| match place(path) {
+        Some(Place::Companion(transcript, name)) => {
+            let companions = groups.get_mut(&transcript);
+            companions.map(|files| files.push(SourceFile::on_disk(name, path.clone()))).is_none()
+        }
+        other => other.is_none(),
+    });
+    groups
+        .into_iter()
+        .map(|(transcript, companions)| group(transcript, companions, false))
+        .collect()
 }
 
 /// A path made of recorded names, if it stays inside the folder that it is joined to.

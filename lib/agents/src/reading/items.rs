@@ -5,6 +5,7 @@
 use std::io::BufReader;
 
 use base::error::Result;
+use base::json::Field;
 use base::lines::MAX_LINE;
 
 use super::salvage;
@@ -60,6 +61,28 @@ pub(crate) fn each_item(
         stopped.map_or(Ok(()), Err)?;
     }
     Ok(())
+}
+
+/// Makes rows of the values inside a row, each on the line where its text begins.
+pub(crate) struct InnerRows<'a> {
+    outer: Row<'a>,
+    /// How many bytes of it the line number has passed.
+    counted: usize,
+}
+
+impl<'a> InnerRows<'a> {
+    pub(crate) fn of(outer: &Row<'a>) -> Self {
+        Self { outer: *outer, counted: 0 }
+    }
+
+    /// The values must be asked for in their order.
+    pub(crate) fn row_of(&mut self, value: Field<'a>) -> Row<'a> {
+        let start = value.json().as_ptr().addr().saturating_sub(self.outer.text.as_ptr().addr());
+        let skipped = self.outer.text.as_bytes().get(self.counted..start).unwrap_or_default();
+        self.outer.line += memchr::memchr_iter(b'\n', skipped).count() as u64;
+        self.counted = self.counted.max(start);
+        Row { line: self.outer.line, text: value.json() }
+    }
 }
 
 /// As `Head::find_row`, over what `each_item` would give.

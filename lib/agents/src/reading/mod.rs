@@ -2,6 +2,7 @@
 
 pub(crate) mod branches;
 pub(crate) mod emit;
+pub(crate) mod exports;
 pub(crate) mod fields;
 pub(crate) mod folders;
 pub(crate) mod head;
@@ -13,5 +14,8 @@ pub(crate) mod said;
 mod salvage;
 pub(crate) mod saved;
 pub(crate) mod scan;
+pub(crate) mod text;
 pub(crate) mod tools;
 mod unread_talk;
+pub(crate) mod usage;
+pub(crate) mod zip;

@@ -1,6 +1,6 @@
 //! Finding where the values of a JSON document begin and end. It does not validate them.
 
-use std::io::BufRead;
+use std::io::{self, BufRead, Write};
 use std::ops::ControlFlow;
 
 use base::error::Result;
@@ -11,7 +11,7 @@ pub(crate) const MAX_DEPTH: usize = 100;
 /// How the comments and code fences that people leave in JSON begin. They run to the end of the line.
 pub(crate) const COMMENT_STARTS: &[u8] = b"/#`";
 /// The keys under which a document holds its rows.
-const LIST_KEYS: [&[u8]; 2] = [b"\"messages\"", b"\"events\""];
+const LIST_KEYS: [&[u8]; 3] = [b"\"messages\"", b"\"events\"", b"\"requests\""];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -210,4 +210,17 @@ pub(crate) fn is_too_deep(json: &[u8]) -> bool {
             let _ = nesting.take(byte);
             nesting.depth > MAX_DEPTH
         })
+}
+
+/// Writes valid JSON without the space between its values, so on one line.
+pub(crate) fn write_compact(json: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    let mut rest = json;
+    while !rest.is_empty() {
+        let (between, string) = rest.split_at(memchr::memchr(b'"', rest).unwrap_or(rest.len()));
+        between.split(u8::is_ascii_whitespace).try_for_each(|word| out.write_all(word))?;
+        let length = Nesting::default().end_in(string).unwrap_or(string.len());
+        out.write_all(&string[..length])?;
+        rest = &string[length..];
+    }
+    Ok(())
 }

@@ -21,14 +21,20 @@ struct Arguments<'a> {
     cmd: Field<'a>,
     #[serde(alias = "dir_path", alias = "directory")]
     workdir: Field<'a>,
+    #[serde(alias = "relativeWorkspacePath")]
     path: Field<'a>,
-    #[serde(alias = "filePath", alias = "absolute_path")]
+    #[serde(
+        alias = "filePath",
+        alias = "absolute_path",
+        alias = "target_file",
+        alias = "targetFile"
+    )]
     file_path: Field<'a>,
-    #[serde(alias = "file_text")]
+    #[serde(alias = "file_text", alias = "contents")]
     content: Field<'a>,
-    #[serde(alias = "oldString", alias = "old_str", alias = "oldText")]
+    #[serde(alias = "oldString", alias = "old_str", alias = "oldText", alias = "old_text")]
     old_string: Field<'a>,
-    #[serde(alias = "newString", alias = "new_str", alias = "newText")]
+    #[serde(alias = "newString", alias = "new_str", alias = "newText", alias = "new_text")]
     new_string: Field<'a>,
     #[serde(alias = "replaceAll", alias = "allow_multiple")]
     replace_all: Field<'a>,
@@ -58,13 +64,22 @@ impl<'a> Arguments<'a> {
 fn kind(name: &str) -> ToolKind {
     match name.to_ascii_lowercase().as_str() {
         "bash" | "shell" | "powershell" | "pwsh" | "run_shell_command" | "shell_command"
-        | "exec_command" | "user_shell" => ToolKind::Shell,
+        | "exec_command" | "user_shell" | "run_in_terminal" => ToolKind::Shell,
         "read" | "read_file" | "view" => ToolKind::Read,
-        "write" | "write_file" | "create" => ToolKind::Write,
-        "edit" | "edit_file" | "multiedit" | "replace" | "str_replace" | "apply_patch" => {
-            ToolKind::Edit
+        "write" | "write_file" | "create" | "create_file" => ToolKind::Write,
+        "edit"
+        | "edit_file"
+        | "multiedit"
+        | "replace"
+        | "str_replace"
+        | "apply_patch"
+        | "patch"
+        | "replace_string_in_file"
+        | "multi_replace_string_in_file"
+        | "insert_edit_into_file" => ToolKind::Edit,
+        "agent" | "runsubagent" | "subagent" | "task" | "invoke_agent" | "delegate_to_agent" => {
+            ToolKind::Agent
         }
-        "subagent" | "task" | "invoke_agent" | "delegate_to_agent" => ToolKind::Agent,
         _ => ToolKind::Other,
     }
 }
@@ -82,10 +97,16 @@ pub(crate) struct ToolOutput {
 #[derive(Default)]
 pub(crate) struct Calls {
     pub cwd: Option<String>,
+    /// The kinds of this agent's tools whose names no other agent has.
+    own_tools: &'static [(&'static str, ToolKind)],
     waiting: RecentMap<ToolCall>,
 }
 
 impl Calls {
+    pub(crate) fn with_tools(own_tools: &'static [(&'static str, ToolKind)]) -> Self {
+        Self { own_tools, ..Self::default() }
+    }
+
     pub(crate) fn is_waiting(&self, id: &str) -> bool {
         self.waiting.get(id).is_some()
     }
@@ -97,19 +118,32 @@ impl Calls {
         arguments: Field<'_>,
         out: &mut Emitter<'_>,
     ) -> Result<()> {
+        self.call_with(id, name, arguments, out, |_| {})
+    }
+
+    /// As `call`. `amend` adds what the arguments do not say in a common way.
+    pub(crate) fn call_with(
+        &mut self,
+        id: String,
+        name: &str,
+        arguments: Field<'_>,
+        out: &mut Emitter<'_>,
+        amend: impl FnOnce(&mut ToolCall),
+    ) -> Result<()> {
         // Models write their arguments as JSON inside a string, and some logs leave them so.
         let inner = arguments.str().filter(|text| text.trim_start().starts_with('{'));
         let inner = inner.filter(|text| !crate::reading::scan::is_too_deep(text.as_bytes()));
         let parsed =
             inner.and_then(|text| serde_json::from_str::<Field<'_>>(&text).ok()?.content());
         let arguments = parsed.or_else(|| arguments.content()).unwrap_or_default();
-        let (kind, given) = (kind(name), Arguments::of(&arguments));
+        let own_kind = self.own_tools.iter().find(|(own, _)| *own == name).map(|(_, kind)| *kind);
+        let (kind, given) = (own_kind.unwrap_or_else(|| kind(name)), Arguments::of(&arguments));
         let resolve = |path: String| resolve_path(self.cwd.as_deref(), &path);
         let command = first([given.command, given.cmd]);
         let words =
             || shlex::try_join(command.parse::<Vec<String>>()?.iter().map(String::as_str)).ok();
         let has_file = matches!(kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
-        let call = build!(ToolCall {
+        let mut call = build!(ToolCall {
             call_id: id.clone(),
             name: name.to_owned(),
             kind,
@@ -122,6 +156,7 @@ impl Calls {
             cwd: given.workdir.string().map(resolve).or_else(|| self.cwd.clone()),
             arguments,
         });
+        amend(&mut call);
         self.waiting.insert(id, call.clone(), 2 * call.arguments.json().len());
         out.emit(Data::ToolCall(call))
     }
@@ -162,7 +197,7 @@ pub(crate) fn requested_changes(
     amend: impl FnOnce(&mut FileChange),
 ) -> Vec<FileChange> {
     let given = Arguments::of(&call.arguments);
-    if call.name == "apply_patch" {
+    if matches!(call.name.as_str(), "apply_patch" | "patch") {
         let text = given.input.str().or_else(|| json::string(call.arguments.json()));
         return patch::parse(&text.unwrap_or_default(), call.cwd.as_deref());
     }
@@ -208,7 +243,7 @@ pub(crate) fn lines_read(
     let lines = if total == 0 { 0 } else { text.split('\n').count() as u64 };
     let content = if total == 0 { String::new() } else { format!("{text}\n") };
     // An overlong line is cut, with a note in its place.
-    if text.contains("(line truncated") {
+    if text.contains("(line truncated") || text.contains("[line truncated") {
         return None;
     }
     let path = call.path.clone()?;

@@ -1,17 +1,25 @@
 //! A session's files, wherever they are: in an agent's folder, in the library or in memory.
 
 mod compressed;
+mod spool;
+mod stamp;
 
 use std::fmt;
 use std::io::{BufReader, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base::error::Result;
+use base::error::{Error, Result};
+use base::id::fingerprint;
+use base::lines::MAX_LINE;
 use base::text;
 
 pub(crate) use compressed::ends_mid_frame;
 pub use compressed::{MaxBytes, unpacked};
+pub(crate) use spool::Spool;
+pub use stamp::Stamp;
+
+use crate::Part;
 
 /// The name of a source's first file.
 pub const TRANSCRIPT: &str = "transcript";
@@ -35,6 +43,8 @@ pub enum Bytes {
     Log,
     Memory(Shared),
     Elsewhere(Arc<dyn Open>),
+    /// A SQLite store at `path`. It cannot be opened, so that it is never archived.
+    Database,
 }
 
 /// Bytes that can be read any number of times.
@@ -44,6 +54,16 @@ pub trait Open: fmt::Debug + Send + Sync {
     /// Whether they are compressed, and end in the middle of a frame.
     fn is_cut_off(&self) -> bool {
         false
+    }
+
+    /// Whether they may change anywhere, and not only grow.
+    fn is_document(&self) -> bool {
+        false
+    }
+
+    /// `None` if they have to be read in order to tell whether they changed.
+    fn stamp(&self) -> Option<Stamp> {
+        None
     }
 }
 
@@ -82,6 +102,21 @@ impl SourceFile {
             Bytes::Log => unpacked(fs_err::File::open(&self.path)?.into_file()),
             Bytes::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
             Bytes::Elsewhere(place) => place.open(),
+            Bytes::Database => {
+                Err(Error::new("it is a database of many sessions, not a transcript"))
+            }
+        }
+    }
+
+    /// `None` for a stream, or if the file cannot be looked at.
+    pub fn stamp(&self) -> Option<Stamp> {
+        match &self.bytes {
+            Bytes::Disk | Bytes::Log => self.path.metadata().ok().as_ref().map(Stamp::of_file),
+            Bytes::Memory(content) => {
+                Some(Stamp { state: fingerprint(content.as_ref()), bytes: 0 })
+            }
+            Bytes::Elsewhere(place) => place.stamp(),
+            Bytes::Database => crate::database::stamp(&self.path),
         }
     }
 
@@ -95,7 +130,7 @@ impl SourceFile {
         let is_cut = match &self.bytes {
             Bytes::Log => std::fs::File::open(&self.path).is_ok_and(ends_mid_frame),
             Bytes::Elsewhere(place) => place.is_cut_off(),
-            Bytes::Disk | Bytes::Memory(_) => false,
+            Bytes::Disk | Bytes::Memory(_) | Bytes::Database => false,
         };
         let what = "the last compressed frame is cut off; the rows before the cut were read";
         is_cut.then(|| format!("{}: {what}", self.path.display()))
@@ -133,5 +168,29 @@ impl Files {
         }
         let index = self.companions.binary_search_by(|file| file.name.as_str().cmp(name)).ok()?;
         self.companions.get(index)
+    }
+
+    /// The text of a companion, or nothing if there is none.
+    pub(crate) fn text_of(&self, name: &str) -> Result<String> {
+        let bytes = self.get(name).map(|file| file.read(MAX_LINE as u64)).transpose()?;
+        Ok(text::decode(&bytes.unwrap_or_default()))
+    }
+
+    /// The transcript, or the file of the subagent that `part` names.
+    pub(crate) fn log_of(&self, part: Option<&str>) -> Result<&SourceFile> {
+        let name = part.unwrap_or(TRANSCRIPT);
+        self.get(name).ok_or_else(|| Error::new(format!("{name} is not among the session's files")))
+    }
+
+    /// The subagents whose ids `id_in` finds in the companions' names. A subagent has none.
+    pub(crate) fn parts(&self, part: Option<&str>, id_in: fn(&str) -> Option<&str>) -> Vec<Part> {
+        let as_part = |file: &SourceFile| {
+            Some(Part { name: file.name.clone(), external_id: id_in(&file.name)?.to_owned() })
+        };
+        if part.is_some() {
+            Vec::new()
+        } else {
+            self.companions.iter().filter_map(as_part).collect()
+        }
     }
 }

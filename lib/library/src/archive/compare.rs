@@ -37,9 +37,9 @@ pub fn is_log_name(path: &str) -> bool {
 }
 
 pub fn shape_of(file: &SourceFile) -> Shape {
-    let is_document = match file.bytes {
+    let is_document = match &file.bytes {
         Bytes::Memory(_) => true,
-        Bytes::Elsewhere(_) => false,
+        Bytes::Elsewhere(place) => place.is_document(),
         _ if file.name == TRANSCRIPT => !is_log_name(&file.path.to_string_lossy()),
         _ => file.name.ends_with(".json"),
     };

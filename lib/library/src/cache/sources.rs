@@ -2,10 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
 
 use agents::discover::Found;
-use agents::source::Bytes;
 use base::error::Result;
 use base::files::{Durability, if_exists, replace_file};
 use base::id::fingerprint;
@@ -25,26 +23,12 @@ impl SourceStamp {
     /// `None` for a stream, or if a file cannot be looked at: such a source is always read.
     pub fn of(found: &Found) -> Option<Self> {
         let (mut state, mut bytes) = (DefaultHasher::new(), 0);
+        // A later version may give the same files to another adapter.
+        found.adapter.map(|adapter| adapter.about().id).hash(&mut state);
         for file in found.group.files.iter() {
-            file.name.hash(&mut state);
-            match &file.bytes {
-                Bytes::Memory(content) => content.as_ref().hash(&mut state),
-                Bytes::Elsewhere(_) => return None,
-                Bytes::Disk | Bytes::Log => {
-                    // The change time reveals a rewrite that kept the size and restored the mtime.
-                    let metadata = std::fs::metadata(&file.path).ok()?;
-                    (
-                        metadata.len(),
-                        metadata.ino(),
-                        metadata.mtime(),
-                        metadata.mtime_nsec(),
-                        metadata.ctime(),
-                        metadata.ctime_nsec(),
-                    )
-                        .hash(&mut state);
-                    bytes += metadata.len();
-                }
-            }
+            let stamp = file.stamp()?;
+            (&file.name, stamp).hash(&mut state);
+            bytes += stamp.bytes;
         }
         Some(Self { path: fingerprint(found.path().as_os_str()), state: state.finish(), bytes })
     }
@@ -59,6 +43,8 @@ pub enum ImportResult {
     Skipped,
     /// It is in the archive. The number is the fingerprint of its latest manifest.
     Stored(u64),
+    /// It is a database, and this many of its sessions are in the archive.
+    Holds(u32),
 }
 
 /// The file holds little-endian 64-bit words: the key, three words for each source, and a checksum.
@@ -118,7 +104,9 @@ impl SourceStamps {
         let result = |word: u64| match word {
             0 => ImportResult::Ignored,
             1 => ImportResult::Skipped,
-            manifest => ImportResult::Stored(manifest),
+            other => {
+                u32::try_from(other - 2).map_or(ImportResult::Stored(other), ImportResult::Holds)
+            }
         };
         let sources = sources
             .as_chunks()
@@ -133,6 +121,7 @@ impl SourceStamps {
         let word = |result: ImportResult| match result {
             ImportResult::Ignored => 0,
             ImportResult::Skipped => 1,
+            ImportResult::Holds(sessions) => 2 + u64::from(sessions),
             ImportResult::Stored(manifest) => manifest,
         };
         let mut words = vec![key(library, archive_stamp)];

@@ -1,5 +1,6 @@
 //! Importing: deciding which sources have changed. `run` then archives and indexes them.
 
+mod databases;
 mod overlap;
 mod run;
 mod saved;
@@ -19,6 +20,7 @@ use records::store::ImportReport;
 use crate::Library;
 use crate::archive::staging::Staging;
 use crate::cache::sources::{ImportResult, SourceStamp, SourceStamps};
+use crate::import::databases::Databases;
 use crate::import::run::ImportRun;
 use crate::import::space::Shortage;
 
@@ -90,8 +92,10 @@ impl Library {
                 self.reconcile(&mut catalog, &inventory);
             }
         }
-        let (mut waiting, report) = split_changed(&jobs, &stamps);
+        let (mut waiting, mut report) = split_changed(&jobs, &stamps);
         drop((jobs, changed));
+        let databases = Databases::open(&mut waiting, &mut report, observe);
+        waiting.extend(databases.changed(&stamps, &mut report));
         let shortage = Shortage::expected(self, &waiting, &catalog);
         if let Some(Shortage { needed, free, .. }) = shortage {
             observe(Progress::LowOnSpace { needed, free });
@@ -114,7 +118,11 @@ impl Library {
         // The largest go first, so that no core is still working on a large one when the others are
         // done.
         waiting.sort_by_key(|job| std::cmp::Reverse(job.bytes()));
-        run.import_all(waiting.clone())?;
+        // A source that only stands in for a session is not needed if another has that session.
+        let (lesser, others) = waiting.iter().partition(|job| job.found.is_stand_in());
+        run.import_all(others)?;
+        run.import_all(lesser)?;
+        databases.record(&mut run.stamps);
         // Stand-ins come last, when it is known which sessions have a transcript.
         for job in waiting {
             run.import_stand_ins(job)?;
@@ -137,6 +145,7 @@ fn split_changed<'a>(jobs: &[Job<'a>], stamps: &SourceStamps) -> (Vec<Job<'a>>, 
     for job in jobs {
         match job.stamp.and_then(|stamp| stamps.result(stamp)) {
             Some(ImportResult::Stored(_)) => report.unchanged += 1,
+            Some(ImportResult::Holds(sessions)) => report.unchanged += u64::from(sessions),
             Some(ImportResult::Skipped) => report.skipped += 1,
             Some(ImportResult::Ignored) if !job.found.is_named => {}
             _ => changed.push(*job),

@@ -25,11 +25,12 @@ use base::error::Result;
 use base::id;
 use base::paths::{env_path, user_home};
 
+use super::qwen::Qwen;
 use crate::extract::Source;
 use crate::payload::PayloadReader;
 use crate::source::{Files, SourceFile};
 use crate::wiring::HookWiring;
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Retention};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Retention, Support};
 use row::Probe;
 
 const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -46,6 +47,10 @@ impl Agent for Claude {
             format: "claude-code-jsonl",
             description: "Claude Code transcripts, 1.0 to 2.1",
         }
+    }
+
+    fn support(&self) -> Support {
+        Support { checked: "1.0.128 to 2.1.358", ..Support::ALL }
     }
 
     fn home(&self) -> Option<PathBuf> {
@@ -108,7 +113,9 @@ impl Adapter for Claude {
     }
 
     fn detect(&self, head: &Head) -> bool {
+        // Qwen Code's rows have the same envelope.
         head.find_row(|text| Probe::of(text)?.is_claude().then_some(())).is_some()
+            && !Qwen.detect(head)
             || history::detect(head)
     }
 

@@ -28,7 +28,7 @@ use crate::extract::Source;
 use crate::payload::PayloadReader;
 use crate::source::{Files, SourceFile};
 use crate::wiring::HookWiring;
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, each_row};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Support, each_row};
 use reader::Reader;
 use row::Node;
 use thread::Thread;
@@ -46,6 +46,10 @@ impl Agent for Codex {
             format: "codex-rollout-jsonl",
             description: "Codex CLI rollouts",
         }
+    }
+
+    fn support(&self) -> Support {
+        Support { checked: "0.20.0 to 0.177.3", ..Support::ALL }
     }
 
     fn home(&self) -> Option<PathBuf> {

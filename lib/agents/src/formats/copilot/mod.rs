@@ -17,7 +17,7 @@ use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{each_item, find_item};
 use crate::reading::tools::{self, Calls, ToolOutput};
 use crate::source::{Files, SourceFile, TRANSCRIPT};
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, RowPosition};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, RowPosition, Support};
 
 const HOME_VARIABLE: &str = "COPILOT_HOME";
 const SESSIONS: &str = "session-state";
@@ -113,6 +113,10 @@ impl Agent for Copilot {
             format: "copilot-events-jsonl",
             description: "GitHub Copilot CLI sessions",
         }
+    }
+
+    fn support(&self) -> Support {
+        Support { checked: "1.0.102", subagents: false, rewinds: false, ..Support::ALL }
     }
 
     fn home(&self) -> Option<PathBuf> {

@@ -13,7 +13,7 @@ use crate::reading::fields;
 use crate::reading::folders::{self, name, name_above};
 use crate::reading::items::{find_header, find_item};
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Support};
 use row::{Header, NEWEST_FORMAT, Record};
 
 pub(crate) use row::{Body, answer};
@@ -45,6 +45,16 @@ impl Agent for DeepSeek {
             version: "2",
             format: "deepseek-harness-jsonl",
             description: "DeepSeek Harness logs, formats 0 to 4, and export ZIPs",
+        }
+    }
+
+    fn support(&self) -> Support {
+        Support {
+            checked: "0.1.0-rc.8",
+            rewinds: false,
+            resume: false,
+            restore: false,
+            ..Support::ALL
         }
     }
 

@@ -15,7 +15,7 @@ use crate::reading::fields;
 use crate::reading::folders::{self, name};
 use crate::reading::items::find_item;
 use crate::source::{Files, SourceFile, TRANSCRIPT};
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Support};
 use files::{CHATS, chats_of, project_root};
 
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
@@ -69,6 +69,10 @@ impl Agent for Gemini {
             format: "gemini-chat-jsonl",
             description: "Gemini CLI chats",
         }
+    }
+
+    fn support(&self) -> Support {
+        Support { checked: "0.72.0", ..Support::ALL }
     }
 
     fn home(&self) -> Option<PathBuf> {

@@ -22,7 +22,7 @@ use crate::reading::folders;
 use crate::reading::items::{each_item, find_item};
 use crate::reading::tools::{self, Calls, ToolOutput};
 use crate::source::{Files, SourceFile};
-use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline};
+use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Support};
 
 const HOME_VARIABLE: &str = "PI_CODING_AGENT_DIR";
 
@@ -101,6 +101,10 @@ impl Agent for Pi {
             format: "pi-session-jsonl",
             description: "pi sessions",
         }
+    }
+
+    fn support(&self) -> Support {
+        Support { checked: "1.10.0", subagents: false, ..Support::ALL }
     }
 
     fn home(&self) -> Option<PathBuf> {
