@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use agents::payload::{self, Occasion, Payload, PayloadReader};
+use agents::payload::{self, Occasion, Payload, PayloadReader, StartCause};
 use base::error::{Error, Result};
 use base::{id, text, time};
 use jiff::Timestamp;
@@ -12,9 +12,10 @@ use library::ledger::{self, Ledger};
 use library::logs::log_fault;
 use library::{Library, resume_command};
 use library::{daemon, journal, last_config};
+use records::handoff;
 
 use crate::jobs::Job;
-use crate::{archive, catch_up, context, importer};
+use crate::{archive, briefing, catch_up, context, importer};
 
 /// How long a prompt waits for the ledger before a detached process takes over.
 const LEDGER_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -43,6 +44,7 @@ pub fn handle(home: &Home, named_agent: Option<&str>, mut payload: Payload) -> R
     };
     let agent = payload.reader(named_agent)?;
     agent.interpret(&mut payload);
+    payload.messages.iter_mut().for_each(|text| *text = handoff::own_words(text).into_owned());
     let here = || Some(std::env::current_dir().ok()?.to_string_lossy().into_owned());
     let cwd = payload.cwd.take().or_else(here).unwrap_or_default();
 
@@ -101,11 +103,21 @@ impl Hook {
             attempt(self.note_in_ledger());
         }
         if occasion == Occasion::Start {
-            let titles =
-                || context::recent_titles(&self.library, &self.cwd, self.session_id.as_deref());
-            let context = if config.session_context { titles() } else { None };
+            let context =
+                self.start_context().map_err(|fault| log_fault(home, fault)).ok().flatten();
             greet(context.as_deref(), warning);
             daemon::revive(home, config);
+        }
+    }
+
+    fn start_context(&self) -> Result<Option<String>> {
+        match (self.payload.start_cause, &self.payload.transcript) {
+            (StartCause::Compaction, Some(path)) => briefing::after_compaction(&self.library, path),
+            (StartCause::New, _) if self.library.config.session_context => {
+                Ok(context::recent_titles(&self.library, &self.cwd, self.session_id.as_deref()))
+            }
+            // A resumed session still has the titles that it was given at its start.
+            _ => Ok(None),
         }
     }
 

@@ -1,6 +1,7 @@
 //! hook-log: notes that something happened, in milliseconds, and never gets in the agent's way.
 
 mod archive;
+mod briefing;
 mod catch_up;
 mod context;
 mod faults;

@@ -1,5 +1,6 @@
 //! `render`: shows any of daybook's records to a person.
 
+mod briefing;
 mod browse;
 mod choose;
 mod clock;
@@ -42,6 +43,7 @@ fn run(args: &Args) -> Result<u8> {
             let show = |records| show(records, &options, &mut out);
             handover::through_chronicle_pages(home, options.zone_name.as_deref(), show)
         }
+        Mode::Briefing(briefing) => briefing.write(input, clock, &mut out).map(|()| cli::SUCCESS),
         Mode::Page(kind) => pages::write(*kind, input, clock, &mut out).map(|()| cli::SUCCESS),
         Mode::Numbered => {
             out.write_all(SessionList::read(input, clock)?.text().as_bytes())?;

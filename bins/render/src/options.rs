@@ -12,6 +12,7 @@ use library::home::Home;
 use records::chronicle::PageKind;
 use records::timeline::Pace;
 
+use crate::briefing::Briefing;
 use crate::clock::Clock;
 use crate::views::attribution::Typed;
 use crate::views::events::Part;
@@ -48,6 +49,7 @@ pub enum Mode {
     /// The same, after `chronicle pages` has updated the pages in this folder.
     UpdatePages(Home),
     Page(PageKind),
+    Briefing(Briefing),
     Numbered,
     /// Asks for a session. The text is what it is chosen for, such as "Resume".
     Choose(String),
@@ -105,13 +107,17 @@ impl Options {
         modes.extend(args.has(flags::BROWSE).then(|| Mode::Browse(args.words().join(" "))));
         modes.extend(args.has(flags::ROWS).then_some(Mode::Rows));
         modes.extend(args.get(flags::AS_PAGE)?.map(Mode::Page));
+        if let Some(purpose) = args.get(flags::BRIEFING)? {
+            let (max_bytes, library) = (args.get(flags::MAX_BYTES)?, args.library_flag());
+            modes.push(Mode::Briefing(Briefing { purpose, max_bytes, library }));
+        }
         if pages {
             modes.push(Mode::UpdatePages(args.home()?));
         }
         options.mode = modes.pop().unwrap_or_default();
         if !modes.is_empty() {
             return Err(Error::usage(
-                "give one of --numbered, --choose, --browse, --rows, --as-page and --pages",
+                "give one of --numbered, --choose, --browse, --rows, --as-page, --briefing and --pages",
             ));
         }
         if replay {

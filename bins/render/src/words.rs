@@ -26,6 +26,12 @@ pub fn turn_name(number: u64) -> String {
     format!("T{number:03}")
 }
 
+/// A command that can be copied and run.
+pub fn daybook_command<'a>(verb: &str, arguments: impl Iterator<Item = &'a String>) -> String {
+    let words: Vec<_> = arguments.map(|word| text::shell_word(word)).collect();
+    format!("daybook {verb} {}", words.join(" "))
+}
+
 /// The last part of a path from any system.
 pub fn file_name(path: &str) -> &str {
     text::project_name(path)

@@ -8,10 +8,12 @@ mod for_readers;
 mod forget;
 mod hand_back;
 mod in_use;
+mod launch;
 mod read;
 mod restore;
 mod resume;
 mod ssh;
+mod start;
 mod summaries;
 mod sync;
 mod verify;
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         "cat" => read::cat(args),
         "restore" => restore::run(args),
         "resume" => resume::run(args),
+        "start" => start::run(args),
         "verify" => verify::run(args),
         "forget" => forget::run(args),
         "export" => export::run(args),

@@ -6,7 +6,7 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use base::text;
 use cli::Args;
-use cli::programs::store::{ALL_VERSIONS, FILE, FILES, REQUIRE_ID, SUMMARY};
+use cli::programs::store::{ALL_VERSIONS, FILE, FILES, OR_NEWEST, REQUIRE_ID, SUMMARY};
 use library::{CatalogEntry, Library};
 
 pub fn list(args: &Args) -> Result<u8> {
@@ -33,7 +33,13 @@ fn list_with(args: &Args, with_summaries: bool) -> Result<u8> {
             if with_summaries { cli::keep_going(library.summary(entry))?.flatten() } else { None };
         summary.map_or(Ok(()), |summary| write_record(&mut out, &summary))
     };
-    let names = args.words();
+    let mut names = args.words();
+    if names.is_empty() && args.has(OR_NEWEST) {
+        let none = || {
+            Error::new("no session began in this folder; name one, or 'last' for the newest of all")
+        };
+        names.push(catalog.newest_here().ok_or_else(none)?.session.id.clone());
+    }
     let mut named: Vec<&CatalogEntry> =
         names.iter().filter_map(|name| catalog.find(name).map_err(cli::fail).ok()).collect();
     if names.is_empty() {

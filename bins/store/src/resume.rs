@@ -3,24 +3,23 @@
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use base::error::{Error, ErrorExt, Result};
-use base::paths::env_path;
 use base::{id, text};
 use cli::Args;
-use cli::programs::store::{CWD, PRINT};
+use cli::programs::store::PRINT;
 use library::{Catalog, CatalogEntry, Library};
 
 use crate::choose::choose;
 use crate::destination::{Destination, Presence, compare, destinations};
 use crate::hand_back::HandBack;
+use crate::launch::{Launcher, cannot_start, chosen_folder};
 use crate::restore::restore;
 
 /// The steps that resume a session.
 struct Plan<'a> {
     entry: &'a CatalogEntry,
-    folder: Option<PathBuf>,
+    launcher: Launcher,
     /// Empty if the agent has all that it needs.
     to_restore: Vec<Destination>,
     /// In place of those, if the agent's database lacks the session. It would start an empty one.
@@ -29,19 +28,14 @@ struct Plan<'a> {
     presence: Presence,
     /// If they differ, what the person can do.
     choice: Option<String>,
-    /// The program to start in place of the agent's own.
-    program: Option<PathBuf>,
     before_resume: Option<Vec<String>>,
     resume: Vec<String>,
 }
 
 pub fn run(args: &Args) -> Result<u8> {
-    let cwd = args.get_path(CWD)?.map(std::path::absolute).transpose()?;
+    let cwd = chosen_folder(args)?;
     if args.words().concat().trim().is_empty() {
         return Err(Error::usage("name a session, by its id or by some words"));
-    }
-    if let Some(folder) = cwd.as_ref().filter(|folder| !folder.is_dir()) {
-        return Err(Error::new(format!("--cwd {}: there is no such folder", folder.display())));
     }
     let library = Library::open(args.home()?)?;
     let catalog = cli::catalog(&library)?;
@@ -102,17 +96,13 @@ impl<'a> Plan<'a> {
         {
             destinations.clear();
         }
-        let recorded =
-            entry.resume_folder().map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let program = source.adapter.program_variable().and_then(env_path);
         Ok(Self {
             entry,
-            folder: cwd.or(recorded),
+            launcher: Launcher::new(source.adapter, entry, cwd),
             to_restore: destinations,
             hand_back: hand_back.filter(HandBack::is_needed),
             presence,
             choice,
-            program,
             before_resume,
             resume,
         })
@@ -122,18 +112,8 @@ impl<'a> Plan<'a> {
         matches!(self.presence, Presence::Start(_) | Presence::End)
     }
 
-    fn check_folder(&self) -> Result<()> {
-        match &self.folder {
-            Some(folder) if !folder.is_dir() => Err(Error::new(format!(
-                "the session's folder {} is gone; name another with --cwd DIR",
-                folder.display()
-            ))),
-            _ => Ok(()),
-        }
-    }
-
     fn print(&self) -> Result<u8> {
-        self.check_folder().unwrap_or_else(cli::warn);
+        self.launcher.check_folder().unwrap_or_else(cli::warn);
         if let Some(choice) = &self.choice {
             cli::warn(choice);
         } else if !self.to_restore.is_empty() || self.hand_back.is_some() {
@@ -141,30 +121,21 @@ impl<'a> Plan<'a> {
             let lost = if self.lacks_turns() { "lacks some of its turns" } else { "has lost it" };
             cli::warn(format_args!("the agent {lost}; run 'daybook restore {short}' first"));
         }
-        let cd = self
-            .folder
-            .as_ref()
-            .map(|folder| vec!["cd".to_owned(), folder.to_string_lossy().into()]);
-        let steps: Vec<_> = cd
-            .iter()
-            .chain(&self.before_resume)
-            .chain([&self.resume])
-            .map(|words| quote(words))
-            .collect();
+        let steps = self.before_resume.iter().chain([&self.resume]).map(|words| quote(words));
         let mut out = cli::stdout()?;
-        writeln!(out, "{}", steps.join(" && "))?;
+        writeln!(out, "{}", self.launcher.shell_line(steps))?;
         out.flush()?;
         Ok(cli::SUCCESS)
     }
 
     /// On success, the agent replaces this process.
     fn execute(&self) -> Result<u8> {
-        self.check_folder()?;
+        self.launcher.check_folder()?;
         if let Some(choice) = &self.choice {
             return Err(Error::new(choice.clone()));
         }
         if let Some(hand_back) = &self.hand_back {
-            let restored = hand_back.execute(self.folder.as_deref())?;
+            let restored = hand_back.execute(self.launcher.folder.as_deref())?;
             cli::say(format_args!("restored {} from the library", id::short(&restored.session_id)));
         }
         if let Some(own) = self.to_restore.last() {
@@ -181,41 +152,14 @@ impl<'a> Plan<'a> {
                 cli::say(format_args!("restored {short} from the library"));
             }
         }
-        let cannot_start = |words: &[String], why: std::io::Error| {
-            let program = words.first().map_or("", String::as_str);
-            Error::new(format!("cannot start {program}: {why}; is it installed, and on PATH?"))
-        };
         if let Some(words) = &self.before_resume {
-            let status = self.command(words).status().map_err(|why| cannot_start(words, why))?;
+            let status =
+                self.launcher.command(words).status().map_err(|why| cannot_start(words, why))?;
             if !status.success() {
                 return Err(Error::new(format!("'{}' failed ({status})", words.join(" "))));
             }
         }
-        Err(cannot_start(&self.resume, self.command(&self.resume).exec()))
-    }
-
-    fn command(&self, words: &[String]) -> Command {
-        let name = words.first().map_or("", String::as_str);
-
-        // A relative path would be looked for in the session's folder.
-        let absolute = |path: PathBuf| {
-            if path.parent() == Some(Path::new("")) {
-                path
-            } else {
-                std::path::absolute(&path).unwrap_or(path)
-            }
-        };
-        let mut command = Command::new(self.program.clone().map_or_else(|| name.into(), absolute));
-        command.args(words.iter().skip(1));
-        // What the driver set for this one command must not affect the session's hooks and tools.
-        if env_path("DAYBOOK_NO_REFRESH").is_some() {
-            command.env_remove("DAYBOOK_NO_REFRESH").env_remove("DAYBOOK_HOME");
-        }
-        command.env_remove("DAYBOOK_VERB");
-        if let Some(folder) = &self.folder {
-            command.current_dir(folder).env("PWD", folder);
-        }
-        command
+        Err(cannot_start(&self.resume, self.launcher.command(&self.resume).exec()))
     }
 }
 

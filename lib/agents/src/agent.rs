@@ -50,6 +50,11 @@ pub trait Agent: Sync {
         Vec::new()
     }
 
+    /// The words that start a new session with a prompt, which follows them.
+    fn start_with_prompt(&self) -> Option<&'static [&'static str]> {
+        None
+    }
+
     /// Whether a `cd` in one of the main agent's shell calls still holds in the next.
     fn keeps_shell_folder(&self) -> bool {
         false

@@ -140,6 +140,7 @@ impl Source {
         }
 
         let (marks, has_unread_talk) = (out.marks, out.unread_talk.is_all());
+        let continues = out.continues;
         let (started, updated) = span.finish();
         let own_title = outline.title.as_deref().and_then(|text| title(redactor, text));
         let about = self.adapter.about();
@@ -163,6 +164,7 @@ impl Source {
             parent: part.map_or(parent, |_| Some(self.id.clone())),
             children: outline.parts.iter().map(|part| self.part_id(part)).collect(),
             forked_from: outline.forked_from.as_ref().map(|key| id::session_id(about.id, key)),
+            continues,
             internal: outline.is_internal,
             local_start: outline.local_start.clone(),
             started,

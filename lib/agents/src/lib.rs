@@ -13,6 +13,7 @@ pub mod discover;
 pub mod extract;
 mod formats;
 pub mod payload;
+pub mod plan;
 pub mod plugin;
 mod reading;
 pub mod source;

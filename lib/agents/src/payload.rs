@@ -51,11 +51,22 @@ pub enum Occasion {
     Other,
 }
 
+/// Why a session starts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum StartCause {
+    /// It has no conversation yet.
+    #[default]
+    New,
+    Resume,
+    Compaction,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Payload {
     /// The agent's name for what happened.
     pub event: String,
     pub occasion: Occasion,
+    pub start_cause: StartCause,
     /// The agent's id for the session, if it is safe as a shell word and as a file name.
     pub external_id: Option<String>,
     pub cwd: Option<String>,
@@ -77,6 +88,7 @@ struct CommonFields<'a> {
     cwd: Field<'a>,
     prompt: Field<'a>,
     agent_id: Field<'a>,
+    source: Field<'a>,
     /// The session finder's other names for `session_id` and `prompt`.
     id: Field<'a>,
     input: Field<'a>,
@@ -97,6 +109,11 @@ impl Payload {
         };
         let mut payload = Self {
             occasion: occasion_of(&event),
+            start_cause: match fields.source.tag() {
+                "resume" | "fork" => StartCause::Resume,
+                "compact" => StartCause::Compaction,
+                _ => StartCause::New,
+            },
             event,
             external_id: text_of([fields.session_id, fields.id]),
             cwd: fields.cwd.string(),

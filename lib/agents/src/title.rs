@@ -2,6 +2,7 @@
 
 use base::text;
 use records::event::{Data, Event, Origin, Via};
+use records::handoff;
 use redact::Redactor;
 
 use crate::Marks;
@@ -25,7 +26,12 @@ pub fn title(redactor: &Redactor, text: &str) -> Option<String> {
         Some((_, whole)) => text::one_line(&whole, MAX_TITLE_CHARS),
         None => text::one_line(&redacted, MAX_TITLE_CHARS),
     };
-    if line.is_empty() { None } else { Some(line) }
+    if line.is_empty() || handoff::is_cut_from_briefing(&line) { None } else { Some(line) }
+}
+
+/// Whether a prompt holds nothing, or only the tags of a paste.
+pub(crate) fn is_blank(prompt: &str) -> bool {
+    split_pastes(prompt).map_or(prompt.trim().is_empty(), |(_, whole)| whole.trim().is_empty())
 }
 
 /// For a prompt with pastes in it: what was typed around them, and all of it without their tags.

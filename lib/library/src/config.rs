@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use base::error::{Error, Result};
 use base::files::if_exists;
 use base::text;
+use records::handoff;
 use records::setup::ProcessingMode;
 use redact::Redactor;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,8 @@ pub struct Config {
     pub redact_exceptions: Vec<String>,
     /// Whether a new session is told the titles of its project's recent ones.
     pub session_context: bool,
+    /// The size of the briefing that a session gets after a compaction.
+    pub compaction_briefing_bytes: Option<usize>,
 
     pub model: Option<String>,
     pub effort: Option<String>,
@@ -70,6 +73,7 @@ impl Default for Config {
             redact_patterns: Vec::new(),
             redact_exceptions: Vec::new(),
             session_context: true,
+            compaction_briefing_bytes: None,
             model: None,
             effort: None,
             fallback_model: None,
@@ -99,6 +103,16 @@ impl Config {
             Self::default().quiet_minutes
         };
         minutes * 60.0
+    }
+
+    /// The most bytes that a briefing after a compaction may have. `None` if there is to be none.
+    pub fn compaction_budget(&self) -> Option<usize> {
+        const DEFAULT_BYTES: usize = 4000;
+        // The agents cut a hook's context that has more than 10,000.
+        const MAX_BYTES: usize = 9500;
+        let bytes =
+            self.compaction_briefing_bytes.or(self.session_context.then_some(DEFAULT_BYTES));
+        bytes.filter(|&bytes| bytes >= handoff::MIN_BYTES).map(|bytes| bytes.min(MAX_BYTES))
     }
 
     pub fn load(home: &Home) -> Result<Self> {

@@ -7,6 +7,7 @@ pub mod chronicle;
 pub mod event;
 pub mod figures;
 pub mod frame;
+pub mod handoff;
 pub mod hook;
 pub mod line;
 pub mod log;

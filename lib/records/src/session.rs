@@ -17,6 +17,9 @@ pub struct Session {
     pub external_id: Option<String>,
     /// For a subagent, the id of the session that started it.
     pub parent: Option<String>,
+    /// The id of the session whose briefing it began with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continues: Option<String>,
     /// Whether the agent ran it for its own purposes. It is listed only with the subagents.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub internal: bool,

@@ -68,7 +68,7 @@ fn markdown_can_neither_run_nor_fetch() {
 fn a_run_of_calls_is_one_line_that_says_what_it_did() {
     let read = |stream: Stream, id: &str| {
         stream
-            .event("tool.call", json!({"callId": id, "name": "Read", "kind": "read"}))
+            .event("tool.call", json!({"callId": id, "name": "Read", "kind": "read", "path": format!("docs/{id}.md")}))
             .exit(id, "x", None)
     };
     let change = json!({"op": "write", "path": "/home/dev/shop/src/<a>.rs", "created": true, "content": "x"});
@@ -76,7 +76,8 @@ fn a_run_of_calls_is_one_line_that_says_what_it_did() {
     let stream =
         stream.run("3", "make").exit("3", "no", Some(2)).run("4", "ls").exit("4", "", Some(0));
     let page = entries(&read(stream.say("assistant", "agent", "Done."), "5"));
-    let line = "<span>Changed &lt;a&gt;.rs · Ran 2 commands · Read ×2</span> <em>1 failed</em>";
+    let line =
+        "<span>Changed &lt;a&gt;.rs · Ran 2 commands · Read 1.md, 2.md</span> <em>1 failed</em>";
     assert!(page.contains(line), "{page}");
     assert_eq!(page.matches("<details class=\"run\">").count(), 1);
     assert_eq!(page.matches("<details").count(), page.matches("</details>").count());

@@ -50,7 +50,12 @@ impl View for Sessions {
         let session: Session = record.parse()?;
         // The labels come before the title, so that truncation cannot remove them.
         let title = format!(
-            "{}{}{}",
+            "{}{}{}{}",
+            session
+                .continues
+                .as_deref()
+                .map(|id| format!("[continues {}] ", words::short_id(id)))
+                .unwrap_or_default(),
             if session.parent.is_some() { "[subagent] " } else { "" },
             if session.source_gone { "[source gone] " } else { "" },
             words::title(session.title.as_deref())

@@ -8,6 +8,7 @@ use base::content::{Content, ContentExt};
 use base::error::Result;
 use records::build;
 use records::event::{self, At, Data, Event, Origin, SourceEvent, Via};
+use records::handoff;
 use serde_json::value::RawValue;
 
 use super::unread_talk::UnreadTalk;
@@ -62,6 +63,8 @@ pub struct Emitter<'a> {
     /// How many rows were read. Unreadable lines do not count.
     pub(crate) rows: u64,
     pub(crate) marks: Marks,
+    /// The session that the first briefing among the prompts describes.
+    pub(crate) continues: Option<String>,
     pub(crate) unread_talk: UnreadTalk,
     pub(crate) damage: Vec<Damage>,
     pub(crate) unlisted_damage: u64,
@@ -89,6 +92,7 @@ impl<'a> Emitter<'a> {
             delayed: None,
             rows: 0,
             marks: Marks::default(),
+            continues: None,
             unread_talk: UnreadTalk::default(),
             damage: Vec::new(),
             unlisted_damage: 0,
@@ -166,7 +170,25 @@ impl<'a> Emitter<'a> {
     }
 
     /// Emits an event of an earlier row.
-    pub(crate) fn emit_at(&mut self, position: RowPosition, data: Data) -> Result<()> {
+    pub(crate) fn emit_at(&mut self, position: RowPosition, mut data: Data) -> Result<()> {
+        // A briefing arrives as a prompt, but only the words around it are the person's.
+        if let Data::Message(message) = &mut data
+            && message.origin == Origin::Human
+            && message.content.json().contains(handoff::TITLE)
+            && let text = message.content.plain().into_owned()
+            && let Some(found) = handoff::find(&text)
+        {
+            self.continues.get_or_insert_with(|| found.session_id.to_owned());
+            let briefing = event::message("user", text[found.range].into(), Origin::Injected);
+            self.emit_at(position.clone(), briefing)?;
+            let own_words = handoff::own_words(&text);
+            message.content = own_words.as_ref().into();
+            return if crate::title::is_blank(&own_words) {
+                Ok(())
+            } else {
+                self.emit_at(position, data)
+            };
+        }
         let RowPosition { line, row_id, timestamp, raw } = position;
         let at = Some(build!(At { version: self.version, line, row_id }));
         let event = event::new(self.session_id.to_owned(), self.next_seq, data);

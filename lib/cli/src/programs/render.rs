@@ -76,6 +76,12 @@ pub const AS_PAGE: Flag = Flag::value(
     "format the records as a session, chronicle, story or insight page",
 )
 .completes(Completion::Words(&["session", "chronicle", "story", "insight"]));
+pub const BRIEFING: Flag = Flag::value(
+    "--briefing",
+    "KIND",
+    "brief an agent on the session: handoff, prompt, compaction or excerpt",
+)
+.completes(Completion::Words(&["handoff", "prompt", "compaction", "excerpt"]));
 pub const PAGES: Flag = Flag::switch(
     "--pages",
     "first pass the records through 'chronicle pages', to update projects/",
@@ -87,7 +93,7 @@ pub static PROGRAM: Program = Program {
     commands: &[Command::only("[FLAGS] < RECORDS").takes(&[
         PARTS,
         TIMELINE,
-        &[FORMAT, ARRAY, BRIEF, NUMBERED, CHOOSE, BROWSE, ROWS, AS_PAGE, PAGES],
+        &[FORMAT, ARRAY, BRIEF, NUMBERED, CHOOSE, BROWSE, ROWS, AS_PAGE, BRIEFING, PAGES],
         OUTPUT,
     ])],
 };

@@ -14,6 +14,8 @@ pub const ALL_VERSIONS: Flag =
     Flag::switch("--all-versions", "a record for each version, not only the current one");
 pub const REQUIRE_ID: Flag = Flag::switch("--require-id", "fail if no ID is given");
 pub const SUMMARY: Flag = Flag::switch("--summary", "print each session's summary after it");
+pub const OR_NEWEST: Flag =
+    Flag::switch("--or-newest", "with no ID, only the current project's newest session");
 const LISTING: &[Flag] = &[LIMIT, SUBAGENTS, ALL_VERSIONS, REQUIRE_ID];
 
 pub const FILES: Flag = Flag::switch("--files", "list the session's stored files instead");
@@ -22,6 +24,14 @@ pub const FILE: Flag = Flag::value("--file", "NAME", "print that file instead");
 pub const PRINT: Flag = Flag::switch("--print", "only print the command");
 pub const CWD: Flag =
     Flag::value("--cwd", "DIR", "resume in this folder, for example if the session's own is gone");
+
+pub const TO: Flag = Flag::value(
+    "--to",
+    "AGENT",
+    "start claude or codex in the session's folder, with the briefing",
+)
+.completes(Completion::Words(&["claude", "codex"]));
+pub const PROMPT: Flag = Flag::value("--prompt", "TEXT", "what 'render --briefing prompt' printed");
 
 pub const REPAIR: Flag =
     Flag::switch("--repair", "repair damage from transcripts that still exist");
@@ -38,8 +48,8 @@ pub const SERVE: Flag = Flag::switch("--serve", "be the other machine's end, on 
 
 pub static PROGRAM: Program = Program {
     name: "store",
-    about: "Keeps transcripts in the library. All commands but 'cat' and 'resume' print JSON \
-        lines. An ID is 8 or more characters of daybook's id or the agent's; ID@N is version N.",
+    about: "Keeps transcripts in the library. All commands but 'cat', 'resume' and 'start' \
+        print JSON lines. An ID is 8 or more characters of daybook's id or the agent's; ID@N is version N.",
     commands: &[
         Command::new(
             "add",
@@ -48,7 +58,7 @@ pub static PROGRAM: Program = Program {
         )
         .takes(&[&[ADAPTER, MAX_BYTES, QUIET, REFRESH]]),
         Command::new("list", "[FLAGS] [ID...]", "print session records, newest first")
-            .takes(&[FILTERS, LISTING, &[SUMMARY]])
+            .takes(&[FILTERS, LISTING, &[SUMMARY, OR_NEWEST]])
             .completes(Completion::Sessions),
         Command::new(
             "summaries",
@@ -69,6 +79,8 @@ pub static PROGRAM: Program = Program {
         )
         .takes(&[&[PRINT, CWD]])
         .completes(Completion::Sessions),
+        Command::new("start", "--to AGENT --prompt TEXT [FLAGS]", "start an agent with a briefing")
+            .takes(&[&[TO, PROMPT, PRINT, CWD]]),
         Command::new("verify", "[FLAGS]", "check every digest").takes(&[&[REPAIR]]),
         Command::new(
             "forget",

@@ -2,11 +2,14 @@
 
 use super::RENDER;
 use crate::programs::filters::{FILTERS, LIMIT, SUBAGENTS};
-use crate::programs::render::{ARRAY, JSON, OUTPUT, PARTS, SUMMARY, TERMINAL, TIMELINE, TIMEZONE};
+use crate::programs::render::{
+    ARRAY, JSON, MAX_BYTES, OUTPUT, PARTS, SUMMARY, TERMINAL, TIMELINE, TIMEZONE,
+};
 use crate::programs::{chronicle, ledger, redact, search, store};
 use crate::{Completion, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[SEARCH, BROWSE, FIND, LIST, HISTORY, SHOW, STATS, RESUME, RESTORE];
+pub const VERBS: &[Verb] =
+    &[SEARCH, BROWSE, FIND, LIST, HISTORY, SHOW, STATS, RESUME, HANDOFF, RESTORE];
 
 const SEARCH: Verb = Verb::new(
     "search",
@@ -88,6 +91,27 @@ const RESUME: Verb = Verb::new(
     is restored first. If several match, it asks which. With no ID or word, it is 'browse'.",
 )
 .stages(&[Stage::main("store resume", &[&[store::PRINT, store::CWD]])])
+.completes(Completion::Sessions);
+
+const HANDOFF: Verb = Verb::new(
+    "handoff",
+    "[FLAGS] [ID]",
+    "Prints a briefing from which another agent can carry on a session's work, with secrets \
+    removed. The default is the newest session of the current project.",
+)
+.stages(&[
+    Stage::main("store list", &[]),
+    Stage::new("render", &[&[MAX_BYTES.help("print at most N bytes (default 12000)"), TIMEZONE]]),
+    Stage::new(
+        "store start",
+        &[&[
+            store::TO,
+            store::PRINT.help("with --to, only print the command"),
+            store::CWD.help("with --to, start in this folder instead"),
+        ]],
+    )
+    .needs(store::TO),
+])
 .completes(Completion::Sessions);
 
 const RESTORE: Verb = Verb::new(

@@ -301,6 +301,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
     }
     entry.session = build!(Session {
         agent: header.adapter.id,
+        continues: header.continues.clone(),
         internal: header.internal,
         title: header.title,
         cwd: header.cwd,

@@ -64,6 +64,9 @@ pub struct Header {
     /// The session that this one was forked from, where the source says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
+    /// The session whose briefing this one began with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continues: Option<String>,
     /// Whether the agent ran it for its own purposes, such as to review an approval.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub internal: bool,

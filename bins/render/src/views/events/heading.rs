@@ -32,6 +32,7 @@ impl Heading {
             ("Branch", header.branch.clone()),
             ("Started", clock.minute_and_zone(header.started.as_deref())),
             ("Subagent of", header.parent.as_deref().map(words::short_id)),
+            ("Continues", header.continues.as_deref().map(words::short_id)),
             ("Forked from", header.forked_from.as_deref().map(words::short_id)),
             ("Other versions", Some(versions.collect::<Vec<_>>().join(", "))),
         ];

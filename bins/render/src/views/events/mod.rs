@@ -15,7 +15,7 @@ use std::collections::HashSet;
 
 use base::error::Result;
 use base::paths;
-use records::event::{Data, FileOp, Header, Via};
+use records::event::{Data, FileOp, Header, ToolKind, Via};
 use records::line::Record;
 use records::summary::Summary;
 use records::timeline::{Timeline, TimelineEntry};
@@ -36,8 +36,28 @@ pub struct Step {
     /// 0 before the first turn.
     pub turn: u64,
     pub time: String,
-    /// The file that the entry changed, as seen from the session's folder.
-    pub changed_file: Option<String>,
+    pub file: Option<FileUse>,
+}
+
+/// A file that an entry is about, as seen from the session's folder.
+pub enum FileUse {
+    Read(String),
+    Changed(String),
+}
+
+impl FileUse {
+    fn of(data: &Data, folder: Option<&str>) -> Option<Self> {
+        let relative = |path: &str| words::one_line(paths::relative(path, folder));
+        match data {
+            Data::ToolCall(call) if call.kind == ToolKind::Read => {
+                Some(Self::Read(relative(call.path.as_ref()?)))
+            }
+            Data::FileChange(change) if change.op != FileOp::Seen => {
+                Some(Self::Changed(relative(change.to.as_ref().unwrap_or(&change.path))))
+            }
+            _ => None,
+        }
+    }
 }
 
 /// How a format prints sessions and their entries.
@@ -84,12 +104,6 @@ pub fn via_note(entry: &TimelineEntry) -> Option<&'static str> {
         Via::Answer => Some("answer to the agent's question"),
         _ => None,
     }
-}
-
-fn changed_file(data: &Data, folder: Option<&str>) -> Option<String> {
-    let Data::FileChange(change) = data else { return None };
-    let path = change.to.as_ref().unwrap_or(&change.path);
-    (change.op != FileOp::Seen).then(|| words::one_line(paths::relative(path, folder)))
 }
 
 fn report_missing_turn(turn: u64, last: u64) {
@@ -146,14 +160,14 @@ impl<L: Layout + 'static> Events<L> {
         &mut self,
         entry: TimelineEntry,
         turn: u64,
-        changed_file: Option<String>,
+        file: Option<FileUse>,
         out: &mut Screen,
     ) -> Result<()> {
         if entry.kind.is_background() && !self.shows_all && !self.layout.wants(&entry, turn) {
             return Ok(());
         }
         let time = self.time_labels.label(entry.timestamp.as_deref(), &out.clock);
-        self.layout.entry(&Step { entry, turn, time, changed_file }, out)
+        self.layout.entry(&Step { entry, turn, time, file }, out)
     }
 }
 
@@ -172,10 +186,10 @@ impl<L: Layout + 'static> View for Events<L> {
         }
         let (seq, earlier_turn) = (event.seq, self.turns.number());
         self.turns.advance(&event);
-        let mut changed_file = changed_file(&event.data, self.folder.as_deref());
+        let mut file = FileUse::of(&event.data, self.folder.as_deref());
         self.timeline.push(event).try_for_each(|entry| {
             if entry.seq == seq {
-                self.print(entry, self.turns.number(), changed_file.take(), out)
+                self.print(entry, self.turns.number(), file.take(), out)
             } else {
                 // The timeline held this entry back.
                 self.print(entry, earlier_turn, None, out)

@@ -3,9 +3,9 @@
 use base::text;
 use records::timeline::EntryKind;
 
-use super::Step;
 use super::block::Block;
 use super::text::{compaction_note, labelled};
+use super::{FileUse, Step};
 use crate::style::{Color, Style};
 use crate::words;
 
@@ -39,7 +39,9 @@ impl Outline {
             block.push(Color::Dim, compaction_note(entry, command));
             self.compactions.push(block);
         }
-        if let Some(path) = step.changed_file.as_ref().filter(|path| !self.files.contains(path)) {
+        if let Some(FileUse::Changed(path)) = &step.file
+            && !self.files.contains(path)
+        {
             self.files.push(path.clone());
         }
         Vec::new()
@@ -65,7 +67,7 @@ fn name_files(paths: &[String], columns: usize) -> String {
         let names: Vec<_> = paths.iter().take(named).map(|path| shorten(path)).collect();
         match paths.len() - names.len() {
             0 => format!("  → {}", names.join(", ")),
-            more => format!("  → {} +{more}", names.join(", ")),
+            more => format!("  → {} +{more} more", names.join(", ")),
         }
     };
     let by_name = (1..=MAX_FILES_NAMED).rev().map(|named| list(named, words::file_name));

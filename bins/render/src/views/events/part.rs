@@ -135,19 +135,14 @@ impl ShowCommand {
             [typed] if typed.contains('@') && !heading.follows_parent => typed.clone(),
             _ => words::short_id(&heading.id),
         };
-        show_command([id].iter().chain(&self.library))
+        words::daybook_command("show", [id].iter().chain(&self.library))
     }
 
     fn text(&self, roots: &[String]) -> String {
         // `last` may mean another session by then. Only what was typed can name a version.
         let ids = if self.ids.iter().any(|id| id.contains('@')) { &self.ids } else { roots };
-        show_command(ids.iter().chain(&self.library).chain(&self.flags))
+        words::daybook_command("show", ids.iter().chain(&self.library).chain(&self.flags))
     }
-}
-
-fn show_command<'a>(arguments: impl Iterator<Item = &'a String>) -> String {
-    let words: Vec<_> = arguments.map(|word| shell_word(word)).collect();
-    format!("daybook show {}", words.join(" "))
 }
 
 /// What `--at` names.

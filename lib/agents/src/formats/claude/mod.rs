@@ -90,6 +90,10 @@ impl Agent for Claude {
         })
     }
 
+    fn start_with_prompt(&self) -> Option<&'static [&'static str]> {
+        Some(&[program::NAME, "--"])
+    }
+
     fn hook_wiring(&self) -> Option<&'static HookWiring> {
         Some(&hook::WIRING)
     }

@@ -70,6 +70,10 @@ impl Agent for Codex {
         restore::unarchive_command(external_id, transcript)
     }
 
+    fn start_with_prompt(&self) -> Option<&'static [&'static str]> {
+        Some(&["codex", "--"])
+    }
+
     fn hook_wiring(&self) -> Option<&'static HookWiring> {
         Some(&hook::WIRING)
     }

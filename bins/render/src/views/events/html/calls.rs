@@ -7,6 +7,7 @@ use records::timeline::{EntryKind, TimelineEntry};
 
 use super::{Spool, Step, rewound_marks};
 use crate::html::Escaped;
+use crate::views::events::FileUse;
 use crate::words;
 
 /// A longer diff starts folded.
@@ -29,6 +30,7 @@ pub struct Run {
 #[derive(Default)]
 struct Tally {
     changed: Vec<String>,
+    read: Vec<String>,
     commands: u64,
     first_command: String,
     /// Each other tool, and how often it was called.
@@ -108,7 +110,7 @@ impl Run {
 }
 
 impl Tally {
-    fn count(&mut self, Step { entry, changed_file, .. }: &Step) {
+    fn count(&mut self, Step { entry, file, .. }: &Step) {
         match entry.kind {
             EntryKind::Shell => {
                 self.commands += 1;
@@ -116,7 +118,7 @@ impl Tally {
                     self.first_command = one_line(&entry.body, 60);
                 }
             }
-            EntryKind::Tool => {
+            EntryKind::Tool if file.is_none() => {
                 let tool = entry.subject.split(' ').next().unwrap_or_default();
                 match self.tools.iter_mut().find(|(name, _)| name == tool) {
                     Some((_, calls)) => *calls += 1,
@@ -126,22 +128,30 @@ impl Tally {
             EntryKind::Refused => self.refused += 1,
             kind => self.failed += u64::from(kind.is_failure()),
         }
-        if let Some(path) = changed_file.as_ref().filter(|path| !self.changed.contains(path)) {
-            self.changed.push(path.clone());
+        let (files, path) = match file {
+            Some(FileUse::Changed(path)) => (&mut self.changed, path),
+            Some(FileUse::Read(path)) => (&mut self.read, path),
+            None => return,
+        };
+        if !files.contains(path) {
+            files.push(path.clone());
         }
     }
 
-    /// Such as `Changed a.rs, b.rs · Ran 3 commands · Read ×4, Edit ×2`.
+    /// Such as `Changed a.rs, b.rs · Ran 3 commands · Read c.rs · Edit ×2`.
     fn work(&self, rows: u64) -> String {
-        let files = self.changed.iter().map(|path| words::file_name(path).to_owned());
+        let names = |paths: &[String]| {
+            first_few(paths.iter().map(|path| words::file_name(path).to_owned()))
+        };
         let tools = self.tools.iter().map(|(name, calls)| match calls {
             1 => name.clone(),
             _ => format!("{name} ×{calls}"),
         });
         let parts = [
-            first_few(files).map(|files| format!("Changed {files}")),
+            names(&self.changed).map(|files| format!("Changed {files}")),
             (self.commands == 1).then(|| format!("Ran {}", self.first_command)),
             (self.commands > 1).then(|| format!("Ran {} commands", self.commands)),
+            names(&self.read).map(|files| format!("Read {files}")),
             first_few(tools),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
