@@ -31,7 +31,7 @@ fn a_summary_of_the_last_release_still_covers_its_session_and_cites_the_same_wor
         decisions.iter().map(|decision| &decision["citation"]["turn"]).collect();
     assert_eq!(turns, [3, 6]);
     for citation in decisions.iter().map(|decision| &decision["citation"]) {
-        let shown = world.ok(&format!("daybook show 00000007 --turn {}", citation["turn"]));
+        let shown = world.ok(&format!("daybook show 00000007 --turns {0}-{0}", citation["turn"]));
         assert!(shown.contains(citation["quote"].as_str().unwrap()), "{shown}");
     }
 }
@@ -117,7 +117,10 @@ fn what_codex_imported_from_claude_code_counts_once() {
     {
         rows.push(row("event_msg", json!({"type": "task_started", "turn_id": turn})));
         rows.push(row("event_msg", json!({"type": "user_message", "message": prompt})));
-        rows.push(row("event_msg", json!({"type": "agent_message", "message": "Done"})));
+        rows.push(row(
+            "event_msg",
+            json!({"type": "agent_message", "message": format!("Done with {turn}")}),
+        ));
     }
     let text: String = rows.iter().map(|row| format!("{row}\n")).collect();
     world

@@ -14,6 +14,7 @@ use agents::Part;
 use agents::extract::Source;
 use agents::source::{Bytes, Files, Shared, SourceFile, TRANSCRIPT};
 use base::time;
+use records::bill::Bill;
 use records::build;
 use records::event::{Data, Event};
 use records::session::Session;
@@ -112,6 +113,7 @@ impl Library {
             || size.checked_sub(old_size)? > MAX_ADDED_BYTES
             || old.tail_updates >= MAX_UPDATES
             || old.is_unreadable
+            || old.copy.is_some()
         {
             return None;
         }
@@ -254,6 +256,8 @@ fn grown_entry(
             prompts: of.session.prompts,
             tokens: of.session.tokens,
             usage: of.session.usage,
+            cost_usd: of.session.cost_usd,
+            unpriced_tokens: of.session.unpriced_tokens,
             ..entry.session.clone()
         }),
         updated_at: of.updated_at,
@@ -275,6 +279,12 @@ fn grown_entry(
     entry.own_activity = grown(|entry| entry.own_activity)?;
     let gained = after.session.usage.combine(before.session.usage, u64::saturating_sub);
     entry.session.usage = old.session.usage.combine(gained, u64::saturating_add);
+    let cost = |entry: &CatalogEntry| entry.session.cost_usd;
+    let gained_cost = cost(after).map(|usd| usd - cost(before).unwrap_or(0.0));
+    let mut bill = Bill { cost_usd: cost(old), unpriced_tokens: 0 };
+    bill += Bill { cost_usd: gained_cost, unpriced_tokens: 0 };
+    entry.session.cost_usd = bill.rounded().cost_usd;
+    entry.session.unpriced_tokens = grown(|entry| entry.session.unpriced_tokens)?;
     if old.updated_at > after.updated_at {
         (entry.updated_at, entry.session.updated) = (old.updated_at, old.session.updated.clone());
     }
