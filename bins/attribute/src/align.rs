@@ -64,19 +64,29 @@ impl Text {
         self.places.contains_key(&line)
     }
 
-    pub fn align(&self, hunk: &Hunk) -> Alignment {
+    /// `copies` is how often its session made this same change. As many places may then fit it.
+    pub fn align(&self, hunk: &Hunk, copies: usize) -> Vec<Alignment> {
         let (signs, lines): (Vec<Sign>, Vec<Line>) =
             hunk.lines().filter(|(sign, _)| *sign != Sign::Removed).unzip();
-        let mut placed = self.anchors(&lines);
-        self.fill_gaps(&lines, &mut placed);
-        let mut alignment = Alignment { total: weight(&lines), ..Alignment::default() };
-        for ((sign, line), placed) in signs.into_iter().zip(lines).zip(placed) {
-            if let Some((index, anchor)) = placed {
-                alignment.found += line.weight();
-                alignment.matches.push(Match { index, is_added: sign == Sign::Added, anchor });
+        let (runs, total) = (self.runs(&lines), weight(&lines));
+        let alignment = |placed: Vec<Option<(usize, usize)>>| {
+            let mut alignment = Alignment { total, ..Alignment::default() };
+            for ((&sign, line), placed) in signs.iter().zip(&lines).zip(placed) {
+                if let Some((index, anchor)) = placed {
+                    alignment.found += line.weight();
+                    alignment.matches.push(Match { index, is_added: sign == Sign::Added, anchor });
+                }
             }
+            alignment
+        };
+        let whole: Vec<&Run> = runs.iter().filter(|run| run.in_hunk.len() == lines.len()).collect();
+        if (1..=copies).contains(&whole.len()) {
+            let places = |run: &Run| (run.place..).take(lines.len()).map(|place| Some((place, total))).collect();
+            return whole.into_iter().map(places).map(alignment).collect();
         }
-        alignment
+        let mut placed = anchors(&lines, runs);
+        self.fill_gaps(&lines, &mut placed);
+        vec![alignment(placed)]
     }
 
     /// Every run that cannot be made longer.
@@ -98,39 +108,6 @@ impl Text {
             }
         }
         runs
-    }
-
-    /// For each line that is in an anchor, its place and the anchor's weight.
-    fn anchors(&self, lines: &[Line]) -> Vec<Option<(usize, usize)>> {
-        let mut runs = self.runs(lines);
-        runs.sort_by_cached_key(|run| {
-            (
-                Reverse(weight(&lines[run.in_hunk.clone()])),
-                Reverse(run.in_hunk.len()),
-                run.in_hunk.start,
-            )
-        });
-        let (mut placed, mut taken) = (vec![None; lines.len()], HashSet::new());
-        // Lines that fit several places equally well are no anchor, and neither is a part of them.
-        let mut is_ambiguous = vec![false; lines.len()];
-        for rivals in runs.chunk_by(|one, other| one.in_hunk == other.in_hunk) {
-            let [run] = rivals else {
-                is_ambiguous[rivals[0].in_hunk.clone()].fill(true);
-                continue;
-            };
-            let is_free =
-                |(at, place): &(usize, usize)| placed[*at].is_none() && !taken.contains(place);
-            let free: Vec<_> = run.in_hunk.clone().zip(run.place..).filter(is_free).collect();
-            let telling = free.iter().filter(|(at, _)| !is_ambiguous[*at]);
-            let anchor: usize = telling.map(|&(at, _)| lines[at].weight()).sum();
-            if anchor >= ANCHOR_WEIGHT || (anchor > 0 && taken.is_empty()) {
-                for (at, place) in free {
-                    placed[at] = Some((place, anchor));
-                    taken.insert(place);
-                }
-            }
-        }
-        placed
     }
 
     fn fill_gaps(&self, lines: &[Line], placed: &mut [Option<(usize, usize)>]) {
@@ -156,12 +133,13 @@ impl Text {
                     following.into_iter().chain(to.map(|to| to.saturating_sub(reach)..to)).collect()
                 }
             };
+            let is_enclosed = windows.len() == 1 && after.and(before).is_some();
             for window in windows {
                 let (old, new) = (&lines[gap.clone()], &self.lines[window.clone()]);
                 for op in similar::capture_diff_slices(Algorithm::Myers, old, new) {
                     let DiffOp::Equal { old_index, new_index, len } = op else { continue };
-                    // A brace on its own could be anybody's.
-                    if weight(&old[old_index..old_index + len]) == 0 && old.len() != new.len() {
+                    // A brace on its own could be anybody's, unless the hunk lies on both sides of it.
+                    if weight(&old[old_index..old_index + len]) == 0 && !is_enclosed {
                         continue;
                     }
                     for offset in 0..len {
@@ -172,6 +150,38 @@ impl Text {
             }
         }
     }
+}
+
+/// For each line that is in an anchor, its place and the anchor's weight.
+fn anchors(lines: &[Line], mut runs: Vec<Run>) -> Vec<Option<(usize, usize)>> {
+    runs.sort_by_cached_key(|run| {
+        (
+            Reverse(weight(&lines[run.in_hunk.clone()])),
+            Reverse(run.in_hunk.len()),
+            run.in_hunk.start,
+        )
+    });
+    let (mut placed, mut taken) = (vec![None; lines.len()], HashSet::new());
+    // Lines that fit several places equally well are no anchor, and neither is a part of them.
+    let mut is_ambiguous = vec![false; lines.len()];
+    for rivals in runs.chunk_by(|one, other| one.in_hunk == other.in_hunk) {
+        let [run] = rivals else {
+            is_ambiguous[rivals[0].in_hunk.clone()].fill(true);
+            continue;
+        };
+        let is_free =
+            |(at, place): &(usize, usize)| placed[*at].is_none() && !taken.contains(place);
+        let free: Vec<_> = run.in_hunk.clone().zip(run.place..).filter(is_free).collect();
+        let telling = free.iter().filter(|(at, _)| !is_ambiguous[*at]);
+        let anchor: usize = telling.map(|&(at, _)| lines[at].weight()).sum();
+        if anchor >= ANCHOR_WEIGHT || (anchor > 0 && taken.is_empty()) {
+            for (at, place) in free {
+                placed[at] = Some((place, anchor));
+                taken.insert(place);
+            }
+        }
+    }
+    placed
 }
 
 pub fn weight(lines: &[Line]) -> usize {

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use library::project::{Relation, before_suffix};
-use records::work::{ChangeKind, Line, Replacement, Sign};
+use records::work::{ChangeKind, Hunk, Line, Replacement, Sign};
 
 use crate::align::{Alignment, Text, weight};
 use crate::history::{History, Step};
@@ -87,10 +87,14 @@ pub fn authors<'a>(
     candidates: &[Candidate<'a>],
     deadline: Timestamp,
 ) -> Vec<Option<&'a Step>> {
-    let align = |candidate: &Candidate<'_>| {
-        let change = &candidate.step.change;
-        let alignments = change.hunks.iter().map(|hunk| text.align(hunk));
-        alignments.filter(|alignment| is_convincing(alignment, &change.kind)).collect()
+    let mut copies: HashMap<(usize, &Hunk), usize> = HashMap::new();
+    for Candidate { step, .. } in candidates {
+        step.change.hunks.iter().for_each(|hunk| *copies.entry((step.author, hunk)).or_default() += 1);
+    }
+    let align = |Candidate { step, .. }: &Candidate<'a>| {
+        let hunks = step.change.hunks.iter();
+        let alignments = hunks.flat_map(|hunk| text.align(hunk, copies[&(step.author, hunk)]));
+        alignments.filter(|alignment| is_convincing(alignment, &step.change.kind)).collect()
     };
     let alignments: Vec<Vec<Alignment>> = candidates.iter().map(align).collect();
     let proven = proven_checkouts(text, candidates, &alignments);

@@ -14,7 +14,7 @@ use crate::history::{History, Step};
 const MAX_QUOTE_CHARS: usize = 400;
 const MAX_GO_AHEAD_BYTES: usize = 200;
 /// Words that agree, choose or urge, and do not say what is wanted.
-const GO_AHEAD_WORDS: &str = "a about above actually address after again agree agreed ah ahead all \
+const GO_AHEAD_WORDS: &str = "a about above actually add address after again agree agreed ah ahead all \
     alright also an and any apply approach approved are as awesome back be before begin both build but \
     by can carry change changes clear code commit compact continue cool correct could d did do does doing \
     done else exactly execute finish fine first fix fixed fixes fixing for from get go going good got great \
@@ -25,7 +25,7 @@ const GO_AHEAD_WORDS: &str = "a about above actually address after again agree a
     said same second sense should so solution sorry sound sounds start step steps suggest suggested \
     suggestion suggestions sure t task thank thanks that the them then these think third this those \
     three to too try two u up us ve want was way we well what where will with work works would y \
-    ya yea yeah yep yes you your yup b c \
+    ya yea yeah yep yes you your yup b c four five six skip \
     ja bitte mach machen das es weiter gut genau si sí vale dale hazlo adelante por favor oui vas \
     fais le accord sim pode да давай продолжай делай 好 好的 是 是的 可以 继续 请继续 开始 开始吧 行 \
     はい お願いします 続けて 進めて 네 응 진행해 계속";
