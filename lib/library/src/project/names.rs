@@ -1,6 +1,7 @@
 //! The values of `--project`, and the sessions that they choose.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use base::paths::{comparable, is_within};
@@ -17,6 +18,8 @@ pub struct ProjectNames {
     typed: Vec<String>,
     /// The spellings of those that are paths.
     folders: Vec<String>,
+    /// Those that may be any part of a path.
+    parts: Vec<String>,
     /// The keys of the projects that are named.
     keys: OnceLock<HashSet<String>>,
 }
@@ -25,7 +28,12 @@ impl ProjectNames {
     pub fn new(typed: Vec<String>) -> Self {
         let paths = typed.iter().filter(|name| is_path(name));
         let folders = paths.flat_map(|name| spellings(name)).collect();
-        Self { typed, folders, keys: OnceLock::new() }
+        // The path of a folder does not choose another whose name only starts the same.
+        let is_folder = |name: &&String| {
+            is_path(name) && spellings(name).iter().any(|path| Path::new(path).is_dir())
+        };
+        let parts = typed.iter().filter(|name| !is_folder(name)).cloned().collect();
+        Self { typed, folders, parts, keys: OnceLock::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -34,12 +42,8 @@ impl ProjectNames {
 
     /// Whether the folder alone shows that a session is chosen.
     pub(crate) fn has_folder(&self, folder: Option<&str>) -> bool {
-        // The path of one folder does not choose another whose name only starts the same.
-        let is_whole_path = |name: &str| {
-            is_path(name) && (!name.starts_with('/') || std::path::Path::new(name).is_dir())
-        };
         folder.is_some_and(|folder| self.folders.iter().any(|above| is_within(folder, above)))
-            || self.typed.iter().any(|name| !is_whole_path(name) && names_folder(name, folder))
+            || self.parts.iter().any(|part| names_folder(part, folder))
     }
 
     pub(crate) fn has(&self, catalog: &Catalog, entry: &CatalogEntry) -> bool {

@@ -76,8 +76,8 @@ impl Line {
         visible.extend(text.bytes().filter(|byte| !byte.is_ascii_whitespace()));
         let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
         let weight = match visible.iter().filter(is_letter).count() {
-            0..2 => 0,
-            2..12 => 1,
+            0 => 0,
+            1..12 => 1,
             12..28 => 2,
             _ => 3,
         };
