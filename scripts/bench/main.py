@@ -20,6 +20,7 @@ import speed
 import stress
 import words
 import years
+from attribution import attribution
 from context import Bench, HistoryBench
 from database import database
 from hook import hook
@@ -40,7 +41,11 @@ AT_EVERY_SCALE: dict[str, Callable[[HistoryBench], None]] = {
     "growth": footprint.growth,
 }
 # The queries do not match the shuffled copies, and other tools take minutes on a larger history.
-ON_THE_ORIGINAL: dict[str, Callable[[HistoryBench], None]] = {"ranking": ranking, "peers": peers}
+ON_THE_ORIGINAL: dict[str, Callable[[HistoryBench], None]] = {
+    "ranking": ranking,
+    "peers": peers,
+    "attribution": attribution,
+}
 WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "hook": hook,
     "many": stress.many,

@@ -81,7 +81,9 @@ impl Text {
         };
         let whole: Vec<&Run> = runs.iter().filter(|run| run.in_hunk.len() == lines.len()).collect();
         if (1..=copies).contains(&whole.len()) {
-            let places = |run: &Run| (run.place..).take(lines.len()).map(|place| Some((place, total))).collect();
+            let places = |run: &Run| {
+                (run.place..).take(lines.len()).map(|place| Some((place, total))).collect()
+            };
             return whole.into_iter().map(places).map(alignment).collect();
         }
         let mut placed = anchors(&lines, runs);

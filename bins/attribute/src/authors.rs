@@ -89,7 +89,10 @@ pub fn authors<'a>(
 ) -> Vec<Option<&'a Step>> {
     let mut copies: HashMap<(usize, &Hunk), usize> = HashMap::new();
     for Candidate { step, .. } in candidates {
-        step.change.hunks.iter().for_each(|hunk| *copies.entry((step.author, hunk)).or_default() += 1);
+        step.change
+            .hunks
+            .iter()
+            .for_each(|hunk| *copies.entry((step.author, hunk)).or_default() += 1);
     }
     let align = |Candidate { step, .. }: &Candidate<'a>| {
         let hunks = step.change.hunks.iter();

@@ -169,7 +169,8 @@ fn lines_written_through_the_shell_or_reformatted_keep_their_session() {
 fn a_change_made_in_two_places_and_a_line_of_one_letter_are_credited() {
     let world = clone();
     let (old, new) = ("open_account()\n", "open_account()\naudit()\n");
-    let session = Transcript::new(1).prompt("Audit").edit("bank.py", old, new).edit("bank.py", old, new);
+    let session =
+        Transcript::new(1).prompt("Audit").edit("bank.py", old, new).edit("bank.py", old, new);
     session.write("short.txt", "a\nb\n").save(&world);
     world.write("clone/bank.py", [new, "pass\n", new].concat());
     world.write("clone/short.txt", "a\nb\nc\n");
