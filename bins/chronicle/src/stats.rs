@@ -178,7 +178,7 @@ impl Totals {
 
     fn count(&mut self, event: &Event, time: Option<Timestamp>, prices: &Prices) {
         let (prompts, tokens, bill, model) = match &event.data {
-            Data::Message(_) => (1, Tokens::default(), Bill::default(), None),
+            Data::Message(_) if self.is_listed => (1, Tokens::default(), Bill::default(), None),
             Data::Usage(usage) if usage.tokens.total() > 0 => {
                 (0, usage.tokens, prices.bill(usage), usage.model.as_deref())
             }

@@ -93,6 +93,12 @@ pub trait Adapter: Agent {
         false
     }
 
+    /// Whether a transcript has the id of the session in `main`, but is only a part of it.
+    /// Version 0.1.0 stored such a file as another version of the session.
+    fn is_part_of(&self, _transcript: &SourceFile, _main: &Files) -> bool {
+        false
+    }
+
     /// The titles that the start of a file gives to other sessions. See `Outline::lent_titles`.
     fn lent_titles(&self, _head: &Head) -> Vec<(String, String)> {
         Vec::new()

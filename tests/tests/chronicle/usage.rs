@@ -75,6 +75,21 @@ fn recorded_forks_and_subagents_have_their_true_totals() {
 }
 
 #[test]
+fn a_gemini_helper_that_was_stored_as_a_version_does_not_hide_its_session() {
+    let (world, chats) = (World::new(), ".gemini/tmp/orchard/chats");
+    let logs = checkout().join("tests/fixtures/cases/gemini-shared-id/gemini/tmp/orchard/chats");
+    // Imported one at a time, the two logs are stored as version 0.1.0 stored them.
+    for minute in ["01", "00"] {
+        let copy = format!("cp {}/*T09-{minute}-* {chats}", logs.display());
+        world.ok(&format!("rm -rf {chats}; mkdir -p {chats}; {copy}; daybook import --quiet"));
+    }
+    assert_eq!(field(&world, "store list", "title"), ["Why is the export slow?"]);
+    world.ok(&format!("cp {}/* {chats}; daybook import --quiet", logs.display()));
+    assert_eq!(field(&world, "store list", "title"), ["Why is the export slow?"]);
+    assert_eq!(total(&world, "")["tokens"], 4000);
+}
+
+#[test]
 fn a_gemini_project_is_found_by_its_digest() {
     assert_eq!(field(&case("gemini-hashed-folder"), "store list", "cwd"), ["/home/dev/orchard"]);
 }

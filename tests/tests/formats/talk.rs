@@ -187,3 +187,16 @@ fn one_row_with_a_wild_clock_does_not_date_a_session() {
     resumed.rows[2]["timestamp"] = json!("2026-06-01T00:00:00Z");
     assert_eq!(extract(resumed.text())[0]["data"]["updated"], "2026-06-01T00:00:00Z");
 }
+
+#[test]
+fn the_thread_that_codex_starts_for_a_title_gets_no_ledger_line() {
+    let world = World::new();
+    let request = "Generate a concise, single-line task title of at most 36 characters";
+    for (thread, prompt) in [("1", "Rotate the logs"), ("2", request)] {
+        let payload = json!({"type": "agent-turn-complete", "thread-id": format!("thread-{thread}"),
+            "turn-id": "0", "client": "codex-tui", "cwd": "/api", "input-messages": [prompt]});
+        world.ok(&format!("hook-log codex '{payload}'"));
+    }
+    let lines = world.records("ledger");
+    assert_eq!(lines.iter().map(|line| &line["latest"]).collect::<Vec<_>>(), ["Rotate the logs"]);
+}

@@ -67,7 +67,20 @@ impl Choice {
             let rows = source.map(|source| rows_of(&source, redactor)).unwrap_or_default();
             Candidate { version, rows, repeated_lines: 0 }
         };
-        let mut candidates: Vec<Candidate<'_>> = versions.iter().map(read).collect();
+        let sources: Vec<Source> = versions
+            .iter()
+            .filter_map(|version| manifest::source(version, files(version)).ok())
+            .collect();
+        let is_part = |version: &Version| {
+            let own = sources.iter().find(|source| source.version == version.number);
+            own.is_some_and(|own| {
+                sources
+                    .iter()
+                    .any(|main| own.adapter.is_part_of(&own.files.transcript, &main.files))
+            })
+        };
+        let wholes = versions.iter().filter(|version| !is_part(version));
+        let mut candidates: Vec<Candidate<'_>> = wholes.map(read).collect();
         candidates.sort_by_key(|Candidate { version, rows, .. }| {
             (last_time(rows.iter()), version.latest.order, version.number)
         });

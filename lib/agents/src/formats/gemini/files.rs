@@ -54,6 +54,14 @@ pub(super) fn is_main(log: &SourceFile) -> bool {
         .is_some_and(|kind| kind == "main")
 }
 
+/// Whether a log with the session's id is one of its later logs, or a helper agent's.
+pub(super) fn is_part_of(log: &SourceFile, main: &Files) -> bool {
+    let first = &main.transcript.path;
+    let is_later = log.path.parent() == first.parent() && log.path.file_stem() > first.file_stem();
+    let is_read_with_it = || later_logs(main).any(|later| later.path == log.path);
+    is_later && chats_of(first).is_some() && (is_read_with_it() || !is_main(log))
+}
+
 pub(super) fn session_id(log: &SourceFile, head: &Head) -> Option<String> {
     find_header(log, head, |text| base::json::parse::<Record<'_>>(text).ok()?.session_id.string())
 }

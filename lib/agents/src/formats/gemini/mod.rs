@@ -128,6 +128,10 @@ impl Adapter for Gemini {
         reader::read(files, part, out)
     }
 
+    fn is_part_of(&self, transcript: &SourceFile, main: &Files) -> bool {
+        files::is_part_of(transcript, main)
+    }
+
     fn restored_path(&self, source: &Source, file: &SourceFile) -> Option<PathBuf> {
         if file.name == files::LISTED_ROOT {
             return None;
