@@ -6,7 +6,7 @@ use base::recent::RecentMap;
 use records::event::{Data, Event, Origin, ToolCall, ToolKind};
 use records::frame;
 use records::own_calls::is_own_call;
-use redact::{is_secret_file, touches_secret_file};
+use redact::{KnownSecrets, is_secret_file, touches_secret_file};
 
 /// What sort of text a document is. The cache stores these numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -106,6 +106,7 @@ impl<'a> Document<'a> {
 /// its result is handled.
 #[derive(Default)]
 pub struct Documents {
+    known: KnownSecrets,
     calls: RecentMap<ResultHandling>,
 }
 
@@ -119,7 +120,7 @@ enum ResultHandling {
 
 impl Documents {
     pub fn of<'a>(&mut self, event: &'a Event) -> Option<Document<'a>> {
-        let (kind, text, is_secret) = match &event.data {
+        let (kind, mut text, is_secret) = match &event.data {
             Data::Message(message) => {
                 let kind = match message.origin {
                     Origin::Human => Kind::Prompt,
@@ -159,6 +160,12 @@ impl Documents {
             },
             _ => return None,
         };
+        // A hit is redacted by itself, too late to know which values came from a secret file.
+        if is_secret {
+            self.known.learn(&text);
+        } else if let Cow::Owned(clean) = self.known.remove_from(&text) {
+            text = Cow::Owned(clean);
+        }
         let text = match text {
             Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
             Cow::Owned(text) => Cow::Owned(text.into_bytes()),

@@ -5,12 +5,15 @@ use std::ops::Range;
 use super::MARK;
 use super::bytes::*;
 use super::headers::{authorization, cookies};
+use super::labels;
 use super::names::{self, NameKind};
 use super::scan::Span;
 use super::value_bounds::{argument, plain_word, quoted, secret_span, word};
 use super::values::{self, EXAMINED_BYTES, ValueSyntax};
 
 pub(crate) const MAX_NAME_BYTES: usize = 64;
+/// How far a name may go on after its telling word.
+const MAX_SUFFIX_BYTES: usize = 32;
 const SECTION_LOOKBACK: usize = 400;
 
 /// A name in the text, and the kind of secret that it suggests.
@@ -23,19 +26,25 @@ struct Name<'a> {
 
 /// Reads the name that contains the trigger, and checks the value assigned to it.
 pub(crate) fn named(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
-    let end = run_end(within(text, trigger.end, 12), trigger.end, is_url_safe);
-    if !b"=: \t\"'`\\>]*".contains(&byte(text, end)) && line_break_length(text, end) == 0 {
+    let end = run_end(within(text, trigger.end, MAX_SUFFIX_BYTES), trigger.end, is_url_safe);
+    if !b"=: \t\"'`\\>]*|".contains(&byte(text, end)) && line_break_length(text, end) == 0 {
         return;
     }
     let mut start = run_start(text, trigger.start, MAX_NAME_BYTES, is_url_safe);
     if before(text, start) == b'\\' && start < trigger.start {
         start += 1;
     }
+    start = labels::two_words(text, start..end).unwrap_or(start);
     if let Some(name_kind) = names::classify(&text[start..end]) {
         Name { text, start, end, name_kind }.find(spans);
     } else if &text[start..end] == b"key" && b"?&".contains(&before(text, start)) {
         Name { text, start, end, name_kind: NameKind::Ambiguous }.find(spans);
     }
+}
+
+/// As `named`, for a word that also begins common ones. Its trigger includes the byte after it.
+pub(crate) fn named_by_short_word(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>) {
+    named(text, trigger.start..trigger.end - 1, spans);
 }
 
 impl Name<'_> {
@@ -58,6 +67,7 @@ impl Name<'_> {
             [b':', b'=', ..] | [b'=', b'>', ..] => self.quoted_at(skip_blanks(text, sign + 2)),
             [b'=' | b':', ..] => return self.assigned_value(sign, spans),
             [b'>', ..] if sign == self.end => self.xml_element(sign + 1),
+            [b'|', ..] => return labels::in_table(text, sign, self.name_kind, spans),
             _ if self.follows_name_key() => self.paired_value(after),
             [b',', ..] if is_quoted => self.second_argument(skip_blanks(text, sign + 1)),
             _ if sign > self.end && !is_quoted => self.after_blank(sign),
@@ -344,7 +354,7 @@ impl Name<'_> {
                 return self.argument(start, ValueSyntax::Setting);
             }
         }
-        if has_at(text, start, "is ") { self.value_in_sentence(start + 3) } else { None }
+        if has_at(text, start, "is ") { self.value_in_sentence(start + 3) } else { labels::after_remark(text, start, self.name_kind) }
     }
 
     /// "The password is …". An ordinary word there does not count.

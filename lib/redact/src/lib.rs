@@ -9,7 +9,9 @@ mod filter;
 mod headers;
 mod inventory;
 mod json_line;
+mod known;
 mod kubernetes;
+mod labels;
 mod names;
 mod password_flags;
 mod pem;
@@ -25,6 +27,7 @@ mod values;
 
 pub use filter::{Input, filter};
 pub use inventory::Inventory;
+pub use known::KnownSecrets;
 pub use secret_files::{is_secret_file, touches_secret_file};
 pub use stream::StreamRedactor;
 
@@ -50,6 +53,8 @@ type OnSecret<'a> = &'a mut dyn FnMut(&'static str, &str);
 pub struct Redactor {
     patterns: Vec<Regex>,
     exceptions: Vec<Regex>,
+    /// Only a stream's own copy has any.
+    known: KnownSecrets,
 }
 
 impl Redactor {
@@ -57,6 +62,7 @@ impl Redactor {
         Ok(Self {
             patterns: compile("redact_patterns", patterns)?,
             exceptions: compile("redact_exceptions", exceptions)?,
+            known: KnownSecrets::default(),
         })
     }
 
@@ -85,7 +91,9 @@ impl Redactor {
 
     /// Returns the secrets in a text, sorted and without overlaps.
     fn find(&self, text: &str) -> Vec<Span> {
-        self.apply_user_rules(text, scan::find(text.as_bytes()))
+        let mut spans = scan::find(text.as_bytes());
+        spans.extend(self.known.find(text));
+        self.apply_user_rules(text, spans)
     }
 
     /// Adds the matches of the user's patterns, drops the user's exceptions, and merges spans that

@@ -10,6 +10,8 @@ pub(crate) enum NameKind {
     Credential,
     /// The name has other uses, as `token` has in a parser. Only a random value is a secret.
     Ambiguous,
+    /// The name only hints at a secret. The value must look like a token, and nothing else.
+    Hinted,
     /// An HTTP scheme comes before the credential.
     Authorization,
     Cookie,
@@ -19,7 +21,7 @@ impl NameKind {
     pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Password => "password",
-            Self::Credential | Self::Ambiguous => "credential",
+            Self::Credential | Self::Ambiguous | Self::Hinted => "credential",
             Self::Authorization => "authorization",
             Self::Cookie => "cookie",
         }
@@ -41,6 +43,16 @@ const HARMLESS_PASS_QUALIFIERS: &str = "first second last next single render com
 const NON_SECRET_QUALIFIERS: &str =
     "has is use no show hide require requires need needs ask forgot hashed";
 
+/// Words after the telling one that only say which secret it is, as in `DB_PASSWORD_PROD`.
+const INSTANCE_WORDS: &str = "prod production prd stage staging stg dev development qa uat sandbox live \
+    preview ci local old backup primary secondary replica admin root readonly ro rw eu us v";
+/// Words after the telling one that make it a name about a secret, as in `TOKEN_URL`.
+const DESCRIBING_WORDS: &str = "id ids name names file path dir url uri endpoint host type kind header \
+    field param var env prefix suffix length len size min max count limit ttl expiry expires timeout \
+    hash digest sha checksum fingerprint version arn ref regex re pattern format algorithm alg \
+    chars alphabet address addr mint contract program label public pub";
+const MAX_SUFFIX_WORDS: usize = 3;
+
 /// Splits the last word off a name in any case style.
 fn last_word(name: &[u8]) -> (&[u8], &[u8]) {
     let end = name.iter().rposition(u8::is_ascii_alphabetic).map_or(0, |last| last + 1);
@@ -57,6 +69,32 @@ fn last_word(name: &[u8]) -> (&[u8], &[u8]) {
 
 /// `None` for a name that holds no secret, or only describes one, such as `TOKEN_URL`.
 pub(crate) fn classify(name: &[u8]) -> Option<NameKind> {
+    classify_ending(name).or_else(|| classify_middle(name))
+}
+
+/// A name that goes on after its telling word.
+fn classify_middle(name: &[u8]) -> Option<NameKind> {
+    let is_variable = name.contains(&b'_') && !name.iter().any(u8::is_ascii_lowercase);
+    let (mut stem, mut is_instance) = (name, true);
+    for _ in 0..MAX_SUFFIX_WORDS {
+        let (front, word) = last_word(stem);
+        is_instance &= is_one_of(word, INSTANCE_WORDS) || (is_variable && word == b"TEST");
+        if front.is_empty() || !(is_instance || is_variable) || is_one_of(word, DESCRIBING_WORDS) {
+            return None;
+        }
+        stem = front;
+        match classify_ending(stem) {
+            None => {}
+            Some(NameKind::Authorization | NameKind::Cookie) => return None,
+            Some(kind @ (NameKind::Password | NameKind::Credential)) if is_instance => return Some(kind),
+            Some(_) if is_instance && last_word(stem).1 == b"TOKEN" => return Some(NameKind::Credential),
+            Some(_) => return Some(NameKind::Hinted),
+        }
+    }
+    None
+}
+
+fn classify_ending(name: &[u8]) -> Option<NameKind> {
     use NameKind::*;
     let (front, word) = last_word(name);
     let qualifier = || last_word(front).1;
@@ -76,6 +114,9 @@ pub(crate) fn classify(name: &[u8]) -> Option<NameKind> {
         }
         b's' | b'l' if is_one_of(word, "credential credentials") => Ambiguous,
         b't' if ends("secret") => Password,
+        // A personal access token, or a pattern.
+        b't' if is_one_of(word, "pat") => Hinted,
+        b'w' if is_one_of(word, "pw") && is_variable() => Password,
         b'n' if ends("authorization") => Authorization,
         b'n' if ends("token") && after(HARMLESS_TOKEN_QUALIFIERS) => return None,
         b'n' if ends("token")

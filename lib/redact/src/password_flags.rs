@@ -11,6 +11,8 @@ use super::value_bounds::{argument, plain_word, quoted, secret_span};
 use super::values::ValueSyntax;
 
 const MAX_COMMAND_BYTES: usize = 1024;
+/// How far a pipe or a here-string may be from the word that shows what its command reads.
+const MAX_PIPE_BYTES: usize = 200;
 
 /// The offset of each flag that follows a program's name. This scans any text, including prose and
 /// escaped JSON, so it cannot use the shell parser.
@@ -109,6 +111,53 @@ pub(crate) fn secure_string(text: &[u8], program: Range<usize>, spans: &mut Vec<
     if quote_length(text, start) > 0 {
         spans.extend(password(text, start));
     }
+}
+
+/// `gh secret set NAME --body VALUE`, and its kin from other tools.
+pub(crate) fn secret_store(text: &[u8], verb: Range<usize>, spans: &mut Vec<Span>) {
+    let flags = ["--body ", "--body=", "-b", "--value ", "--value=", "--secret-string "];
+    let start = flag_offsets(text, verb.clone()).find_map(|flag| argument_of(text, flag, &flags));
+    spans.extend(start.and_then(|start| password(text, start)));
+    on_stdin(text, verb, spans);
+}
+
+/// `security add-generic-password -w PASSWORD`
+pub(crate) fn keychain(text: &[u8], verb: Range<usize>, spans: &mut Vec<Span>) {
+    if text[..verb.start].ends_with(b"add") {
+        after_flag(text, verb.start + 1..verb.end, "-w ", spans);
+    }
+}
+
+/// With `-S` among its own flags, sudo reads the password from stdin.
+pub(crate) fn sudo(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>) {
+    let words = within(text, program.end, 40)[program.end..].split(|&next| next == b' ');
+    let mut flags = words.take_while(|word| word.starts_with(b"-"));
+    if flags.any(|flag| flag == b"--stdin" || (!flag.starts_with(b"--") && flag.contains(&b'S'))) {
+        on_stdin(text, program, spans);
+    }
+}
+
+/// What `echo` or `printf` pipes into the command that holds `reader`, or its here-string.
+pub(crate) fn on_stdin(text: &[u8], reader: Range<usize>, spans: &mut Vec<Span>) {
+    let is_in_command = |next| !b"|;&\n".contains(&next);
+    let end = run_end(within(text, reader.end, MAX_PIPE_BYTES), reader.end, is_in_command);
+    if let Some(at) = memchr::memmem::find(&text[reader.end..end], b"<<<") {
+        spans.extend(password(text, skip_blanks(text, reader.end + at + "<<<".len())));
+    }
+    let command = run_start(text, reader.start, MAX_PIPE_BYTES, is_in_command);
+    if before(text, command) != b'|' {
+        return;
+    }
+    let line = run_start(text, command, MAX_PIPE_BYTES, |next| next != b'\n');
+    let after = |printer: &str| Some(line + memchr::memmem::rfind(&text[line..command], printer.as_bytes())? + printer.len());
+    let Some(mut start) = after("echo ").max(after("printf ")) else { return };
+    // A flag such as `-n`, or a format such as `'%s\n'`, may come first.
+    let printed = text[..command - 1].trim_ascii_end();
+    if byte(text, start) == b'-' || byte(text, start + quote_length(text, start)) == b'%' {
+        start = skip_blanks(text, run_end(printed, start, |next| next != b' '));
+    }
+    let is_last_word = |span: &Span| span.end + quote_length(printed, span.end) == printed.len();
+    spans.extend(password(printed, start).filter(is_last_word));
 }
 
 fn after_flag(text: &[u8], program: Range<usize>, name: &str, spans: &mut Vec<Span>) {

@@ -1,10 +1,11 @@
 //! Removes the text of a secret file from a record.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::MARK;
 use super::bytes::is_one_of;
-use super::secret_files::{is_secret_file, without_secret_sections};
+use super::secret_files::{is_secret_file, string_members, without_secret_sections};
 use super::shell::safe_command;
 
 /// Keys whose values describe the call, and hold none of the file's text.
@@ -29,6 +30,17 @@ pub(crate) struct SecretFileParts {
 impl SecretFileParts {
     pub(crate) fn covers(&self, string: &Range<usize>) -> bool {
         self.is_unknown_record || self.parts.iter().any(|part| part.contains(&string.start))
+    }
+
+    /// The strings of a line that hold the file's text, or a command that may write it.
+    pub(crate) fn texts<'a>(&self, line: &'a str) -> impl Iterator<Item = Cow<'a, str>> {
+        let whole = if self.is_unknown_record { Some(0..line.len()) } else { None };
+        let parts = self.parts.iter().cloned().chain(whole);
+        let is_text = |key: &[u8]| key.is_empty() || is_one_of(key, TEXT_KEYS) || is_one_of(key, COMMAND_KEYS);
+        parts
+            .flat_map(|part| string_members(&line[part]))
+            .filter(move |(key, _)| is_text(key.as_bytes()))
+            .filter_map(|(_, encoded)| base::json::string(encoded))
     }
 
     /// The replacement for a covered string, or `None` to keep it.

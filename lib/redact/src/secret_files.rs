@@ -15,15 +15,35 @@ const PUBLIC_SUFFIXES: &str =
     "example sample template tmpl tpl dist defaults schema md go rs js ts py";
 const SSH_KEYS: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 
+/// Other files that hold only secrets, by the end of their path.
+const CREDENTIAL_FILES: [&str; 10] = [
+    ".pgpass",
+    "pgpass.conf",
+    ".dev.vars",
+    ".netrc",
+    ".git-credentials",
+    ".htpasswd",
+    ".vault-token",
+    ".aws/credentials",
+    ".credentials.json",
+    ".codex/auth.json",
+];
+
 /// Whether a file's name says that all of it is secret.
 pub fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path).as_bytes();
-    if has_at(name, 0, ".env") && matches!(byte(name, 4), b'.' | b'-' | b'_' | b'*') {
+    let is_env_variant = has_at(name, 0, ".env") && matches!(byte(name, 4), b'.' | b'-' | b'_' | b'*');
+    if is_env_variant || name.starts_with(b".dev.vars.") {
         let suffix = name.rsplit(|next| b".-_".contains(next)).next().unwrap_or_default();
         return !is_one_of(suffix, PUBLIC_SUFFIXES);
     }
+    // `this.netrc` is code.
+    let is_named = |end: &&str| {
+        path.strip_suffix(end).is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
+    };
     [".env", ".envrc", ".pem", ".key"].iter().any(|suffix| ends_with(name, suffix))
         || SSH_KEYS.iter().any(|key| name == key.as_bytes())
+        || CREDENTIAL_FILES.iter().any(is_named)
 }
 
 /// Whether a call's arguments or its result may hold the text of a secret file.
@@ -46,7 +66,11 @@ pub fn touches_secret_file(call: &ToolCall) -> bool {
 pub(crate) fn may_name_secret_file(text: &str) -> bool {
     let text = text.as_bytes();
     memchr::memchr2_iter(b'.', b'_', text).any(|at| match text[at] {
-        b'.' => ["env", "pem", "key"].iter().any(|suffix| has_at(text, at + 1, suffix)),
+        b'.' => {
+            ["env", "pem", "key"].iter().any(|suffix| has_at(text, at + 1, suffix))
+                || CREDENTIAL_FILES.iter().any(|name| text[at..].starts_with(name.as_bytes()))
+                || text[..at].ends_with(b"pgpass")
+        }
         _ => at >= 2 && SSH_KEYS.iter().any(|key| text[at - 2..].starts_with(key.as_bytes())),
     })
 }

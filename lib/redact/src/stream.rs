@@ -1,5 +1,5 @@
 //! Redacts a stream of records. It keeps state, because a result is secret if its call touched a
-//! secret file.
+//! secret file, and that file's values stay secret for the rest of the session.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::json_line::JsonRedactor;
 use super::secret_file_parts::SecretFileParts;
 use super::secret_files::{self, is_secret_file, may_name_secret_file, touches_secret_file};
-use super::{MAX_PASSES, OnSecret, Redactor};
+use super::{KnownSecrets, MAX_PASSES, OnSecret, Redactor};
 
 /// The kind reported for a file that was removed whole. The text reported with it is the path.
 pub(crate) const SECRET_FILE: &str = "secret-file";
@@ -22,7 +22,10 @@ pub(crate) const SECRET_FILE: &str = "secret-file";
 /// Redacts the records of one stream. They must be passed in order.
 #[derive(Debug)]
 pub struct StreamRedactor<'r> {
-    redactor: &'r Redactor,
+    /// It is copied when it first learns a secret file's values.
+    redactor: Cow<'r, Redactor>,
+    /// Whether the last event ended a session.
+    is_between_sessions: bool,
     /// The calls that touched a secret file, in each session that has not ended.
     secret_calls: HashMap<String, HashSet<String>>,
 }
@@ -43,6 +46,7 @@ pub(crate) struct Envelope<'a> {
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
 pub(crate) struct DataFields<'a> {
     pub title: Field<'a>,
+    parent: Field<'a>,
     call_id: Field<'a>,
     path: Field<'a>,
     to: Field<'a>,
@@ -70,7 +74,7 @@ impl<'a> Envelope<'a> {
 
 impl<'r> StreamRedactor<'r> {
     pub fn new(redactor: &'r Redactor) -> Self {
-        Self { redactor, secret_calls: HashMap::new() }
+        Self { redactor: Cow::Borrowed(redactor), is_between_sessions: false, secret_calls: HashMap::new() }
     }
 
     /// One JSON value without its secrets. Anything else is redacted as text.
@@ -109,6 +113,7 @@ impl<'r> StreamRedactor<'r> {
         on_secret: OnSecret<'_>,
     ) -> Result<Option<Cow<'a, str>>> {
         let own_type = own_event_type(line);
+        self.follow_sessions(own_type, line);
         let may_change = self.redactor.may_change(line);
         let needs_fields = match own_type {
             None | Some("session.imported") => true,
@@ -128,7 +133,10 @@ impl<'r> StreamRedactor<'r> {
         } else {
             SecretFileParts::default()
         };
-        let Some(edited) = JsonRedactor::redact(self.redactor, line, &secret_file_parts, on_secret)
+        for text in secret_file_parts.texts(line) {
+            self.redactor.to_mut().known.learn(&text);
+        }
+        let Some(edited) = JsonRedactor::redact(&self.redactor, line, &secret_file_parts, on_secret)
         else {
             return Ok(None);
         };
@@ -139,6 +147,17 @@ impl<'r> StreamRedactor<'r> {
             return Ok(Some(Cow::Owned(header)));
         }
         Ok(Some(clean))
+    }
+
+    /// A session's known values hold for its subagents, which follow it, and not for the next session.
+    /// So its text does not depend on which others are in the stream.
+    fn follow_sessions(&mut self, own_type: Option<&str>, line: &str) {
+        let Some(own_type) = own_type else { return };
+        let is_next_session = self.is_between_sessions && own_type == "session.imported";
+        self.is_between_sessions = own_type == "session.end";
+        if is_next_session && !self.redactor.known.is_empty() && Envelope::of(line).parts().parent.str().is_none() {
+            self.redactor.to_mut().known = KnownSecrets::default();
+        }
     }
 
     fn secret_file_parts(

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::bytes::*;
+use super::names::NameKind;
 use super::scan::Span;
 use super::tokens;
-use super::values::{is_masked, is_placeholder, is_random};
+use super::value_bounds::{plain_word, secret_span};
+use super::values::{ValueSyntax, is_masked, is_placeholder, is_random};
 
 const MAX_AUTHORITY: usize = 2048;
 
@@ -92,5 +94,23 @@ pub(crate) fn webhook(text: &[u8], trigger: Range<usize>, spans: &mut Vec<Span>)
             spans.push(Span::new(start..start + segment.len(), "webhook"));
         }
         start += segment.len() + 1;
+    }
+}
+
+/// The password in a line of `.pgpass`: `host:port:database:user:password`.
+pub(crate) fn pgpass_password(line: &str) -> Option<&str> {
+    let fields: Vec<&str> = line.trim_end().splitn(5, ':').collect();
+    let [_, port, database, user, password] = fields[..] else { return None };
+    let is_port = port == "*" || port.parse::<u16>().is_ok();
+    let is_name = |name: &str| name == "*" || (name.starts_with(char::is_alphabetic) && name.bytes().all(is_url_safe));
+    if is_port && is_name(database) && is_name(user) { Some(password) } else { None }
+}
+
+/// Such a line in other text, known by PostgreSQL's usual port.
+pub(crate) fn pgpass_line(text: &[u8], port: Range<usize>, spans: &mut Vec<Span>) {
+    let end = plain_word(text, port.start).end;
+    let line = std::str::from_utf8(&text[port.start..end]).unwrap_or_default();
+    if let Some(password) = pgpass_password(line) {
+        spans.extend(secret_span(text, end - password.len()..end, NameKind::Password, ValueSyntax::Literal));
     }
 }

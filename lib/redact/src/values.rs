@@ -53,6 +53,10 @@ fn could_be_secret(name_kind: NameKind, value: &[u8], syntax: ValueSyntax) -> bo
             has_digit || has_symbol || is_plain || is_random(value)
         }
         _ if has_space || !value.is_ascii() => false,
+        (NameKind::Hinted, _) => {
+            let is_token = value.iter().all(|&next| is_base64(next) || b"-_.~".contains(&next));
+            is_token && value.len() >= 8 && (is_random(value) || (is_mixed && !has_words(value) && value.len() >= 12))
+        }
         (NameKind::Ambiguous | NameKind::Cookie, _) => {
             value.len() >= 8
                 && (is_random(value) || (is_mixed && value.len() >= 12 && !has_words(value)))

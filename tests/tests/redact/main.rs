@@ -2,6 +2,7 @@
 
 mod corpus;
 mod files;
+mod repeated;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
