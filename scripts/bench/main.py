@@ -29,6 +29,7 @@ from peers import peers
 from process import Failure, Unavailable
 from ranking import ranking
 from report import Report, size
+from stops import stops
 from world import bytes_under
 
 AT_EVERY_SCALE: dict[str, Callable[[HistoryBench], None]] = {
@@ -48,6 +49,7 @@ ON_THE_ORIGINAL: dict[str, Callable[[HistoryBench], None]] = {
 }
 WITHOUT_HISTORY: dict[str, Callable[[Bench], None]] = {
     "hook": hook,
+    "stops": stops,
     "many": stress.many,
     "huge": stress.huge,
     "line": long_line,
