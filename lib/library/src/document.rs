@@ -119,6 +119,11 @@ enum ResultHandling {
 }
 
 impl Documents {
+    /// Whether a secret file has given values that later documents must not show.
+    pub(crate) fn knows_secrets(&self) -> bool {
+        !self.known.is_empty()
+    }
+
     pub fn of<'a>(&mut self, event: &'a Event) -> Option<Document<'a>> {
         let (kind, mut text, is_secret) = match &event.data {
             Data::Message(message) => {

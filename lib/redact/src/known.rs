@@ -51,7 +51,7 @@ impl KnownSecrets {
         self.pattern.as_ref().map_or(Cow::Borrowed(text), |pattern| pattern.replace_all(text, MARK))
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.pattern.is_none()
     }
 

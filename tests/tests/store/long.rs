@@ -5,6 +5,10 @@ use serde_json::json;
 
 /// About 9 MB, in 30 turns.
 fn long_session() -> Transcript {
+    long_session_after(Transcript::new(1), 30)
+}
+
+fn long_session_after(start: Transcript, turns: u32) -> Transcript {
     let turn = |session: Transcript, number| {
         let padding = json!({"type": "progress", "data": {"output": "the same. ".repeat(30_000)}});
         session
@@ -13,7 +17,7 @@ fn long_session() -> Transcript {
             .row(padding)
             .reply("Done.")
     };
-    (0..30).fold(Transcript::new(1), turn)
+    (0..turns).fold(start, turn)
 }
 
 fn state(world: &World) -> String {
@@ -70,4 +74,13 @@ fn an_edit_that_keeps_the_size_is_noticed_in_a_large_log() {
     let scrubbed = session.prompt("More");
     world.write(&scrubbed.path(), scrubbed.text().replace("walrus 7", "XXXXXX 7"));
     world.ok(&format!("store add && store cat 00000001 | cmp - {}", scrubbed.path()));
+}
+
+#[test]
+fn a_secret_from_the_middle_of_the_log_is_not_shown_in_a_new_turn() {
+    let start = long_session_after(Transcript::new(1), 2).shell("cat .env", "A=q7Zk2m9XbT4w", 0);
+    let (world, session) = (World::new(), long_session_after(start, 30));
+    assert!(!reads_only_the_end(&world, &session));
+    assert!(reads_only_the_end(&world, &session.prompt("Which?").reply("The walrus q7Zk2m9XbT4w")));
+    assert!(state(&world).contains("The walrus [REDACTED]"));
 }

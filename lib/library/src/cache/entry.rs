@@ -67,6 +67,8 @@ pub struct CatalogEntry {
     pub(crate) text_bytes: u64,
     /// How often only its new turns have been read, since it was last read whole.
     pub(crate) tail_updates: u32,
+    /// Whether it saw values in a secret file, which its later text must not show.
+    pub(crate) knows_secrets: bool,
     /// In milliseconds since the epoch.
     pub updated_at: Option<i64>,
     /// Its activity without its subagents'.

@@ -117,6 +117,7 @@ impl Library {
             counts.work.add(&event, add)?;
             documents.of(&event).map_or(Ok(()), &mut *add)
         })?;
+        counts.knows_secrets = documents.knows_secrets();
         for path in counts.paths.iter().chain(&reading.outline.folders) {
             add(Document::whole(Kind::Path, path))?;
         }
@@ -155,6 +156,7 @@ impl Library {
 /// What is counted while a session's events are read.
 #[derive(Default)]
 pub(super) struct Counts {
+    knows_secrets: bool,
     /// Each prompt and each reply's usage, by its number. Which were copied is known only later.
     tallies: Vec<(u64, Tally)>,
     activity: u64,
@@ -264,6 +266,7 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         has_unread_talk: false,
         text_bytes: 0,
         tail_updates: 0,
+        knows_secrets: false,
         updated_at: None,
         own_activity: 0,
         git: GitFacts { repository: manifest.repository.clone(), ..GitFacts::default() },
@@ -292,6 +295,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
     entry.is_not_resumable = outline.is_not_resumable || entry.has_unread_talk;
     entry.own_activity = counts.activity;
+    entry.knows_secrets = counts.knows_secrets;
     entry.folders =
         if outline.folders.iter().eq(&header.cwd) { Vec::new() } else { outline.folders };
     entry.lent_titles =

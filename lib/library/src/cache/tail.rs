@@ -5,6 +5,7 @@
 //! is added to the entry and the text. If the new rows change anything that came before them, or
 //! refer to a row outside the excerpt, the whole log is read instead.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
@@ -19,12 +20,14 @@ use records::build;
 use records::event::{Data, Event};
 use records::session::Session;
 use records::turn::is_activity;
+use redact::KnownSecrets;
 
 use crate::Library;
 use crate::archive::manifest::{self, Piece, Version};
 use crate::archive::staging::{Compressor, Staged};
 use crate::cache::entry::CatalogEntry;
 use crate::cache::index::{Indexed, blank_entry, fill_entry};
+use crate::cache::text_file::TextReader;
 use crate::document::{Document, Kind};
 
 /// A smaller log is read whole in a few hundredths of a second.
@@ -157,10 +160,11 @@ impl Library {
         }
         let mut entry = grown_entry(growth, &before.entry, &after.entry)?;
         let documents = new_documents(&before.documents, &after.documents)?;
+        let known = self.known_secrets(old)?;
         let (file, ()) = self
             .write_text_file(&entry.session.id, version.number, compressor, |writer| {
                 writer.copy_blocks(&text)?;
-                documents.iter().try_for_each(|document| writer.add(document.after(skipped_events)))
+                documents.iter().try_for_each(|document| writer.add(document.after(skipped_events, &known)))
             })
             .ok()?;
         entry.text_bytes = file.metadata().ok()?.len();
@@ -175,6 +179,20 @@ impl Library {
             }
         }
         Some(indexed)
+    }
+
+    /// The values from the secret files in an entry's text. The excerpt may not reach back to them.
+    fn known_secrets(&self, entry: &CatalogEntry) -> Option<KnownSecrets> {
+        let mut known = KnownSecrets::default();
+        if entry.knows_secrets {
+            let path = self.home.text_file(&entry.session.id, entry.session.version);
+            TextReader::default().scan(&File::open(path).ok()?, 0, 0, &mut |block| {
+                for document in block.documents().filter(|document| document.is_secret) {
+                    known.learn(&String::from_utf8_lossy(&document.text));
+                }
+            })?;
+        }
+        Some(known)
     }
 
     /// The bytes of a stored file from `start` to `end`.
@@ -220,13 +238,17 @@ impl Library {
 }
 
 impl OwnedDocument {
-    /// The document with the number that it has in the whole session.
-    fn after(&self, skipped_events: u64) -> Document<'_> {
+    /// The document with the number that it has in the whole session, and without `known` values.
+    fn after(&self, skipped_events: u64, known: &KnownSecrets) -> Document<'_> {
+        let text = match known.remove_from(&String::from_utf8_lossy(&self.text)) {
+            Cow::Owned(clean) if !self.is_secret => clean.into_bytes().into(),
+            _ => self.text.as_slice().into(),
+        };
         Document {
             kind: self.kind,
             seq: if self.seq == 0 { 0 } else { self.seq + skipped_events },
             timestamp: self.timestamp.as_deref(),
-            text: self.text.as_slice().into(),
+            text,
             is_secret: self.is_secret,
         }
     }
