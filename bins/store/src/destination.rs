@@ -173,8 +173,8 @@ fn of_transcript(source: &Source) -> Result<Destination> {
 
 /// `None` if the file is not put back.
 fn of_file(source: &Source, file: &SourceFile) -> Result<Option<Destination>> {
-    let Some((home, path)) = source.adapter.home().zip(source.adapter.restored_path(source, file))
-    else {
+    let home = source.adapter.chosen_folder().or_else(|| source.adapter.home());
+    let Some((home, path)) = home.zip(source.adapter.restored_path(source, file)) else {
         return Ok(None);
     };
     let home = std::path::absolute(home)?;

@@ -71,6 +71,13 @@ pub fn restore(
         for path in &restored.present {
             fs_err::File::open(path)?.file().set_modified(SystemTime::now())?;
         }
+        let updated = entry.session.updated.as_deref().and_then(base::time::recorded);
+        let agent = agents::find_agent(&entry.session.agent);
+        if let Some(warning) =
+            agent.zip(updated).and_then(|(agent, time)| agent.restore_warning(time))
+        {
+            cli::warn(warning);
+        }
     }
     Ok(restored)
 }

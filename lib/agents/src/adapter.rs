@@ -104,7 +104,7 @@ pub trait Adapter: Agent {
         Vec::new()
     }
 
-    /// Where under the agent's home a stored file belongs. `None` if it is not put back.
+    /// Where under the agent's chosen folder, or else its home, a stored file belongs. `None` if it is not put back.
     fn restored_path(&self, _source: &Source, _file: &SourceFile) -> Option<PathBuf> {
         None
     }

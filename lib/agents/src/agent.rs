@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use records::session::Session;
 
 use crate::database::DatabaseReader;
@@ -27,6 +28,21 @@ pub trait Agent: Sync {
 
     /// The environment variable that moves `home`. The background service is given it too.
     fn home_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The folder that its owner has told it to keep all transcripts in, outside its home.
+    fn chosen_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// The environment variable that sets `chosen_folder`. The background service is given it too.
+    fn chosen_folder_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What the person has to know after a session that was last active at this time is restored.
+    fn restore_warning(&self, _updated: Timestamp) -> Option<String> {
         None
     }
 

@@ -112,7 +112,15 @@ impl Survey {
         let roots_in =
             |home: PathBuf| if home.is_file() { vec![home] } else { adapter.own_folders(&home) };
         let roots = homes.filter_map(|home| home.canonicalize().ok()).flat_map(roots_in);
-        let paths = self.walk(roots.collect(), &[]);
+        let chosen = adapter.chosen_folder().and_then(|folder| folder.canonicalize().ok());
+        let mut roots: Vec<PathBuf> = roots.collect();
+        if let Some(chosen) =
+            chosen.filter(|chosen| !roots.iter().any(|root| chosen.starts_with(root)))
+        {
+            roots.retain(|root| !root.starts_with(&chosen));
+            roots.push(chosen);
+        }
+        let paths = self.walk(roots, &[]);
         self.unpack(group(paths, &[adapter], is_log))
     }
 

@@ -354,7 +354,11 @@ impl Name<'_> {
                 return self.argument(start, ValueSyntax::Setting);
             }
         }
-        if has_at(text, start, "is ") { self.value_in_sentence(start + 3) } else { labels::after_remark(text, start, self.name_kind) }
+        if has_at(text, start, "is ") {
+            self.value_in_sentence(start + 3)
+        } else {
+            labels::after_remark(text, start, self.name_kind)
+        }
     }
 
     /// "The password is …". An ordinary word there does not count.

@@ -45,7 +45,11 @@ impl Redactor {
         let json = json.as_bytes();
         let find = |escape: &str| memchr::memmem::find(json, escape.as_bytes()).is_some();
         // Needless escapes could hide a trigger.
-        !self.patterns.is_empty() || !self.known.is_empty() || scan::has_trigger(json) || find("\\u00") || find("\\/")
+        !self.patterns.is_empty()
+            || !self.known.is_empty()
+            || scan::has_trigger(json)
+            || find("\\u00")
+            || find("\\/")
     }
 }
 

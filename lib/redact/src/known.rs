@@ -40,7 +40,8 @@ impl KnownSecrets {
             }
         }
         if is_changed {
-            let mut literals: Vec<String> = self.values.iter().map(|value| regex::escape(value)).collect();
+            let mut literals: Vec<String> =
+                self.values.iter().map(|value| regex::escape(value)).collect();
             // The first alternative that matches wins, and one value may begin another.
             literals.sort_by_key(|literal| std::cmp::Reverse(literal.len()));
             self.pattern = Regex::new(&literals.join("|")).ok().or(self.pattern.take());
@@ -64,10 +65,12 @@ impl KnownSecrets {
 fn secret_values(text: &str) -> impl Iterator<Item = &str> {
     let bytes = text.as_bytes();
     let is_value = |span: &Span| !matches!(span.kind, "secret-file-text" | "private-key");
-    let mut ranges: Vec<_> = scan::find(bytes).into_iter().filter(is_value).map(Span::range).collect();
+    let mut ranges: Vec<_> =
+        scan::find(bytes).into_iter().filter(is_value).map(Span::range).collect();
     let is_generated = |value: &[u8]| {
         let is_one_run = value.iter().all(u8::is_ascii_alphanumeric);
-        let is_mixed = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
+        let is_mixed =
+            value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
         (values::is_random(value) || (is_one_run && is_mixed && value.len() >= 8))
             && !contains(value, "://")
             && values::is_secret(NameKind::Password, value, ValueSyntax::Literal)
@@ -77,7 +80,8 @@ fn secret_values(text: &str) -> impl Iterator<Item = &str> {
         let name = run_start(bytes, sign, 64, is_url_safe);
         let start = sign + 1;
         if name < sign && bytes[name] != b'-' {
-            let value = quoted(within(bytes, start, EXAMINED_BYTES), start).unwrap_or_else(|| plain_word(bytes, start));
+            let value = quoted(within(bytes, start, EXAMINED_BYTES), start)
+                .unwrap_or_else(|| plain_word(bytes, start));
             if is_generated(&bytes[value.clone()]) {
                 ranges.push(value);
             }
@@ -85,13 +89,21 @@ fn secret_values(text: &str) -> impl Iterator<Item = &str> {
     }
     let in_pgpass = text.lines().filter_map(urls::pgpass_password);
     // A file may hold one bare value, which a reading tool puts after a line number.
-    let mut words = text.split(|c: char| c.is_whitespace() || c == '→').filter(|word| word.len() > 1);
+    let mut words =
+        text.split(|c: char| c.is_whitespace() || c == '→').filter(|word| word.len() > 1);
     let alone = words.next().filter(|word| words.next().is_none() && !word.contains(['=', ':']));
     let alone = alone.filter(|word| is_generated(word.as_bytes()));
-    let values = ranges.into_iter().filter_map(|range| text.get(range)).chain(in_pgpass).chain(alone);
+    let values =
+        ranges.into_iter().filter_map(|range| text.get(range)).chain(in_pgpass).chain(alone);
     values.filter(|value| {
         let is_words = value.bytes().all(|next| next.is_ascii_alphabetic() || next == b'_');
-        let least = if is_words && !values::is_random(value.as_bytes()) { MIN_LETTERS_ONLY } else { MIN_BYTES };
-        (least..=EXAMINED_BYTES).contains(&value.len()) && !values::is_placeholder(value.as_bytes()) && !MARK.contains(value)
+        let least = if is_words && !values::is_random(value.as_bytes()) {
+            MIN_LETTERS_ONLY
+        } else {
+            MIN_BYTES
+        };
+        (least..=EXAMINED_BYTES).contains(&value.len())
+            && !values::is_placeholder(value.as_bytes())
+            && !MARK.contains(value)
     })
 }

@@ -27,9 +27,11 @@ pub(crate) fn two_words(text: &[u8], name: Range<usize>) -> Option<usize> {
 
 /// `Password (staging): value` and `password for alice: value`. `at` follows the label and a blank.
 pub(crate) fn after_remark(text: &[u8], at: usize, name_kind: NameKind) -> Option<Span> {
-    let colon = run_end(within(text, at, MAX_REMARK_BYTES), at, |next| next != b':' && next != b'\n');
+    let colon =
+        run_end(within(text, at, MAX_REMARK_BYTES), at, |next| next != b':' && next != b'\n');
     let remark = text[at..colon].strip_suffix(b"**").unwrap_or(&text[at..colon]);
-    let is_plain = |words: &[u8]| words.iter().all(|&next| is_url_safe(next) || b" .@".contains(&next));
+    let is_plain =
+        |words: &[u8]| words.iter().all(|&next| is_url_safe(next) || b" .@".contains(&next));
     let is_remark = match remark {
         [b'(', words @ .., b')'] | [b'f', b'o', b'r', b' ', words @ ..] => is_plain(words),
         _ => false,
@@ -46,13 +48,22 @@ pub(crate) fn after_remark(text: &[u8], at: usize, name_kind: NameKind) -> Optio
 pub(crate) fn in_table(text: &[u8], bar: usize, name_kind: NameKind, spans: &mut Vec<Span>) {
     let row = run_start(text, bar, MAX_ROW_BYTES, |next| next != b'\n');
     let column = memchr::memchr_iter(b'|', &text[row..bar]).count();
-    if column == 0 || byte(text, bar + 1) == b'|' || matches!(name_kind, NameKind::Authorization | NameKind::Cookie) {
+    if column == 0
+        || byte(text, bar + 1) == b'|'
+        || matches!(name_kind, NameKind::Authorization | NameKind::Cookie)
+    {
         return;
     }
-    let row_at = |start: usize| start..run_end(within(text, start, MAX_ROW_BYTES), start, |next| next != b'\n');
+    let row_at = |start: usize| {
+        start..run_end(within(text, start, MAX_ROW_BYTES), start, |next| next != b'\n')
+    };
     let below = |above: &Range<usize>| {
         let next = row_at(text.len().min(above.end + 1));
-        if byte(text, above.end) == b'\n' && text[next.clone()].contains(&b'|') { Some(next) } else { None }
+        if byte(text, above.end) == b'\n' && text[next.clone()].contains(&b'|') {
+            Some(next)
+        } else {
+            None
+        }
     };
     let secret_in = |row: Range<usize>, column: usize| {
         secret_span(text, cell(text, row, column)?, name_kind, ValueSyntax::MaybeCode)
@@ -68,7 +79,8 @@ pub(crate) fn in_table(text: &[u8], bar: usize, name_kind: NameKind, spans: &mut
 
 /// The text of a row's cell, counted from 1, without its blanks and its code or bold marks.
 fn cell(text: &[u8], row: Range<usize>, column: usize) -> Option<Range<usize>> {
-    let mut bars = memchr::memchr_iter(b'|', &text[row.clone()]).map(|at| row.start + at).skip(column - 1);
+    let mut bars =
+        memchr::memchr_iter(b'|', &text[row.clone()]).map(|at| row.start + at).skip(column - 1);
     let (open, close) = (bars.next()?, bars.next()?);
     let is_padding = |next| b" `*".contains(&next);
     let start = run_end(&text[..close], open + 1, is_padding);

@@ -86,8 +86,12 @@ fn classify_middle(name: &[u8]) -> Option<NameKind> {
         match classify_ending(stem) {
             None => {}
             Some(NameKind::Authorization | NameKind::Cookie) => return None,
-            Some(kind @ (NameKind::Password | NameKind::Credential)) if is_instance => return Some(kind),
-            Some(_) if is_instance && last_word(stem).1 == b"TOKEN" => return Some(NameKind::Credential),
+            Some(kind @ (NameKind::Password | NameKind::Credential)) if is_instance => {
+                return Some(kind);
+            }
+            Some(_) if is_instance && last_word(stem).1 == b"TOKEN" => {
+                return Some(NameKind::Credential);
+            }
             Some(_) => return Some(NameKind::Hinted),
         }
     }

@@ -149,7 +149,11 @@ pub(crate) fn on_stdin(text: &[u8], reader: Range<usize>, spans: &mut Vec<Span>)
         return;
     }
     let line = run_start(text, command, MAX_PIPE_BYTES, |next| next != b'\n');
-    let after = |printer: &str| Some(line + memchr::memmem::rfind(&text[line..command], printer.as_bytes())? + printer.len());
+    let after = |printer: &str| {
+        Some(
+            line + memchr::memmem::rfind(&text[line..command], printer.as_bytes())? + printer.len(),
+        )
+    };
     let Some(mut start) = after("echo ").max(after("printf ")) else { return };
     // A flag such as `-n`, or a format such as `'%s\n'`, may come first.
     let printed = text[..command - 1].trim_ascii_end();

@@ -36,7 +36,9 @@ impl SecretFileParts {
     pub(crate) fn texts<'a>(&self, line: &'a str) -> impl Iterator<Item = Cow<'a, str>> {
         let whole = if self.is_unknown_record { Some(0..line.len()) } else { None };
         let parts = self.parts.iter().cloned().chain(whole);
-        let is_text = |key: &[u8]| key.is_empty() || is_one_of(key, TEXT_KEYS) || is_one_of(key, COMMAND_KEYS);
+        let is_text = |key: &[u8]| {
+            key.is_empty() || is_one_of(key, TEXT_KEYS) || is_one_of(key, COMMAND_KEYS)
+        };
         parts
             .flat_map(|part| string_members(&line[part]))
             .filter(move |(key, _)| is_text(key.as_bytes()))

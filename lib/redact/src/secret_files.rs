@@ -32,14 +32,16 @@ const CREDENTIAL_FILES: [&str; 10] = [
 /// Whether a file's name says that all of it is secret.
 pub fn is_secret_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path).as_bytes();
-    let is_env_variant = has_at(name, 0, ".env") && matches!(byte(name, 4), b'.' | b'-' | b'_' | b'*');
+    let is_env_variant =
+        has_at(name, 0, ".env") && matches!(byte(name, 4), b'.' | b'-' | b'_' | b'*');
     if is_env_variant || name.starts_with(b".dev.vars.") {
         let suffix = name.rsplit(|next| b".-_".contains(next)).next().unwrap_or_default();
         return !is_one_of(suffix, PUBLIC_SUFFIXES);
     }
     // `this.netrc` is code.
     let is_named = |end: &&str| {
-        path.strip_suffix(end).is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
+        path.strip_suffix(end)
+            .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
     };
     [".env", ".envrc", ".pem", ".key"].iter().any(|suffix| ends_with(name, suffix))
         || SSH_KEYS.iter().any(|key| name == key.as_bytes())

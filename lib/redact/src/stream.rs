@@ -74,7 +74,11 @@ impl<'a> Envelope<'a> {
 
 impl<'r> StreamRedactor<'r> {
     pub fn new(redactor: &'r Redactor) -> Self {
-        Self { redactor: Cow::Borrowed(redactor), is_between_sessions: false, secret_calls: HashMap::new() }
+        Self {
+            redactor: Cow::Borrowed(redactor),
+            is_between_sessions: false,
+            secret_calls: HashMap::new(),
+        }
     }
 
     /// One JSON value without its secrets. Anything else is redacted as text.
@@ -136,7 +140,8 @@ impl<'r> StreamRedactor<'r> {
         for text in secret_file_parts.texts(line) {
             self.redactor.to_mut().known.learn(&text);
         }
-        let Some(edited) = JsonRedactor::redact(&self.redactor, line, &secret_file_parts, on_secret)
+        let Some(edited) =
+            JsonRedactor::redact(&self.redactor, line, &secret_file_parts, on_secret)
         else {
             return Ok(None);
         };
@@ -155,7 +160,10 @@ impl<'r> StreamRedactor<'r> {
         let Some(own_type) = own_type else { return };
         let is_next_session = self.is_between_sessions && own_type == "session.imported";
         self.is_between_sessions = own_type == "session.end";
-        if is_next_session && !self.redactor.known.is_empty() && Envelope::of(line).parts().parent.str().is_none() {
+        if is_next_session
+            && !self.redactor.known.is_empty()
+            && Envelope::of(line).parts().parent.str().is_none()
+        {
             self.redactor.to_mut().known = KnownSecrets::default();
         }
     }

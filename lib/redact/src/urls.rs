@@ -102,7 +102,9 @@ pub(crate) fn pgpass_password(line: &str) -> Option<&str> {
     let fields: Vec<&str> = line.trim_end().splitn(5, ':').collect();
     let [_, port, database, user, password] = fields[..] else { return None };
     let is_port = port == "*" || port.parse::<u16>().is_ok();
-    let is_name = |name: &str| name == "*" || (name.starts_with(char::is_alphabetic) && name.bytes().all(is_url_safe));
+    let is_name = |name: &str| {
+        name == "*" || (name.starts_with(char::is_alphabetic) && name.bytes().all(is_url_safe))
+    };
     if is_port && is_name(database) && is_name(user) { Some(password) } else { None }
 }
 
@@ -111,6 +113,11 @@ pub(crate) fn pgpass_line(text: &[u8], port: Range<usize>, spans: &mut Vec<Span>
     let end = plain_word(text, port.start).end;
     let line = std::str::from_utf8(&text[port.start..end]).unwrap_or_default();
     if let Some(password) = pgpass_password(line) {
-        spans.extend(secret_span(text, end - password.len()..end, NameKind::Password, ValueSyntax::Literal));
+        spans.extend(secret_span(
+            text,
+            end - password.len()..end,
+            NameKind::Password,
+            ValueSyntax::Literal,
+        ));
     }
 }

@@ -55,7 +55,9 @@ fn could_be_secret(name_kind: NameKind, value: &[u8], syntax: ValueSyntax) -> bo
         _ if has_space || !value.is_ascii() => false,
         (NameKind::Hinted, _) => {
             let is_token = value.iter().all(|&next| is_base64(next) || b"-_.~".contains(&next));
-            is_token && value.len() >= 8 && (is_random(value) || (is_mixed && !has_words(value) && value.len() >= 12))
+            is_token
+                && value.len() >= 8
+                && (is_random(value) || (is_mixed && !has_words(value) && value.len() >= 12))
         }
         (NameKind::Ambiguous | NameKind::Cookie, _) => {
             value.len() >= 8

@@ -8,6 +8,7 @@ mod damage;
 mod databases;
 mod deepseek;
 mod documents;
+mod putting_back;
 mod rewinds;
 mod saved;
 mod talk;

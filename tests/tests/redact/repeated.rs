@@ -18,10 +18,16 @@ fn it_is_gone_from_every_view_and_ordinary_settings_stay() {
         let session = Transcript::new(1).prompt("Log in").shell(&format!("cat {name}"), text, 0);
         let session = session.shell(&format!("login {values}"), "ok", 0);
         session.reply(&format!("I tried {values} on postgres in development.")).save(&world);
-        for command in ["show --all 00000001", "export --redact 00000001", "search tried", "secrets"] {
+        for command in
+            ["show --all 00000001", "export --redact 00000001", "search tried", "secrets"]
+        {
             let shown = world.ok(&format!("daybook {command}"));
             assert!(!values.split(", ").any(|value| shown.contains(value)), "{command}: {shown}");
-            assert_eq!(shown.contains("on postgres in development"), command != "secrets", "{shown}");
+            assert_eq!(
+                shown.contains("on postgres in development"),
+                command != "secrets",
+                "{shown}"
+            );
         }
     }
 }
@@ -31,6 +37,7 @@ fn a_file_that_was_written_counts_and_another_session_is_not_affected() {
     let world = World::new();
     Transcript::new(1).prompt("a").write(".env", ENV).reply("It is mauve-otter.").save(&world);
     Transcript::new(2).prompt("b").reply("Try the mauve-otter theme.").save(&world);
-    let events = world.ok("daybook import --quiet; store list 00000001 00000002 | extract | redact");
+    let events =
+        world.ok("daybook import --quiet; store list 00000001 00000002 | extract | redact");
     assert!(events.contains("It is [REDACTED].") && events.contains("the mauve-otter theme"));
 }

@@ -54,6 +54,11 @@ pub fn capture(home: &Home) -> Result<Environment> {
         }
         variables.push((name.to_owned(), place::settings_text(&value)?.to_owned()));
     }
+    for name in agents.iter().filter_map(|agent| agent.chosen_folder_variable()) {
+        // The agent expands a `~` itself.
+        let Some(value) = env_path(name) else { continue };
+        variables.push((name.to_owned(), place::settings_text(&value)?.to_owned()));
+    }
     for (name, value) in routing() {
         if name != BASE_URL_VARIABLE && !is_secret(&name, &value) {
             place::settings_text(Path::new(&value))?;

@@ -164,7 +164,9 @@ impl Library {
         let (file, ()) = self
             .write_text_file(&entry.session.id, version.number, compressor, |writer| {
                 writer.copy_blocks(&text)?;
-                documents.iter().try_for_each(|document| writer.add(document.after(skipped_events, &known)))
+                documents
+                    .iter()
+                    .try_for_each(|document| writer.add(document.after(skipped_events, &known)))
             })
             .ok()?;
         entry.text_bytes = file.metadata().ok()?.len();

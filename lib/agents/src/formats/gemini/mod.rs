@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use base::error::Result;
 use base::json::{Field, Shape};
 use base::paths::{env_path, user_home};
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::extract::Source;
@@ -18,6 +19,8 @@ use crate::source::{Files, SourceFile, TRANSCRIPT};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Support};
 use files::{CHATS, chats_of, project_root};
 
+/// How long Gemini keeps a session, unless its settings say otherwise.
+const DEFAULT_MAX_AGE: &str = "30d";
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 
 /// The header, a message, or a change to them.
@@ -81,6 +84,27 @@ impl Agent for Gemini {
 
     fn home_variable(&self) -> Option<&'static str> {
         Some(HOME_VARIABLE)
+    }
+
+    /// Gemini goes by the times in a transcript, so a new modification time does not save it.
+    fn restore_warning(&self, updated: Timestamp) -> Option<String> {
+        let path = self.home()?.join("settings.json");
+        let settings = base::text::decode(&std::fs::read(&path).unwrap_or_default());
+        let settings: serde_json::Value = serde_json::from_str(&settings).unwrap_or_default();
+        let retention = &settings["general"]["sessionRetention"];
+        let max_age = retention["maxAge"].as_str().unwrap_or(DEFAULT_MAX_AGE);
+        // An age in another unit than days is not read, and gets the warning.
+        let days = max_age.strip_suffix('d').and_then(|days| days.parse::<i64>().ok());
+        let is_recent = days
+            .is_some_and(|days| Timestamp::now().duration_since(updated).as_hours() / 24 < days);
+        if retention["enabled"] == false || is_recent {
+            return None;
+        }
+        Some(format!(
+            "Gemini deletes sessions older than {max_age} at its next start. To keep this one, first \
+             set general.sessionRetention.enabled to false in {}",
+            path.display()
+        ))
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use base::error::Result;
 use base::id::is_uuid;
 use base::json::{Field, Shape};
+use base::paths::{env_path, user_home};
 use base::recent::{RecentMap, RecentSet};
+use base::text;
 use base::time;
 use jiff::Timestamp;
 use records::build;
@@ -25,6 +27,7 @@ use crate::source::{Files, SourceFile};
 use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Support};
 
 const HOME_VARIABLE: &str = "PI_CODING_AGENT_DIR";
+const SESSIONS_VARIABLE: &str = "PI_CODING_AGENT_SESSION_DIR";
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound = "'de: 'a", rename_all = "camelCase")]
@@ -115,6 +118,25 @@ impl Agent for Pi {
         Some(HOME_VARIABLE)
     }
 
+    /// A relative folder lies in each project, so there is no one place to look.
+    fn chosen_folder(&self) -> Option<PathBuf> {
+        let in_settings = || {
+            let settings = text::decode(&std::fs::read(self.home()?.join("settings.json")).ok()?);
+            let settings: serde_json::Value = serde_json::from_str(&settings).ok()?;
+            settings["sessionDir"].as_str().map(PathBuf::from)
+        };
+        let folder = env_path(SESSIONS_VARIABLE).or_else(in_settings)?;
+        match folder.strip_prefix("~") {
+            Ok(rest) => Some(user_home()?.join(rest)),
+            Err(_) if folder.is_absolute() => Some(folder),
+            Err(_) => None,
+        }
+    }
+
+    fn chosen_folder_variable(&self) -> Option<&'static str> {
+        Some(SESSIONS_VARIABLE)
+    }
+
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {
         Some(["pi", "--session", external_id].map(str::to_owned).into())
     }
@@ -178,6 +200,9 @@ impl Adapter for Pi {
             let cwd = header.cwd.str()?.trim_start_matches('/').replace(['/', '\\', ':'], "-");
             let time = header.timestamp.str()?.replace([':', '.'], "-");
             let name = format!("{time}_{}.jsonl", header.id.str()?);
+            if self.chosen_folder().is_some() {
+                return folders::inside(&[&name]);
+            }
             folders::inside(&["sessions", &format!("--{cwd}--"), &name])
         })
     }
