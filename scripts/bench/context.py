@@ -28,4 +28,10 @@ class HistoryBench(Bench):
     history: World
     scale: int
     words: list[str]
-    queries: list[Query]
+    # Each set of queries, by its name.
+    queries: dict[str, list[Query]]
+
+    @property
+    def few_words(self) -> list[str]:
+        """Three of the words, for comparisons that are slow or that the word hardly affects."""
+        return self.words[:: max(1, len(self.words) // 3)]

@@ -13,21 +13,26 @@ from process import Failure
 from text_generator import TextGenerator
 from world import World, files_under, lines_of
 
+QUERY_SETS = ("recall", "pasted", "queries")
+
 
 @dataclass(frozen=True)
 class Query:
     text: str
     # The agent's ids of the sessions that answer it.
     sessions: list[str]
+    # A text that answers it, if it is a question.
+    answer: str | None = None
 
 
-def install(world: World, options: Options) -> list[Query]:
+def install(world: World, options: Options) -> dict[str, list[Query]]:
     if options.history is None:
-        return generate(world, options)
+        return {"queries": generate(world, options)}
     copy(options.history, world)
     if not world.transcripts():
         raise Failure(f"no transcripts in {options.history}; name a folder like ~/.claude/projects")
-    return read_queries(options.history / "queries.jsonl")
+    sets = {name: read_queries(options.history / f"{name}.jsonl") for name in QUERY_SETS}
+    return {name: queries for name, queries in sets.items() if queries}
 
 
 def generate(world: World, options: Options) -> list[Query]:
@@ -60,7 +65,7 @@ def read_queries(path: Path) -> list[Query]:
         return []
     try:
         rows = [json.loads(line) for line in lines_of(path) if line.strip()]
-        return [Query(row["query"], row["sessions"]) for row in rows]
+        return [Query(row["query"], row["sessions"], row.get("answer")) for row in rows]
     except (ValueError, KeyError, TypeError) as error:
         raise Failure(
             f"{path}: each line must be JSON with 'query' and 'sessions' ({error})"

@@ -16,6 +16,7 @@ import copies
 import footprint
 import history
 import options
+import searching
 import speed
 import stress
 import words
@@ -35,7 +36,7 @@ from world import bytes_under
 AT_EVERY_SCALE: dict[str, Callable[[HistoryBench], None]] = {
     "import": speed.first_import,
     "refresh": speed.refresh,
-    "search": speed.search,
+    "search": searching.words,
     "extract": speed.extract,
     "disk": footprint.disk,
     "memory": footprint.memory,
@@ -44,6 +45,8 @@ AT_EVERY_SCALE: dict[str, Callable[[HistoryBench], None]] = {
 # The queries do not match the shuffled copies, and other tools take minutes on a larger history.
 ON_THE_ORIGINAL: dict[str, Callable[[HistoryBench], None]] = {
     "ranking": ranking,
+    "sentences": searching.sentences,
+    "locked": searching.beside_writer,
     "peers": peers,
     "attribution": attribution,
 }
@@ -74,7 +77,7 @@ def run_histories(bench: Bench) -> None:
     settings = bench.options
     original = bench.world("history")
     queries = history.install(original, settings)
-    search_words = settings.words or words.choose(original.transcripts())
+    search_words = settings.words or words.choose(original.transcripts(), settings.seed)
     original.backdate_sources()
     sessions = original.import_all()
     for scale in settings.scale:

@@ -51,7 +51,7 @@ def fast_resume(bench: HistoryBench) -> None:
     first_index(
         bench, world.tool("fr", "--list", "--limit", "1"), world.home / ".cache/fast-resume"
     )
-    for word in bench.words:
+    for word in bench.few_words:
         ours, theirs = (
             world.daybook("search", "--in", "talk", word),
             world.tool("fr", "--list", "--limit", "20", word),
@@ -65,15 +65,16 @@ def fast_resume(bench: HistoryBench) -> None:
         except (ValueError, KeyError, TypeError) as error:
             raise Failure(f"cannot parse the JSON of this version of fr ({error})") from error
 
+    queries = bench.queries.get("queries", [])
     results = (
-        [ranking.top_five(bench, query) for query in bench.queries],
-        [top_five(query) for query in bench.queries],
+        [ranking.top_five(bench, query, "--in", "talk") for query in queries],
+        [top_five(query) for query in queries],
     )
-    for name, cutoff, _ in ranking.CUTOFFS if bench.queries else ():
+    for name, cutoff in ranking.CUTOFFS if queries else ():
         right, their_right = (
-            sum(ranking.answered(bench.queries, found, cutoff)) for found in results
+            sum(ranking.answered(queries, found, cutoff)) for found in results
         )
-        bench.report.counts(f"right session {name}", right, their_right, len(bench.queries))
+        bench.report.counts(f"right session {name}", right, their_right, len(queries))
 
 
 def agentsview(bench: HistoryBench) -> None:

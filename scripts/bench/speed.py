@@ -1,4 +1,4 @@
-"""The sections that time import, search and extract against plain tools."""
+"""The sections that time import and extract against plain tools."""
 
 from __future__ import annotations
 
@@ -31,26 +31,11 @@ def first_import(bench: HistoryBench) -> None:
 
 def refresh(bench: HistoryBench) -> None:
     world = bench.history
-    ours, *greps = interleave(
-        bench.options, world.daybook("import"), *(grep(world, word) for word in bench.words)
-    )
+    baselines = (grep(world, word) for word in bench.few_words)
+    ours, *greps = interleave(bench.options, world.daybook("import"), *baselines)
     bench.report.ratio(
         "import, nothing new / rg", ours, min(greps, key=lambda timing: timing.seconds), 0.25
     )
-
-
-def search(bench: HistoryBench) -> None:
-    world = bench.history
-    all_target, talk_target = (0.5, 0.15) if bench.scale >= 10 else (0.8, 0.45)
-    for word in bench.words:
-        everywhere, talk, theirs = interleave(
-            bench.options,
-            world.daybook("search", word),
-            world.daybook("search", "--in", "talk", word),
-            grep(world, word),
-        )
-        bench.report.ratio(f"search {word} / rg", everywhere, theirs, all_target)
-        bench.report.ratio("  --in talk", talk, theirs, talk_target)
 
 
 def extract(bench: HistoryBench) -> None:

@@ -5,46 +5,68 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from random import Random
 
 from process import Failure
 from world import lines_of
 
 WORD = re.compile(r"\b[a-z]{6,12}\b")
-# A common, a medium and a rare word.
-SHARES_OF_SESSIONS = (1, 0.1, 0.01)
+SAID_WORDS = 20
+PRINTED_WORDS = 10
 
 
-def choose(transcripts: list[Path]) -> list[str]:
-    """For each share, the word that the agent uses in closest to that share of the sessions.
+def choose(transcripts: list[Path], seed: int) -> list[str]:
+    """Words from the agent's replies, and then words from what tools printed."""
+    random = Random(seed)
+    said = session_counts(transcripts, replies)
+    chosen = spread(said, SAID_WORDS, random)
+    printed = session_counts(transcripts, outputs)
+    for word in chosen:
+        del printed[word]
+    chosen += spread(printed, PRINTED_WORDS, random)
+    if not chosen:
+        raise Failure("the history has too few words to choose from; name some with --words")
+    return chosen
 
-    Ties are broken alphabetically.
-    """
-    session_counts: Counter[str] = Counter()
+
+def session_counts(transcripts: list[Path], texts: Callable[[Path], Iterator[str]]) -> Counter[str]:
+    counts: Counter[str] = Counter()
     for path in transcripts:
-        session_counts.update({word for text in replies(path) for word in WORD.findall(text)})
-    chosen = []
-    for share in SHARES_OF_SESSIONS:
-        if not session_counts:
-            raise Failure("the replies have too few words to choose from; name some with --words")
-        _, word = min(
-            (abs(count - share * len(transcripts)), word) for word, count in session_counts.items()
-        )
-        chosen.append(word)
-        del session_counts[word]
+        counts.update({word for text in texts(path) for word in WORD.findall(text)})
+    return counts
+
+
+def spread(counts: Counter[str], number: int, random: Random) -> list[str]:
+    """From the word in the most sessions down to a word in one, in equal ratios."""
+    left = sorted(counts)
+    random.shuffle(left)
+    most, chosen = max(counts.values(), default=0), []
+    for step in range(min(number, len(left))):
+        wanted = most ** (1 - step / (number - 1))
+        _, index = min((abs(counts[word] - wanted), index) for index, word in enumerate(left))
+        chosen.append(left.pop(index))
     return chosen
 
 
 def replies(path: Path) -> Iterator[str]:
+    return contents(path, "assistant", "text", "text")
+
+
+def outputs(path: Path) -> Iterator[str]:
+    return contents(path, "user", "tool_result", "content")
+
+
+def contents(path: Path, row_type: str, block_type: str, field: str) -> Iterator[str]:
+    marker = json.dumps(block_type).encode()
     for line in lines_of(path):
-        if b'"text"' not in line or b'"assistant"' not in line:
+        if marker not in line:
             continue
         try:
             row = json.loads(line)
-            if row["type"] == "assistant":
-                yield from (
-                    block["text"] for block in row["message"]["content"] if block["type"] == "text"
-                )
+            blocks = row["message"]["content"] if row["type"] == row_type else []
+            texts = [block[field] for block in blocks if block["type"] == block_type]
         except (ValueError, KeyError, TypeError):
             continue
+        yield from (text for text in texts if isinstance(text, str))

@@ -37,6 +37,7 @@ class World:
         self.projects = home / ".claude/projects"
         self.library = home / ".daybook/library"
         self.cache = home / ".daybook/cache"
+        self.lock = home / ".daybook/state/store.lock"
         self.projects.mkdir(parents=True)
         self.environment = {
             "HOME": str(home),
