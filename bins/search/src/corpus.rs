@@ -40,6 +40,28 @@ pub struct BlockHead<'a> {
     pub filter: BloomFilter<'a>,
 }
 
+/// A copy of a document that outlives its block.
+#[derive(Clone)]
+pub struct OwnedDocument {
+    kind: Kind,
+    seq: u64,
+    timestamp: Option<String>,
+    text: Vec<u8>,
+    is_secret: bool,
+}
+
+impl OwnedDocument {
+    pub fn of(document: &Document<'_>) -> Self {
+        let Document { kind, seq, timestamp, ref text, is_secret } = *document;
+        Self { kind, seq, timestamp: timestamp.map(str::to_owned), text: text.to_vec(), is_secret }
+    }
+
+    pub fn as_document(&self) -> Document<'_> {
+        let Self { kind, seq, ref timestamp, ref text, is_secret } = *self;
+        Document { kind, seq, timestamp: timestamp.as_deref(), text: text.into(), is_secret }
+    }
+}
+
 /// Reads the blocks of a target that it wants. It starts again from its default if a text file turns
 /// out to be damaged.
 pub trait Visitor {

@@ -155,9 +155,8 @@ impl Excerpts<'_> {
     fn range(self, text: &str, first_match: usize, bounds: Range<usize>) -> Range<usize> {
         let (bytes, size) = (text.as_bytes(), self.size.bytes());
         let is_space = |at: &usize| bytes.get(*at).is_none_or(u8::is_ascii_whitespace);
-        let is_line_end = |at: &usize| {
-            matches!(self.size, Size::Passage(_))
-                && bytes.get(*at).is_none_or(|&byte| byte == b'\n')
+        let is_passage = matches!(self.size, Size::Passage(_));
+        let is_line_end = |at: &usize| { is_passage && bytes.get(*at).is_none_or(|&byte| byte == b'\n')
         };
         let word_edge = |at: usize| (at..at + MAX_EDGE_SHIFT).find(is_space).unwrap_or(at);
         let rough =
@@ -165,7 +164,12 @@ impl Excerpts<'_> {
         let start = if rough <= bounds.start {
             bounds.start
         } else {
-            (rough..first_match).find(is_line_end).unwrap_or(word_edge(rough)).min(first_match)
+            // The whole line of the match is worth a longer lead.
+            let earliest = first_match.saturating_sub(size / 2).max(bounds.start);
+            let is_line_start = |at: &usize| is_line_end(at) || (*at == 0 && is_passage);
+            let line_start = (rough..first_match).find(is_line_end);
+            let line_start = line_start.or_else(|| (earliest..rough).rfind(is_line_start));
+            line_start.unwrap_or(word_edge(rough)).min(first_match)
         };
         let rough = start + size;
         let near = (rough - size / 8).max(first_match + 1)..rough + size / 8;

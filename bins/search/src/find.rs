@@ -10,10 +10,12 @@ use crate::rank::{Overlap, Ranker, Score, sessions_saying};
 use crate::scan::{self, Evidence};
 use crate::{Search, spelling};
 
-/// A word is common if this many sessions say it. Among several words it must also be said in this
-/// share of them, since tool text may be the only place where those stand together.
+/// A word is common if this many sessions say it, which is enough to fill the default places.
 const COMMON_SESSIONS: f32 = 20.0;
-const COMMON_SHARE: f32 = 0.15;
+/// A long query is ranked by its talk, so there a word is common sooner: if this share of the sessions
+/// says it, and at least this many.
+const COMMON_SHARE_IN_LONG_QUERY: f32 = 0.03;
+const COMMON_SESSIONS_IN_LONG_QUERY: f32 = 4.0;
 /// After this many hits for a long query, one with no strong overlap needs this share of the best score.
 const FIRST_HITS: usize = 5;
 const MIN_SCORE_SHARE: f32 = 0.5;
@@ -59,9 +61,10 @@ pub fn find<'a>(search: &mut Search<'_>, targets: &'a [Target<'a>]) -> Result<Fo
 impl Scan {
     fn new(search: &Search<'_>, targets: &[Target<'_>]) -> Self {
         let mut evidence = scan::read_talk(search, targets);
-        let common = match search.query.terms.len() {
-            1 => COMMON_SESSIONS,
-            _ => COMMON_SESSIONS.max(COMMON_SHARE * targets.len() as f32),
+        let common = if search.query.is_short() {
+            COMMON_SESSIONS
+        } else {
+            COMMON_SESSIONS_IN_LONG_QUERY.max(COMMON_SHARE_IN_LONG_QUERY * targets.len() as f32)
         };
         let uncommon = search.query.terms_where(|term| sessions_saying(&evidence, term) < common);
         scan::read_tools(search, targets, &mut evidence, uncommon, |_| true);

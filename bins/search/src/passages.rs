@@ -3,7 +3,7 @@
 //! The words of a question are mostly in the prompt that asked it, and in the agent's remarks as it
 //! works. What the person wants is the answer, which is usually a longer reply to that prompt.
 
-use std::borrow::Cow;
+
 use std::collections::HashSet;
 
 use base::parallel;
@@ -12,7 +12,7 @@ use library::document::{Class, Document, Kind};
 use records::session::Hit;
 
 use crate::Search;
-use crate::corpus::{BlockHead, Visitor};
+use crate::corpus::{BlockHead, OwnedDocument, Visitor};
 use crate::excerpt::{Excerpts, Size};
 use crate::find::{Found, Ranked};
 use crate::rank::rounded_score;
@@ -29,9 +29,10 @@ const DOCUMENT_WEIGHT: f32 = 0.3;
 const QUESTION_WEIGHT: f32 = 0.3;
 
 /// A budget is filled with about this many passages, if they are of a useful size.
-const PASSAGES: usize = 8;
+const PASSAGES: usize = 9;
 const PASSAGE_BYTES: (usize, usize) = (120, 700);
-/// A passage's value falls by this factor with each better passage of its session.
+/// A passage's value falls by this factor with each better passage of its session, and again
+/// with each of its document.
 const REPEAT_FACTOR: f32 = 0.85;
 
 /// One hit for each session.
@@ -76,21 +77,27 @@ fn best_of(
             Chooser { excerpts, count, shown, has_moved, question: 0.0, buffer: Vec::new() };
         ranked.target.scan(excerpts.search.library, reader, &mut chooser)
     };
-    let mut chosen = choose(ranked.score.shown, false);
+    let shown = ranked.score.shown.as_ref();
+    let mut chosen = match shown.and_then(|shown| shown.copy.clone()) {
+        Some(copy) if count == 1 => vec![Chosen { document: *copy, weight: 1.0, context: 0.0, score: 0.0 }],
+        _ => choose(shown, false),
+    };
     if chosen.is_empty() {
         chosen = choose(None, true);
     }
     let fields = Hit { score: rounded_score(ranked.score.value), ..ranked.target.fields() };
     let mut best = Vec::new();
-    for Chosen { document, timestamp, weight, context, .. } in chosen {
-        let document = Document { timestamp: timestamp.as_deref(), ..document };
+    for Chosen { document, weight, context, .. } in &chosen {
+        let document = document.as_document();
         let count = if is_talk(document.kind.class()) { count } else { 1 };
         let fields = Hit { rewound: ranked.target.is_rewound(&document), ..fields.clone() };
         let cut = excerpts.cut(&document, &fields, count).into_iter();
-        best.extend(cut.map(|(score, hit)| (weight * (score + context), hit)));
+        best.extend(cut.zip(0..).map(|((score, hit), index)| {
+            (weight * (score + context) * REPEAT_FACTOR.powi(index), hit)
+        }));
     }
     best.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    if let Some(shown) = ranked.score.shown
+    if let Some(shown) = shown
         && let Some(index) = best.iter().position(|(_, hit)| shown.is(&hit.kind, hit.seq))
     {
         best[index].0 = best[0].0;
@@ -101,14 +108,13 @@ fn best_of(
 }
 
 impl Location {
-    fn is(self, kind: &str, seq: u64) -> bool {
+    fn is(&self, kind: &str, seq: u64) -> bool {
         self.seq == seq && self.kind.name() == kind
     }
 }
 
 struct Chosen {
-    document: Document<'static>,
-    timestamp: Option<String>,
+    document: OwnedDocument,
     /// A passage of it scores `weight * (its own score + context)`.
     weight: f32,
     context: f32,
@@ -121,7 +127,7 @@ struct Chooser<'a> {
     excerpts: Excerpts<'a>,
     count: usize,
     /// The document that made the session a hit, which is always kept.
-    shown: Option<Location>,
+    shown: Option<&'a Location>,
     /// Whether an import has replaced the text file since the scan, so that all of it must be read.
     has_moved: bool,
     /// How much of the query the latest prompt holds.
@@ -176,11 +182,8 @@ impl Visitor for Chooser<'_> {
         };
         let place = chosen.partition_point(|better| better.score >= score);
         if place < self.count {
-            let timestamp = document.timestamp.map(str::to_owned);
-            let text = Cow::Owned(document.text.to_vec());
-            let Document { kind, seq, is_secret, .. } = *document;
-            let document = Document { kind, seq, timestamp: None, text, is_secret };
-            chosen.insert(place, Chosen { document, timestamp, weight, context, score });
+            let document = OwnedDocument::of(document);
+            chosen.insert(place, Chosen { document, weight, context, score });
             chosen.truncate(self.count);
         }
     }

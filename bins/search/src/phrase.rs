@@ -47,9 +47,9 @@ impl Phrase {
         self.pairs.len()
     }
 
-    /// A match holds most of the pairs.
+    /// A match holds three fifths of the pairs, and all if there are only two or three.
     fn min_pairs(&self) -> usize {
-        self.pairs.len() / 2 + 1
+        (3 * self.pairs.len()).div_ceil(5).max(3).min(self.pairs.len())
     }
 
     /// A bit for each pair that may be in a block, or none if those are too few for a match.
@@ -71,7 +71,7 @@ impl Phrase {
                 let count = found.len();
                 let ranges = pair.find_iter(text.lowered).map(|at| at..at + pair.needle().len());
                 let counted = ranges.filter(|range| {
-                    is_whole(text.lowered, range) && !text.is_in_git_log(range.start)
+                    is_whole(text.lowered, range) && !text.is_in_listing(range.start)
                 });
                 found.extend(counted.take(MAX_OCCURRENCES).map(|range| (range, index)));
                 reachable -= usize::from(found.len() == count);

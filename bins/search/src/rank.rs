@@ -35,6 +35,9 @@ const WHOLE_PHRASE_WEIGHT: f32 = 1.5;
 /// A phrase with fewer pairs than this may be a chance, and gets a part of the bonus.
 const SURE_PHRASE_PAIRS: f32 = 3.0;
 
+/// Reasoning only quotes a text from elsewhere.
+const REASONED_PHRASE_WEIGHT: f32 = 0.25;
+
 /// A word is rare, or distinctive, if at most this share of the sessions has it.
 const RARE_SHARE: f32 = 0.02;
 const DISTINCTIVE_SHARE: f32 = 0.1;
@@ -84,6 +87,8 @@ struct TermWeights {
     /// It counts the sessions that say the term too, so that a word that is common in talk and absent
     /// from tool output does not count as rare.
     in_tools: f32,
+    /// Its part of the query. That of a word which occurs nowhere is halved, as it may be a slip.
+    in_query: f32,
 }
 
 /// What the scan tells about all sessions together.
@@ -147,6 +152,7 @@ impl Ranker {
                 in_document: weight * idf(total, with_term),
                 in_talk: weight * idf(sessions, saying),
                 in_tools: weight * idf(sessions, having),
+                in_query: idf(sessions, having) * if having == 0.0 { 0.5 } else { 1.0 },
             });
         }
         let mut ranker = Self {
@@ -184,9 +190,12 @@ impl Ranker {
         });
         let (best_score, best) = scored.max_by(|(a, _), (b, _)| a.total_cmp(b))?;
         let phrase =
-            [tools.phrase, talk.phrase].into_iter().flatten().max_by_key(|&(pairs, _)| pairs);
-        let bonus = phrase.map_or(0.0, |(pairs, _)| self.phrase_bonus * self.phrase_share(pairs));
-        let in_tools = (!is_talk(best.location.kind.class())).then_some(best.location);
+            [&tools.phrase, &talk.phrase].into_iter().flatten().max_by_key(|(pairs, _)| pairs);
+        let bonus = phrase.map_or(0.0, |(pairs, location)| {
+            let weight = if location.kind == Kind::Reasoning { REASONED_PHRASE_WEIGHT } else { 1.0 };
+            weight * self.phrase_bonus * self.phrase_share(*pairs)
+        });
+        let in_tools = (!is_talk(best.location.kind.class())).then_some(&best.location);
         let overlap = if self.term_count == 1 || phrase.is_some() {
             Overlap::Strong
         } else {
@@ -197,7 +206,7 @@ impl Ranker {
         let is_asked = of_phrase.is_some_and(|at| matches!(at.kind, Kind::Prompt | Kind::Title));
         Some(Score {
             value: best_score + self.score_session(evidence) + bonus,
-            shown: if is_asked { None } else { of_phrase.or(in_tools) },
+            shown: if is_asked { None } else { of_phrase.or(in_tools).cloned() },
             overlap,
         })
     }
@@ -214,7 +223,7 @@ impl Ranker {
 
     /// That of a document with these terms.
     fn overlap(&self, held: TermSet) -> Overlap {
-        let weight = |term: usize| self.weights[term].in_tools;
+        let weight = |term: usize| self.weights[term].in_query;
         let whole: f32 = (0..self.term_count).map(weight).sum();
         let coverage = members(held).map(weight).sum::<f32>() / whole;
         if held & self.rare != 0 || coverage >= HIGH_COVERAGE {

@@ -8,23 +8,29 @@ use library::TextReader;
 use library::document::{Class, Document, Kind};
 
 use crate::Search;
-use crate::corpus::{BlockHead, Target, Visitor};
+use crate::corpus::{BlockHead, OwnedDocument, Target, Visitor};
 use crate::counts::{Counts, count_length};
 use crate::query::TermSet;
 use crate::rank::term_scores;
 
 const MAX_CANDIDATES: usize = 48;
+/// Candidates in tool text are copied if they are this small, and the sessions are this few. Among
+/// more sessions, reading the best ones again adds little.
+const MAX_COPIED_BYTES: usize = 16 << 10;
+const MAX_SESSIONS_WITH_COPIES: usize = 500;
 
 pub fn is_talk(class: Class) -> bool {
     !matches!(class, Class::Tools | Class::Reasoning)
 }
 
 /// Where a document is in its text file.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Location {
     pub block: u64,
     pub seq: u64,
     pub kind: Kind,
+    /// It saves decompressing the block again for the snippet.
+    pub copy: Option<Box<OwnedDocument>>,
 }
 
 /// A document that may be its session's best. That is known only with each term's IDF, after the
@@ -72,7 +78,7 @@ struct Buffers {
 
 /// One for each target.
 pub fn read_talk(search: &Search<'_>, targets: &[Target<'_>]) -> Vec<Evidence> {
-    parallel::map(targets, |buffers, target| count(search, target, None, buffers))
+    parallel::map(targets, |buffers, target| count(search, target, None, false, buffers))
 }
 
 /// Reads the tool text of the targets that `is_wanted` picks by index, for these terms and for the
@@ -89,8 +95,10 @@ pub fn read_tools(
         (possible & terms != 0 || may_hold_phrase) && is_wanted(index)
     };
     let wanted: Vec<usize> = (0..targets.len()).filter(may_match).collect();
+    // A short query has few candidates.
+    let copies = search.query.is_short() && wanted.len() <= MAX_SESSIONS_WITH_COPIES;
     let read = parallel::map(&wanted, |buffers, &index| {
-        count(search, &targets[index], Some(terms), buffers).tools
+        count(search, &targets[index], Some(terms), copies, buffers).tools
     });
     for (index, tools) in wanted.into_iter().zip(read) {
         evidence[index].tools = tools;
@@ -101,11 +109,12 @@ fn count(
     search: &Search<'_>,
     target: &Target<'_>,
     sought_in_tools: Option<TermSet>,
+    copies: bool,
     buffers: &mut Buffers,
 ) -> Evidence {
     let Buffers { reader, lowered, counts } = buffers;
     let block = CurrentBlock::default();
-    let mut counter = Counter { search, sought_in_tools, block, lowered, counts };
+    let mut counter = Counter { search, sought_in_tools, copies, block, lowered, counts };
     target.scan(search.library, reader, &mut counter)
 }
 
@@ -113,6 +122,7 @@ struct Counter<'a> {
     search: &'a Search<'a>,
     /// `None` while talk is read.
     sought_in_tools: Option<TermSet>,
+    copies: bool,
     block: CurrentBlock,
     lowered: &'a mut Vec<u8>,
     counts: &'a mut Counts,
@@ -154,15 +164,19 @@ impl Visitor for Counter<'_> {
         let is_talk = self.sought_in_tools.is_none();
         let field = if is_talk { &mut evidence.talk } else { &mut evidence.tools };
         let text = query.prepare(document, self.lowered);
-        let location = Location { block: block.offset, seq: document.seq, kind: document.kind };
+        let location = || {
+            let is_copied = self.copies && document.text.len() <= MAX_COPIED_BYTES;
+            let copy = is_copied.then(|| Box::new(OwnedDocument::of(document)));
+            Location { block: block.offset, seq: document.seq, kind: document.kind, copy }
+        };
         let sought = block.terms & self.sought_in_tools.unwrap_or(TermSet::MAX);
         counts.reset(query);
         counts.add(query, &text, sought, is_talk);
         let phrase = query.phrase.as_ref().and_then(|phrase| phrase.find(&text, block.pairs));
         if let Some(phrase) = &phrase
-            && field.phrase.is_none_or(|(pairs, _)| phrase.pairs > pairs)
+            && field.phrase.as_ref().is_none_or(|(pairs, _)| phrase.pairs > *pairs)
         {
-            field.phrase = Some((phrase.pairs, location));
+            field.phrase = Some((phrase.pairs, location()));
         }
         if counts.found == 0 && phrase.is_none() {
             return;
@@ -183,7 +197,7 @@ impl Field {
         &mut self,
         held: TermSet,
         term_scores: impl Iterator<Item = f32> + Clone,
-        location: Location,
+        location: impl FnOnce() -> Location,
     ) {
         let (candidates, total) = (&mut self.candidates, term_scores.clone().sum());
         let same_terms = candidates.iter().position(|candidate| candidate.held == held);
@@ -200,7 +214,8 @@ impl Field {
             }
             candidates.swap_remove(replaced);
         }
-        candidates.push(Candidate { held, term_scores: term_scores.collect(), total, location });
+        let (term_scores, location) = (term_scores.collect(), location());
+        candidates.push(Candidate { held, term_scores, total, location });
     }
 
     /// The weighted number of a term's occurrences.

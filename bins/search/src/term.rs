@@ -14,7 +14,7 @@ use crate::text::{SHORT_COMMIT_ID_LENGTH, Text, hex_length};
 const OTHER_FORM_WEIGHT: f32 = 0.8;
 /// The weight of an occurrence that starts inside another word.
 const MID_WORD_WEIGHT: f32 = 0.4;
-const GIT_LOG_WEIGHT: f32 = 0.25;
+const LISTING_WEIGHT: f32 = 0.25;
 /// Words this short occur by chance inside many others.
 const SHORT_WORD_LENGTH: usize = 3;
 const CHANCE_WEIGHT: f32 = 0.02;
@@ -114,8 +114,8 @@ impl Term {
                     from = start + 1;
                     if let Some(mut occurrence) = literal.occurrence_at(text, start) {
                         from = occurrence.range.end;
-                        if text.is_in_git_log(start) {
-                            occurrence.weight *= GIT_LOG_WEIGHT;
+                        if text.is_in_listing(start) {
+                            occurrence.weight *= LISTING_WEIGHT;
                         }
                         found(occurrence);
                     }
