@@ -11,7 +11,6 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use base::error::{Error, Result};
-use base::text;
 use library::daemon::sibling;
 use records::session::{Hit, Session};
 use signal_hook::consts::SIGINT;
@@ -184,8 +183,7 @@ fn each_row(input: impl Read, mut visit: impl FnMut(Row) -> Result<()>) -> Resul
             visit(Row { id, time: updated, project, title })
         }
         "hit" => {
-            let Hit { session_id, timestamp, cwd, title, .. } = record.parse()?;
-            let project = cwd.map(|cwd| text::project_name(&cwd).to_owned());
+            let Hit { session_id, timestamp, project, title, .. } = record.parse()?;
             visit(Row { id: session_id, time: timestamp, project, title })
         }
         _ => Ok(()),
