@@ -144,6 +144,7 @@ impl Workflows {
         command.args(verb).args(flags).arg("--").args(operands).stdin(Stdio::null());
         command.env("DAYBOOK_HOME", self.home.root()).env("DAYBOOK_EXEC_PATH", &self.programs);
         command.envs(self.project.iter().map(|project| (cli::ONLY_PROJECT, project)));
+        command.env("DAYBOOK_NO_WAIT", "1");
         if self.is_foreign {
             command.env("DAYBOOK_NO_REFRESH", "1");
         }

@@ -1,6 +1,7 @@
 //! Finding and ranking.
 
 mod browse;
+mod locked;
 mod passages;
 mod words;
 

@@ -21,13 +21,24 @@ mod summaries;
 pub(crate) mod sync;
 pub(crate) mod verify;
 
+use std::time::Duration;
+
 use base::error::{Error, Result};
 use base::files::{Durability, Lock, create_private_dir, if_exists, replace_file};
+use base::paths::env_path;
 use serde::{Deserialize, Serialize};
 
 use crate::Library;
 use crate::archive::files::Folder;
 use crate::home::Home;
+
+/// How long a program waits for the lock if it `must_not_wait`. Each stage of a pipeline may do so.
+pub(crate) const BRIEF_WAIT: Duration = Duration::from_millis(60);
+
+/// Whether an answer from what is there is better than a wait for a writer.
+pub(crate) fn must_not_wait() -> bool {
+    env_path("DAYBOOK_NO_WAIT").is_some()
+}
 
 /// The newest layout of `library/` that this version can read.
 const FORMAT: u32 = 1;
@@ -65,7 +76,12 @@ impl Library {
 
     /// Waits for the writer's lock, then creates whatever `init` promises.
     fn lock_for_writing(&self) -> Result<Lock> {
-        let lock = Lock::wait(&self.home.store_lock())?;
+        let lock = if must_not_wait() {
+            let lock = Lock::within(&self.home.store_lock(), BRIEF_WAIT)?;
+            lock.ok_or_else(|| Error::new("the library is being written to"))?
+        } else {
+            Lock::wait(&self.home.store_lock())?
+        };
         for folder in Folder::ALL {
             create_private_dir(&self.home.archive_folder(folder))?;
         }

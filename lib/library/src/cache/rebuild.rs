@@ -16,6 +16,7 @@ use crate::Library;
 use crate::archive::files::{ArchiveItem, BySession, Inventory, manifests_fingerprint};
 use crate::archive::manifest::{Piece, Version};
 use crate::archive::staging::Compressor;
+use crate::archive::{BRIEF_WAIT, must_not_wait};
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::{CatalogEntry, SummaryNote};
 use crate::cache::saved;
@@ -47,6 +48,12 @@ impl Rebuilder for InProcess {
                 stale.warnings.push(warning.to_owned());
                 return Ok(stale);
             }
+            (Ok(None), None) if must_not_wait() => {
+                let mut empty = Catalog::default();
+                let warning = "the library cannot be read until its import ends; try again soon";
+                empty.warnings.push(warning.to_owned());
+                return Ok(empty);
+            }
             (Ok(None), None) => Lock::wait(&library.home.store_lock()).ok(),
             (attempt, _) => attempt.ok().flatten(),
         };
@@ -74,7 +81,8 @@ impl Library {
     /// `None` if another process keeps the lock. It is worth a wait, because the holder may only be
     /// a reader that is rebuilding the same catalog.
     fn try_lock_briefly(&self) -> Result<Option<Lock>> {
-        Lock::within(&self.home.store_lock(), LOCK_TIMEOUT)
+        let timeout = if must_not_wait() { BRIEF_WAIT } else { LOCK_TIMEOUT };
+        Lock::within(&self.home.store_lock(), timeout)
     }
 
     /// Indexes the sessions whose manifests have changed, and drops those that are gone.
