@@ -102,10 +102,12 @@ impl Verb {
 
     pub fn parse(&self, words: impl IntoIterator<Item = OsString>) -> Result<CommandLine> {
         let (mut parser, mut line) = (lexopt::Parser::from_args(words), CommandLine::default());
-        let find = |name: &str| {
-            self.flags().find(|flag| flag.is_called(name)).ok_or_else(|| self.unknown_flag(name))
-        };
-        while let Some(word) = next_word(&mut parser, find)? {
+        loop {
+            let find = |name: &str| {
+                let flag = self.flags().find(|flag| flag.is_called(name));
+                flag.ok_or_else(|| self.unknown_flag(name, &line))
+            };
+            let Some(word) = next_word(&mut parser, find)? else { break };
             line.push(word, self.subcommands.iter().map(|&(name, _)| name));
         }
         for stage in self.stages {
@@ -120,10 +122,10 @@ impl Verb {
         Ok(line)
     }
 
-    /// Among words to search for, it is probably a part of a pasted command.
-    fn unknown_flag(&self, name: &str) -> Error {
+    /// After words to search for, it is probably a part of a pasted command.
+    fn unknown_flag(&self, name: &str, before: &CommandLine) -> Error {
         let error = unknown_flag(name);
-        if !self.usage.contains("WORD") {
+        if before.operands.is_empty() || !self.usage.contains("WORD") {
             return error;
         }
         Error::usage(format!("{error}; to search for it, quote the words or put -- before them"))
