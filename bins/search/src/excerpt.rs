@@ -156,8 +156,8 @@ impl Excerpts<'_> {
         let (bytes, size) = (text.as_bytes(), self.size.bytes());
         let is_space = |at: &usize| bytes.get(*at).is_none_or(u8::is_ascii_whitespace);
         let is_passage = matches!(self.size, Size::Passage(_));
-        let is_line_end = |at: &usize| { is_passage && bytes.get(*at).is_none_or(|&byte| byte == b'\n')
-        };
+        let is_line_end =
+            |at: &usize| is_passage && bytes.get(*at).is_none_or(|&byte| byte == b'\n');
         let word_edge = |at: usize| (at..at + MAX_EDGE_SHIFT).find(is_space).unwrap_or(at);
         let rough =
             first_match.saturating_sub(self.size.lead()).min(bounds.end.saturating_sub(size));

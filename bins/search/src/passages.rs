@@ -3,7 +3,6 @@
 //! The words of a question are mostly in the prompt that asked it, and in the agent's remarks as it
 //! works. What the person wants is the answer, which is usually a longer reply to that prompt.
 
-
 use std::collections::HashSet;
 
 use base::parallel;
@@ -79,7 +78,9 @@ fn best_of(
     };
     let shown = ranked.score.shown.as_ref();
     let mut chosen = match shown.and_then(|shown| shown.copy.clone()) {
-        Some(copy) if count == 1 => vec![Chosen { document: *copy, weight: 1.0, context: 0.0, score: 0.0 }],
+        Some(copy) if count == 1 => {
+            vec![Chosen { document: *copy, weight: 1.0, context: 0.0, score: 0.0 }]
+        }
         _ => choose(shown, false),
     };
     if chosen.is_empty() {

@@ -192,7 +192,8 @@ impl Ranker {
         let phrase =
             [&tools.phrase, &talk.phrase].into_iter().flatten().max_by_key(|(pairs, _)| pairs);
         let bonus = phrase.map_or(0.0, |(pairs, location)| {
-            let weight = if location.kind == Kind::Reasoning { REASONED_PHRASE_WEIGHT } else { 1.0 };
+            let weight =
+                if location.kind == Kind::Reasoning { REASONED_PHRASE_WEIGHT } else { 1.0 };
             weight * self.phrase_bonus * self.phrase_share(*pairs)
         });
         let in_tools = (!is_talk(best.location.kind.class())).then_some(&best.location);

@@ -23,7 +23,9 @@ fn readers_answer_from_what_is_there_and_say_so() {
         world.ok(change);
         for verb in ["search walrus", "list", "show 00000001"] {
             let outcome = world.run(&format!("daybook {verb}")).expect(0);
-            assert!(outcome.stdout.contains("old walrus") && !outcome.stdout.contains("new walrus"));
+            assert!(
+                outcome.stdout.contains("old walrus") && !outcome.stdout.contains("new walrus")
+            );
             assert!(outcome.stderr.contains("is being written to"), "{outcome:?}");
         }
     }
