@@ -92,7 +92,8 @@ impl Workflows {
             return Err(Error::new("give a file in the project's folder"));
         }
         let Printed { status, text, notes } = self.daybook(&[verb], &arguments.flags, &operands)?;
-        let text = match (status, text.trim()) {
+        // A briefing comes with a frame of its own.
+        let text = match (status, frame::unwrap(&text)) {
             (Some(0 | 1), "") if matches!(verb, "search" | "list") => {
                 format!("Nothing was found. {advice}")
             }

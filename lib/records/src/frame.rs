@@ -29,6 +29,12 @@ pub(crate) fn find(text: &str) -> Option<(Range<usize>, &str)> {
     Some((start..text.len() - after.len(), inside))
 }
 
+/// What `wrap` was given, or else the text itself.
+pub fn unwrap(text: &str) -> &str {
+    let inside = text.trim().strip_prefix(OPENING).and_then(|rest| rest.strip_suffix(CLOSING));
+    inside.unwrap_or(text).trim()
+}
+
 /// The text without the frames in it, and without what they hold.
 pub fn remove(text: Cow<'_, str>) -> Cow<'_, str> {
     let (mut kept, mut rest) = (String::new(), &*text);
