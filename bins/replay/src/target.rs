@@ -366,3 +366,24 @@ pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 pub fn is_empty(folder: &Path) -> Result<bool> {
     Ok(if_exists(fs::read_dir(folder))?.is_none_or(|mut entries| entries.next().is_none()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spool::Spool;
+
+    /// A hard link stands in for a file system that ignores case.
+    #[test]
+    fn a_file_does_not_replace_one_whose_name_differs_only_in_case() {
+        let (folder, spool) = (tempfile::tempdir().unwrap(), Spool::new().unwrap());
+        let (mut tree, mut target) = (Tree::new(&spool), Target::new(folder.path().into(), Vec::new()));
+        tree.write("Notes", b"first", "".into(), None).unwrap();
+        target.flush(&tree).unwrap();
+        let _ = fs::hard_link(folder.path().join("Notes"), folder.path().join("notes"));
+        tree.write("notes", b"second", "".into(), None).unwrap();
+        target.finish(&tree).unwrap();
+        let name = target.conflict_name("notes", &tree.files["notes"], &tree).unwrap();
+        assert_eq!(fs::read(folder.path().join("Notes")).unwrap(), b"first");
+        assert_eq!(fs::read(folder.path().join(name)).unwrap(), b"second");
+    }
+}

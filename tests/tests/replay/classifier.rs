@@ -22,7 +22,7 @@ fn execute(index: usize, more: Value) -> Value {
     decision
 }
 
-fn can_confine() -> bool {
+pub fn can_confine() -> bool {
     let probe = "command -v sandbox-exec || bwrap --ro-bind / / --proc /proc --unshare-all true";
     let works = World::new().run(probe).status == 0;
     if !works {

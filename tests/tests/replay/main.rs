@@ -2,10 +2,13 @@
 
 mod attribution;
 mod blame;
+mod base;
 mod classifier;
 mod commits;
 mod evidence;
 mod flags;
+mod places;
+mod proof;
 mod recordings;
 mod shell;
 
@@ -36,6 +39,14 @@ impl Report {
         self.all("file").find(|file| file["path"] == path).map_or("", |file| text(&file["reason"]))
     }
 
+    fn file(&self, path: &str) -> &Value {
+        self.all("file").find(|file| file["path"] == path).expect("a record of the file")
+    }
+
+    fn stale(&self) -> Vec<&str> {
+        self.all("file").filter(|file| file["stale"] == true).map(|file| text(&file["path"])).collect()
+    }
+
     /// Such as `a:exact b:likely`.
     fn brief(&self) -> String {
         let files = self.statuses().into_iter().map(|(path, status)| format!("{path}:{status}"));
@@ -55,6 +66,12 @@ fn world_with(session: &Transcript) -> World {
     let world = World::new();
     session.save(&world);
     world
+}
+
+/// Puts the rows from `first` on on another git branch.
+fn on_branch(mut session: Transcript, branch: &str, first: usize) -> Transcript {
+    session.rows[first..].iter_mut().for_each(|row| row["gitBranch"] = json!(branch));
+    session
 }
 
 /// Recovers into a fresh `out`.

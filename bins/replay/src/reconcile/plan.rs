@@ -192,7 +192,7 @@ impl<'a> Planner<'a> {
         };
         let of_commits = self.committed.iter().map(|(revision, text)| {
             let is_earlier =
-                |version: &Version| self.order.time(version.step) <= revision.committed;
+                |version: &Version| self.order.time(version.step) <= revision.authored;
             nearest(&LineBag::of(text), versions[..end].partition_point(is_earlier))
         });
         let index = of_commits.fold(nearest(&self.base_lines, end), usize::max);
@@ -335,7 +335,7 @@ impl<'a> Planner<'a> {
             all[..all.len().min(MAX_EDITS)].iter().cloned().unzip();
         // A commit may hold edits that a later commit changed again.
         let in_commits = self.committed.iter().map(|(revision, text)| {
-            let count = steps.partition_point(|&step| self.order.time(step) <= revision.committed);
+            let count = steps.partition_point(|&step| self.order.time(step) <= revision.authored);
             let held = compare::count_held(text, &edits[..count]);
             if compare::undone(text, &edits[..held]).1 == held { held } else { 0 }
         });
