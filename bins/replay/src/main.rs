@@ -2,7 +2,6 @@
 
 mod decisions;
 mod executor;
-#[allow(dead_code)]
 mod files;
 mod identity;
 mod options;
@@ -14,7 +13,6 @@ mod repository;
 mod sandbox;
 mod shell;
 mod spool;
-#[allow(dead_code)]
 mod steps;
 mod target;
 mod unreplayed;
@@ -58,8 +56,7 @@ fn run(args: &Args) -> Result<u8> {
     }
     let redactor = home.as_ref().map_or(Ok(Config::default()), Config::load)?.redactor()?;
     let spool = Spool::new()?;
-    let selection =
-        Selection { sessions: &options.sessions, cutoff: options.cutoff, keeps_messages: false };
+    let selection = Selection { sessions: &options.sessions, cutoff: options.cutoff };
     let history =
         steps::collect(io::stdin().lock(), &spool, &options.roots, &selection, |other| {
             write_line(&mut out, other.line)

@@ -111,7 +111,7 @@ impl Options {
         if let Some(base) = self.base.as_ref().filter(|base| !base.is_dir()) {
             return Err(Error::usage(format!("--base {} is not a folder", base.display())));
         }
-        let agents = agents::all().iter().filter_map(|adapter| adapter.home());
+        let agents = agents::known_agents().iter().filter_map(|agent| agent.home());
         let guarded = (self.roots.iter().map(|root| (PathBuf::from(root), "the source root")))
             .chain(self.logs.iter().cloned().chain(agents).map(|logs| (logs, "the logs in")))
             .chain(home.map(|home| (home.root().to_owned(), "the library")))

@@ -10,7 +10,7 @@ use records::event::{FileChange, FileOp};
 use redact::Redactor;
 
 use crate::executor::Executor;
-use crate::files::tree::{FileState, Tree, Version, WarningKind};
+use crate::files::tree::{FileState, Tree, WarningKind};
 use crate::files::{StepResult, Stop, change, proof};
 use crate::paths::Roots;
 use crate::reconcile::guard;
@@ -245,7 +245,8 @@ impl<'a> Player<'a> {
         let header = &self.history.sessions[step.session].header;
         let keeps_folder = header.parent.is_none()
             && !step.is_delegated
-            && agents::named(&header.adapter.id).is_ok_and(|adapter| adapter.keeps_shell_folder());
+            && agents::find_agent(&header.adapter.id)
+                .is_some_and(|agent| agent.keeps_shell_folder());
         // The recorded folder follows a `cd`, except in a call that was made before the `cd`
         // finished.
         let last = self
@@ -294,11 +295,9 @@ impl<'a> Player<'a> {
     }
 
     pub fn mark_guessed_order(&mut self) {
-        for tracked in self.tree.files.values_mut() {
-            let authors = tracked.versions.iter().filter_map(|version| match *version {
-                Version::Whole(_, author) => author,
-                Version::Replacement(_, author) => Some(author),
-            });
+        for (path, tracked) in &mut self.tree.files {
+            let entries = self.tree.journal.get(path).into_iter().flatten();
+            let authors = entries.filter(|entry| entry.is_change()).map(|entry| entry.step);
             if self.history.is_order_guessed(authors) {
                 tracked.doubt =
                     Some("sessions with no recorded times changed it, in an unknown order".into());

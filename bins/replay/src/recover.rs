@@ -54,7 +54,6 @@ pub fn set_start(options: &Options, player: &mut Player<'_>) -> Result<Option<Ti
     let Some(base) = &options.base else { return Ok(None) };
     let source = "it rests on the base, which the log cannot vouch for".into();
     Target::new(base.clone(), Vec::new()).load_changes(&mut player.tree, &source)?;
-    player.tree.journal.clear();
     for (path, tracked) in &mut player.tree.files {
         (tracked.known_at, tracked.is_from_base) = (None, true);
         options.roots.prefer_spelling(path);

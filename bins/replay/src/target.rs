@@ -376,7 +376,8 @@ mod tests {
     #[test]
     fn a_file_does_not_replace_one_whose_name_differs_only_in_case() {
         let (folder, spool) = (tempfile::tempdir().unwrap(), Spool::new().unwrap());
-        let (mut tree, mut target) = (Tree::new(&spool), Target::new(folder.path().into(), Vec::new()));
+        let (mut tree, mut target) =
+            (Tree::new(&spool), Target::new(folder.path().into(), Vec::new()));
         tree.write("Notes", b"first", "".into(), None).unwrap();
         target.flush(&tree).unwrap();
         let _ = fs::hard_link(folder.path().join("Notes"), folder.path().join("notes"));

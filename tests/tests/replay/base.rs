@@ -30,7 +30,9 @@ fn commit(world: &World, time: &str, files: &[(&str, &str)]) {
 /// Such as `a:1 2|b:3`, for the files in the target.
 fn tree(world: &World) -> String {
     let names = world.ok("cd out && find . -name .git -prune -o -type f -print | cut -c3- | sort");
-    let file = |name: &str| format!("{name}:{}", world.read(&format!("out/{name}")).trim().replace('\n', " "));
+    let file = |name: &str| {
+        format!("{name}:{}", world.read(&format!("out/{name}")).trim().replace('\n', " "))
+    };
     names.lines().map(file).collect::<Vec<_>>().join("|")
 }
 
@@ -58,7 +60,15 @@ fn an_old_log_does_no_harm_to_a_newer_folder() {
         (start().ran("git mv a b"), "a:new|b:moved"),
         (start().ran("cp a b"), "a:new|b:copied"),
         (start().write("d", "a file\n"), "d/a:1"),
-        (start().write("scratch", "x\n").edit("a", "1", "2").ran("true").write("b", "1\n").ran("rm scratch"), "a:2|b:1"),
+        (
+            start()
+                .write("scratch", "x\n")
+                .edit("a", "1", "2")
+                .ran("true")
+                .write("b", "1\n")
+                .ran("rm scratch"),
+            "a:2|b:1",
+        ),
     ] {
         let world = world_with(&session);
         for (path, words) in files.split('|').filter_map(|file| file.split_once(':')) {
@@ -73,14 +83,17 @@ fn an_old_log_does_no_harm_to_a_newer_folder() {
 fn every_state_of_a_project_recovers_to_its_last() {
     for seed in 0..6 {
         let (mut random, mut session) = (Random::new(seed), Transcript::new(1));
-        let mut files = ["a", "b"].map(|name| (name, (0..12).map(|line| format!("{name}{line}.\n")).collect::<String>()));
+        let mut files = ["a", "b"]
+            .map(|name| (name, (0..12).map(|line| format!("{name}{line}.\n")).collect::<String>()));
         let mut states = vec![files.clone()];
         for step in 0..8 {
             let (name, text) = &mut files[random.below(2)];
             let all: Vec<&str> = text.split_inclusive('\n').collect();
             let at = random.below(all.len() - 1);
             let (old, added) = (all[at..at + 2].concat(), format!("new{step}.\n"));
-            let new = [format!("{old}{added}"), format!("{}{added}", all[at]), all[at].to_owned()][random.below(3)].clone();
+            let new = [format!("{old}{added}"), format!("{}{added}", all[at]), all[at].to_owned()]
+                [random.below(3)]
+            .clone();
             session = match random.below(3) {
                 0 => session.read(name, text).edit(name, &old, &new),
                 1 => session.edit_with(name, &old, &new, json!({"originalFile": text})),
@@ -122,7 +135,11 @@ fn what_the_history_has_held_is_not_brought_back() {
         .write(".env", "untracked\n");
     let world = world_with(&session);
     commit(&world, BEFORE, &[("a", "1 2 3"), ("b", "1 2 3")]);
-    commit(&world, "2026-03-02T11:00:00Z", &[("a", "1 2 added 3"), ("b", "1 added 2 3"), ("deleted", "1")]);
+    commit(
+        &world,
+        "2026-03-02T11:00:00Z",
+        &[("a", "1 2 added 3"), ("b", "1 added 2 3"), ("deleted", "1")],
+    );
     commit(&world, AFTER, &[("a", "1 2 3 4"), ("b", "1 2 3 4"), ("deleted", "")]);
     recover(&world, "--base base");
     assert_eq!(tree(&world), ".env:untracked|a:1 2 3 4|b:1 2 3 4");
@@ -130,7 +147,8 @@ fn what_the_history_has_held_is_not_brought_back() {
 
 #[test]
 fn no_file_goes_back_to_an_older_commit() {
-    let world = world_with(&change(Transcript::new(1), "a", "new", "new", "old").edit("b", "new", "old"));
+    let world =
+        world_with(&change(Transcript::new(1), "a", "new", "new", "old").edit("b", "new", "old"));
     commit(&world, "2026-02-01T09:00:00Z", &[("a", "old"), ("b", "old")]);
     commit(&world, BEFORE, &[("a", "new"), ("b", "new")]);
     recover(&world, "--base base");
@@ -140,7 +158,8 @@ fn no_file_goes_back_to_an_older_commit() {
 #[test]
 fn both_sides_are_merged_and_a_conflict_is_set_aside() {
     let text = "1 2 3 4 5 6 7";
-    let session = change(change(Transcript::new(1), "a", text, "2", "mine"), "b", text, "2", "mine");
+    let session =
+        change(change(Transcript::new(1), "a", text, "2", "mine"), "b", text, "2", "mine");
     let session = change(session.ran("git mv c moved"), "moved", text, "2", "mine");
     let world = world_with(&session.edit("d", "2\n", "mine\n").read("e", &lines(text)).ran("rm e"));
     commit(&world, BEFORE, &["a", "b", "c", "d", "e"].map(|name| (name, text)));
@@ -149,12 +168,29 @@ fn both_sides_are_merged_and_a_conflict_is_set_aside() {
     let report = Report::of(world.run(&format!("{RECOVER} --json --base base")).expect(1));
     let conflicts = report.all("file").filter_map(|file| file["conflict"].as_str());
     assert_eq!(conflicts.collect::<Vec<_>>(), ["b.conflict", "d.conflict", "e.conflict"]);
-    for (name, words) in [("a", "1 mine 3 4 5 theirs 7"), ("moved", "1 mine 3 4 5 theirs 7"), ("b", same), ("d", same), ("e", same)] {
+    for (name, words) in [
+        ("a", "1 mine 3 4 5 theirs 7"),
+        ("moved", "1 mine 3 4 5 theirs 7"),
+        ("b", same),
+        ("d", same),
+        ("e", same),
+    ] {
         assert_eq!(world.read(&format!("out/{name}")), lines(words), "{name}");
     }
     assert!(world.read("out/b.conflict").contains("=======\nmine\n>>>>>>>"));
     let shown = world.run(&format!("rm -rf out; {RECOVER} --base base")).expect(1).stdout;
     assert!(shown.trim_start().starts_with("3 in conflict, "), "{shown}");
+}
+
+#[test]
+fn a_later_read_that_descends_from_the_base_settles_a_conflict() {
+    let world = world_with(&change(Transcript::new(1), "a", "1 2 3", "2", "mine"));
+    let merged = "1 mine theirs more 3 x y z";
+    change(Transcript::new(2), "a", merged, "3", "4").save(&world);
+    commit(&world, BEFORE, &[("a", "1 2 3")]);
+    commit(&world, "2026-03-02T09:00:00Z", &[("a", "1 theirs more 3")]);
+    recover(&world, "--base base");
+    assert_eq!(tree(&world), "a:1 mine theirs more 4 x y z");
 }
 
 #[test]
@@ -190,10 +226,17 @@ fn the_branch_that_the_log_ends_on_is_recovered_onto_a_fresh_clone() {
 
 #[test]
 fn only_the_commits_that_the_base_lacks_are_made() {
-    let session = change(Transcript::new(1), "a", "1", "1", "2").shell("git commit -am Work", "[main 1234567] Work", 0);
+    let session = change(Transcript::new(1), "a", "1", "1", "2").shell(
+        "git commit -am Work",
+        "[main 1234567] Work",
+        0,
+    );
     let world = world_with(&change(session, "a", "2", "2", "3").ran("git commit -qam Lost"));
     commit(&world, BEFORE, &[("a", "1")]);
     commit(&world, "2026-03-02T10:00:03Z", &[("a", "2")]);
     assert_eq!(recover(&world, "--base base --commits").summary()["commits"], 1);
-    assert_eq!(world.ok("git -C out log --format=%s; git -C out show HEAD:a HEAD~:a"), "Lost\nWork\nWork\n3\n2\n");
+    assert_eq!(
+        world.ok("git -C out log --format=%s; git -C out show HEAD:a HEAD~:a"),
+        "Lost\nWork\nWork\n3\n2\n"
+    );
 }

@@ -1,8 +1,8 @@
 //! `daybook recover`, `daybook blame` and `daybook why`.
 
 mod attribution;
-mod blame;
 mod base;
+mod blame;
 mod classifier;
 mod commits;
 mod evidence;
@@ -44,7 +44,10 @@ impl Report {
     }
 
     fn stale(&self) -> Vec<&str> {
-        self.all("file").filter(|file| file["stale"] == true).map(|file| text(&file["path"])).collect()
+        self.all("file")
+            .filter(|file| file["stale"] == true)
+            .map(|file| text(&file["path"]))
+            .collect()
     }
 
     /// Such as `a:exact b:likely`.

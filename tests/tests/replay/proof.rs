@@ -29,11 +29,18 @@ fn a_blob_id_proves_only_the_working_tree_and_only_as_of_then() {
         ("git diff; ./format", "a:likely"),
         ("git -C /home/dev/other diff", "a:likely"),
     ] {
-        assert_eq!(recover(&world_with(&start().shell(command, &output, 0)), "").brief(), expected, "{command}");
+        assert_eq!(
+            recover(&world_with(&start().shell(command, &output, 0)), "").brief(),
+            expected,
+            "{command}"
+        );
     }
     let later = start().shell("git diff", &output, 0).ran("./format");
     let report = recover(&world_with(&later), "");
-    assert_eq!((report.brief(), &report.file("a")["asOf"]), ("a:likely".into(), &json!("2026-03-02T10:00:05.000Z")));
+    assert_eq!(
+        (report.brief(), &report.file("a")["asOf"]),
+        ("a:likely".into(), &json!("2026-03-02T10:00:05.000Z"))
+    );
 }
 
 #[test]
@@ -42,19 +49,29 @@ fn a_diff_repairs_a_file_or_demotes_it() {
     let fixed = "1\n2\n3\n4\nfixed\nnew\n6\n7\n8\n9\n";
     let output = diff(committed, fixed);
     for start in [Transcript::new(1).read("a", committed), Transcript::new(1)] {
-        let world = world_with(&start.write("a", written).ran("golangci-lint run").shell("git diff", &output, 0));
-        assert_eq!((recover(&world, "").brief(), world.read("out/a")), ("a:exact".into(), fixed.into()));
+        let world = world_with(
+            &start.write("a", written).ran("golangci-lint run").shell("git diff", &output, 0),
+        );
+        assert_eq!(
+            (recover(&world, "").brief(), world.read("out/a")),
+            ("a:exact".into(), fixed.into())
+        );
     }
     let cut = output.split("+fixed").next().unwrap();
     let world = world_with(&Transcript::new(1).write("a", written).shell("git diff", cut, 0));
     let report = recover(&world, "");
-    assert_eq!((report.brief(), report.stale(), world.read("out/a")), ("a:likely".into(), vec!["a"], written.into()));
+    assert_eq!(
+        (report.brief(), report.stale(), world.read("out/a")),
+        ("a:likely".into(), vec!["a"], written.into())
+    );
 }
 
 #[test]
 fn a_grep_line_that_contradicts_a_file_demotes_it() {
     let start = || Transcript::new(1).write("a", "one\ntwo\n").write("b", "one\n");
-    let grep = |path: &str, output| start().tool("Grep", json!({"pattern": "o", "path": path}), output, json!({}));
+    let grep = |path: &str, output| {
+        start().tool("Grep", json!({"pattern": "o", "path": path}), output, json!({}))
+    };
     for (session, stale) in [
         (grep(".", "a:1:two\nb:1:one"), &["a"][..]),
         (grep("a", "3:two"), &["a"]),
@@ -65,14 +82,19 @@ fn a_grep_line_that_contradicts_a_file_demotes_it() {
     ] {
         let report = recover(&world_with(&session), "");
         assert_eq!(report.stale(), stale);
-        assert_eq!(report.summary()["events"], session.rows.len() / 2 - usize::from(session.text().contains("\"Grep\"")));
+        assert_eq!(
+            report.summary()["events"],
+            session.rows.len() / 2 - usize::from(session.text().contains("\"Grep\""))
+        );
     }
 }
 
 #[test]
 fn a_partial_read_never_costs_the_whole_text() {
     let text = "1\n2\n3\n4\n5\n6\n";
-    for (seen, total, expected) in [("3\nfour", 7, "1\n2\n3\nfour\n5\n6\n"), ("x\ny\nz", 40, text), ("2\n3", 8, text)] {
+    for (seen, total, expected) in
+        [("3\nfour", 7, "1\n2\n3\nfour\n5\n6\n"), ("x\ny\nz", 40, text), ("2\n3", 8, text)]
+    {
         let world = world_with(&Transcript::new(1).write("a", text).read_part("a", seen, 3, total));
         assert_eq!(recover(&world, "").stale(), ["a"]);
         assert_eq!(world.read("out/a"), expected);
@@ -88,9 +110,22 @@ fn a_visit_to_another_branch_leaves_no_trace_in_a_known_file() {
         (visit("git switch old").ran("git switch -"), "main\n"),
         (visit("git checkout 1a2b3c4"), "main\n"),
         (on_branch(on_branch(visit("true").ran("ls"), "old", 6), "main", 8), "main\n"),
-        (visit("git checkout old").write("a", "edited\n").ran("git commit -am Other").ran("git checkout main"), "main\n"),
-        (visit("git checkout old").write("a", "uncommitted\n").ran("git checkout main"), "uncommitted\n"),
-        (visit("git checkout -b new").ran("git commit -am New && git checkout main && git merge new"), "other\n"),
+        (
+            visit("git checkout old")
+                .write("a", "edited\n")
+                .ran("git commit -am Other")
+                .ran("git checkout main"),
+            "main\n",
+        ),
+        (
+            visit("git checkout old").write("a", "uncommitted\n").ran("git checkout main"),
+            "uncommitted\n",
+        ),
+        (
+            visit("git checkout -b new")
+                .ran("git commit -am New && git checkout main && git merge new"),
+            "other\n",
+        ),
     ] {
         let world = world_with(&session);
         recover(&world, "");
@@ -123,17 +158,26 @@ fn damage_demotes_what_came_before_it() {
     second.save(&world);
     world.ok("daybook import && rm -r .claude");
     let events = "for id in 00000001 00000002; do store list $id | extract; done | sed '$d'";
-    check(&world, &format!("{events} | replay --dry-run --target out --source-root /home/dev/shop"));
+    check(
+        &world,
+        &format!("{events} | replay --dry-run --target out --source-root /home/dev/shop"),
+    );
     world.ok("find .daybook/library/pieces -type f | sort | comm -23 - earlier | xargs rm");
     check(&world, &format!("{RECOVER} --json"));
 }
 
 #[test]
 fn a_file_is_stale_if_it_was_only_read_is_old_or_is_redacted() {
-    let session = Transcript::new(1).read("read", "1\n").write("marked", "key=[REDACTED]\n").write("a", "1\n");
+    let session = Transcript::new(1)
+        .read("read", "1\n")
+        .write("marked", "key=[REDACTED]\n")
+        .write("a", "1\n");
     let world = world_with(&session);
     let report = recover(&world, "");
-    assert_eq!((report.brief(), report.stale()), ("a:exact marked:likely read:likely".into(), vec!["marked", "read"]));
+    assert_eq!(
+        (report.brief(), report.stale()),
+        ("a:exact marked:likely read:likely".into(), vec!["marked", "read"])
+    );
     assert_eq!(report.file("a")["asOf"], "2026-03-02T10:00:05.000Z");
     assert!(recover(&world, "--cutoff 2026-03-02T12:00:00Z").reason("a").contains("long before"));
     Transcript::new(2).write("b", "1\n").save(&world);
@@ -144,10 +188,14 @@ fn a_file_is_stale_if_it_was_only_read_is_old_or_is_redacted() {
 
 #[test]
 fn a_change_in_a_rewound_turn_is_not_exact() {
-    let session = Transcript::new(1).prompt("Start").write("a", "1\n").write("b", "1\n").reply("Done");
+    let session =
+        Transcript::new(1).prompt("Start").write("a", "1\n").write("b", "1\n").reply("Done");
     let parent = session.rows.last().unwrap()["uuid"].clone();
-    let again = json!({"type": "user", "parentUuid": parent, "message": {"role": "user", "content": "No"}});
-    let world = world_with(&session.prompt("Try").edit("a", "1", "2").reply("Tried").row(again).reply("Fine"));
+    let again =
+        json!({"type": "user", "parentUuid": parent, "message": {"role": "user", "content": "No"}});
+    let world = world_with(
+        &session.prompt("Try").edit("a", "1", "2").reply("Tried").row(again).reply("Fine"),
+    );
     let report = recover(&world, "");
     assert_eq!(report.brief(), "a:likely b:exact");
     assert!(report.reason("a").contains("rewound"));
@@ -155,7 +203,8 @@ fn a_change_in_a_rewound_turn_is_not_exact() {
 
 #[test]
 fn the_report_leads_with_trouble_and_gives_a_shared_reason_once() {
-    let session = (0..20).fold(Transcript::new(1), |session, name| session.write(&name.to_string(), "1"));
+    let session =
+        (0..20).fold(Transcript::new(1), |session, name| session.write(&name.to_string(), "1"));
     let shown = world_with(&session.ran("./lint").edit("zebra", "a", "b")).ok(RECOVER);
     assert_eq!(shown.matches("./lint").count(), 1, "{shown}");
     assert!(shown.trim_start().starts_with("1 partial, 20 likely\n\npartial  zebra"), "{shown}");

@@ -7,6 +7,7 @@ pub mod journal;
 pub mod patch;
 pub mod proof;
 pub mod text;
+mod tracked;
 pub mod tree;
 
 use base::error::Error;

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use base::error::Result;
@@ -12,80 +11,10 @@ use super::Strictness;
 use super::fragments::Fragments;
 use super::journal::{Happening, Journal, JournalEntry};
 use super::text::Text;
+pub use super::tracked::{FileState, Reason, TrackedFile, Warning, WarningKind};
 use crate::paths::{below, join, parents};
 use crate::reconcile::guard::{Guard, Touch};
 use crate::spool::{Blob, Spool};
-
-/// A phrase for the report. It is shared, since one command may affect every file.
-pub type Reason = Rc<str>;
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum FileState {
-    Whole(Blob),
-    /// The blob holds `Fragments`.
-    Partial(Blob),
-    /// A symbolic link that was found on disk. The log never makes one.
-    Link(PathBuf),
-    #[default]
-    Missing,
-    Deleted,
-}
-
-/// One version of a file, for blame.
-#[derive(Debug, Clone, Copy)]
-pub enum Version {
-    /// The whole text, and the step that wrote it. `None` if the text was only read.
-    Whole(Blob, Option<usize>),
-    /// A step replaced one text with another at an unknown position. The blob holds the pair.
-    Replacement(Blob, usize),
-}
-
-/// Evidence that a whole text is wrong. It is stronger than a doubt, and later doubts do not hide it.
-#[derive(Debug, Clone)]
-pub struct Warning {
-    pub reason: Reason,
-    pub kind: WarningKind,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum WarningKind {
-    Outdated,
-    Damage,
-    /// The blob holds what could not be merged.
-    Conflict(Blob),
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct TrackedFile {
-    pub state: FileState,
-    pub mode: Option<u32>,
-    /// How it came to be in this state.
-    pub source: Reason,
-    /// Why the whole text may differ from the real file.
-    pub doubt: Option<Reason>,
-    pub warning: Option<Warning>,
-    /// The last step that changed it or showed all of it.
-    pub known_at: Option<usize>,
-    /// Holds the `Fragments` that were read since the whole text, and that disagree with it.
-    pub later_reads: Option<Blob>,
-    /// Whether it still has the base's text.
-    pub is_from_base: bool,
-    /// Whether a wipe removed it and the replay kept it. Its absence after that is expected.
-    pub survived_wipe: bool,
-    /// Whether it was there before any session touched it.
-    pub is_preexisting: bool,
-    pub is_changed: bool,
-    pub versions: Vec<Version>,
-}
-
-impl TrackedFile {
-    pub fn warn(&mut self, reason: &Reason, kind: WarningKind) {
-        self.doubt = Some(reason.clone());
-        if self.warning.as_ref().is_none_or(|old| old.kind == WarningKind::Outdated) {
-            self.warning = Some(Warning { reason: reason.clone(), kind });
-        }
-    }
-}
 
 /// A file as it was before any session changed it.
 #[derive(Debug, Clone, Copy)]
@@ -238,7 +167,7 @@ impl<'a> Tree<'a> {
             self.record(path, Happening::Seen(blob));
         }
         let (is_first, since) = (!self.files.contains_key(path), self.fully_known_since);
-        let tracked = self.set_state(path, state, None);
+        let tracked = self.set_state(path, state);
         (tracked.source, tracked.doubt, tracked.warning) = (source, doubt, None);
         tracked.is_preexisting |= is_first;
         if let (&FileState::Whole(blob), false) = (&tracked.state, tracked.is_changed) {
@@ -266,7 +195,7 @@ impl<'a> Tree<'a> {
         }
         self.record(path, happening);
         self.vanished.clear();
-        let tracked = self.set_state(path, state, Some(self.step));
+        let tracked = self.set_state(path, state);
         // An edit passes the old text's doubt on, and with it the warning.
         if !tracked
             .doubt
@@ -290,12 +219,7 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    fn set_state(
-        &mut self,
-        path: &str,
-        state: FileState,
-        author: Option<usize>,
-    ) -> &mut TrackedFile {
+    fn set_state(&mut self, path: &str, state: FileState) -> &mut TrackedFile {
         if state != FileState::Deleted && !self.exists(path) {
             self.remove_conflicts(path);
         }
@@ -304,10 +228,8 @@ impl<'a> Tree<'a> {
             self.folders.extend(parents(path).max_by_key(|folder| folder.len()).map(str::to_owned));
         }
         let tracked = self.files.entry(path.to_owned()).or_default();
-        match state {
-            FileState::Whole(blob) => tracked.versions.push(Version::Whole(blob, author)),
-            FileState::Deleted => tracked.mode = None,
-            _ => {}
+        if state == FileState::Deleted {
+            tracked.mode = None;
         }
         (tracked.state, tracked.survived_wipe) = (state, false);
         (tracked.known_at, tracked.later_reads) = (Some(self.step), None);
@@ -341,10 +263,12 @@ impl<'a> Tree<'a> {
 
     /// Restores a deleted file to its last whole text.
     pub fn undelete(&mut self, path: &str) {
-        let deleted = self.files.get(path).filter(|tracked| tracked.state == FileState::Deleted);
-        if let Some(&Version::Whole(blob, _)) = deleted.and_then(|tracked| tracked.versions.last())
+        if let Some([.., before, last]) = self.journal.get(path).map(Vec::as_slice)
+            && last.happening == Happening::Deleted
+            && let Some(blob) = before.whole_text()
         {
-            self.set_state(path, FileState::Whole(blob), None);
+            self.record(path, Happening::Seen(blob));
+            self.set_state(path, FileState::Whole(blob));
         }
     }
 
@@ -419,8 +343,6 @@ impl<'a> Tree<'a> {
         let entries = self.journal.entry(path.to_owned()).or_default();
         entries.pop_if(|last| last.step == step && last.happening == Happening::Obscured);
         self.record(path, Happening::Replaced(blob));
-        let version = Version::Replacement(blob, step);
-        self.files.entry(path.to_owned()).or_default().versions.push(version);
         Ok(())
     }
 

@@ -231,10 +231,19 @@ impl Shell<'_, '_> {
         }
     }
 
-    /// Assumes that a deleted file which git restored has its last known text.
+    /// Assumes that a deleted file which git restored has its last known text. What git put in the
+    /// place of a changed file is unknown.
     fn restore(&mut self, files: &[Arg]) {
         if self.certainty >= Certainty::Probably {
             for path in self.tree_paths(files).unwrap_or_default() {
+                for file in self.tree.under(&path) {
+                    if self.tree.files.get(&file).is_some_and(|tracked| tracked.is_changed) {
+                        self.tree.warn(
+                            &file,
+                            &self.reason("discarded any changes that were not committed"),
+                        );
+                    }
+                }
                 self.tree.undelete(&path);
             }
         }

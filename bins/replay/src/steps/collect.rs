@@ -11,14 +11,12 @@ use base::paths::resolve_path;
 use base::time;
 use cli::each_record;
 use jiff::Timestamp;
-use records::event::{
-    Data, Event, FileChange, FileOp, Header, Message, Origin, ToolCall, ToolKind, ToolResult,
-};
+use records::event::{Data, Event, FileChange, FileOp, Header, ToolCall, ToolKind, ToolResult};
 use records::line::Record;
 
 use super::asides::Asides;
 use super::select::select_sessions;
-use super::{Action, Branches, Evidence, History, SavedMessage, Session, Step};
+use super::{Action, Branches, Evidence, History, Session, Step};
 use crate::paths::Roots;
 use crate::shell::outcome::{Call, CallStatus};
 use crate::spool::Spool;
@@ -35,7 +33,6 @@ const WRITING_VERBS: [&str; 10] =
 pub struct Selection<'a> {
     pub sessions: &'a [String],
     pub cutoff: Option<Timestamp>,
-    pub keeps_messages: bool,
 }
 
 /// A call that awaits its result.
@@ -49,7 +46,6 @@ struct PendingCall {
 struct Collector<'a> {
     spool: &'a Spool,
     roots: &'a Roots,
-    keeps_messages: bool,
     history: History,
     /// The calls whose effect on files is fully known: they failed, or their changes are recorded.
     resolved_calls: HashSet<u64>,
@@ -76,7 +72,6 @@ pub fn collect(
     let mut collector = Collector {
         spool,
         roots,
-        keeps_messages: selection.keeps_messages,
         history: History::default(),
         resolved_calls: HashSet::new(),
         clock: Timestamp::UNIX_EPOCH,
@@ -91,9 +86,8 @@ pub fn collect(
     };
     let mut is_redacted = false;
     each_record(input, |record| match &*record.type_name {
-        "usage" => Ok(()),
+        "message" | "usage" => Ok(()),
         "source.event" if memchr::memmem::find(record.line, b"damaged").is_none() => Ok(()),
-        "message" if !selection.keeps_messages => Ok(()),
         _ => match record.event()? {
             Some(event) => {
                 is_redacted |= matches!(&event.data, Data::Imported(header) if header.redacted);
@@ -102,7 +96,7 @@ pub fn collect(
             None => other(record),
         },
     })?;
-    if is_redacted && !selection.keeps_messages {
+    if is_redacted {
         return Err(Error::new(
             "these events are redacted, and would give wrong files; take them from extract",
         ));
@@ -135,7 +129,6 @@ impl Collector<'_> {
                     );
                 }
                 match data {
-                    Data::Message(message) => self.save_message(&message)?,
                     Data::ToolCall(call) => self.call(&event, call)?,
                     Data::ToolResult(result) => self.result(event.seq, &result)?,
                     Data::FileChange(change) => self.change(&event, change)?,
@@ -164,7 +157,7 @@ impl Collector<'_> {
             .and_then(time::recorded)
             .unwrap_or(self.clock);
         self.branch = header.branch.as_deref().filter(|name| !name.is_empty()).map(Rc::from);
-        self.history.sessions.push(Session { id, header, messages: Vec::new() });
+        self.history.sessions.push(Session { id, header });
         self.has_ended = false;
     }
 
@@ -182,22 +175,6 @@ impl Collector<'_> {
         self.call_keys.clear();
         self.repeats.clear();
         self.running_subagents = 0;
-    }
-
-    fn save_message(&mut self, message: &Message) -> Result<()> {
-        let is_said = matches!(message.origin, Origin::Human | Origin::Agent);
-        if is_said
-            && self.keeps_messages
-            && let Some(session) = self.history.sessions.last_mut()
-        {
-            let text = self.spool.put(message.content.plain().as_bytes())?;
-            session.messages.push(SavedMessage {
-                time: self.clock,
-                is_prompt: message.role != "assistant",
-                text,
-            });
-        }
-        Ok(())
     }
 
     /// A key that is unique to this event, and the same in every copy of it.
@@ -225,14 +202,12 @@ impl Collector<'_> {
             time: self.clock,
             called: event_time(event),
             session: self.history.sessions.len() - 1,
-            seq: event.seq,
             action: self.spool.save(action)?,
             op: if let Action::Change(change) = action { Some(change.op) } else { None },
             is_shell: matches!(action, Action::Shell(_)),
             branch: self.branch.clone(),
             is_rewound: event.rewound,
             is_delegated: self.running_subagents > 0,
-            messages: self.history.sessions.last().map_or(0, |session| session.messages.len()),
             key,
             order: event.seq,
             evidence,

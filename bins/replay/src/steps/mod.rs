@@ -40,7 +40,6 @@ pub struct Step {
     /// When the call was made, if the log says.
     pub called: Option<Timestamp>,
     pub session: usize,
-    pub seq: u64,
     /// Holds an `Action`.
     pub action: Blob,
     /// What the action is, so that a search through the steps need not load it.
@@ -52,8 +51,6 @@ pub struct Step {
     pub is_rewound: bool,
     /// Whether a subagent was running, in which case the call may be the subagent's.
     pub is_delegated: bool,
-    /// How many of the session's messages came before it.
-    pub messages: usize,
     /// Identifies the step across copies and forks of its session.
     key: u64,
     /// The `seq` at which it took effect.
@@ -71,17 +68,9 @@ enum Evidence {
     LostSubagent,
 }
 
-/// A prompt or a reply, kept for blame.
-pub struct SavedMessage {
-    pub time: Timestamp,
-    pub is_prompt: bool,
-    pub text: Blob,
-}
-
 pub struct Session {
     pub id: String,
     pub header: Header,
-    pub messages: Vec<SavedMessage>,
 }
 
 #[derive(Default)]

@@ -1,5 +1,7 @@
 //! Decides, for one file of the base, which of the log's changes to make.
 
+mod edits;
+
 use base::error::Result;
 use jiff::SignedDuration;
 
@@ -11,8 +13,6 @@ use crate::files::text::{Encoding, Text, visible};
 use crate::spool::{Blob, Spool};
 
 const NEVER: usize = usize::MAX;
-/// Finding which edits the base holds takes quadratic time, so only this many are tried.
-const MAX_EDITS: usize = 200;
 
 pub enum Note {
     /// Why a change was left out. The base's text is most likely right.
@@ -191,8 +191,7 @@ impl<'a> Planner<'a> {
             nearest.filter(|&index| versions[index].lines.resembles(lines)).unwrap_or(start)
         };
         let of_commits = self.committed.iter().map(|(revision, text)| {
-            let is_earlier =
-                |version: &Version| self.order.time(version.step) <= revision.authored;
+            let is_earlier = |version: &Version| self.order.time(version.step) <= revision.authored;
             nearest(&LineBag::of(text), versions[..end].partition_point(is_earlier))
         });
         let index = of_commits.fold(nearest(&self.base_lines, end), usize::max);
@@ -248,6 +247,19 @@ impl<'a> Planner<'a> {
             if let Some(start) = start.last().filter(|start| start.text != self.base_text) {
                 self.schedule(first_step, &start.text)?;
             }
+            return Ok(None);
+        }
+        // A later read that descends from the base shows how the two sides were really merged.
+        let later_read = versions[index + 1..].iter().rfind(|version| !version.is_written);
+        if let Some(read) =
+            later_read.filter(|read| *self.committed_ancestor(read) == self.base_text)
+        {
+            self.plan = Plan {
+                held: self.plan.held,
+                lacking: Some(first_step),
+                ..Plan::from(Some(read.step))
+            };
+            self.schedule(read.step, &read.text)?;
             return Ok(None);
         }
         let ancestor_text = ancestor_text.clone();
@@ -325,76 +337,6 @@ impl<'a> Planner<'a> {
         let bytes = self.base.with_same_format(text).encode();
         self.plan.texts.push((step, self.spool.put(&bytes)?));
         Ok(())
-    }
-
-    /// Plans the changes after the last whole text. The log knows these only as edits, or not at all.
-    fn plan_edits(&mut self, text: &str, position: usize) -> Result<()> {
-        let entries = &self.entries[position..];
-        let all = self.replacements(entries)?;
-        let (steps, edits): (Vec<_>, Vec<_>) =
-            all[..all.len().min(MAX_EDITS)].iter().cloned().unzip();
-        // A commit may hold edits that a later commit changed again.
-        let in_commits = self.committed.iter().map(|(revision, text)| {
-            let count = steps.partition_point(|&step| self.order.time(step) <= revision.authored);
-            let held = compare::count_held(text, &edits[..count]);
-            if compare::undone(text, &edits[..held]).1 == held { held } else { 0 }
-        });
-        let held = in_commits.fold(compare::count_held(text, &edits), usize::max);
-        let last_held = held.checked_sub(1).map(|index| steps[index]);
-        if compare::undone(text, &edits[..held]).0 != text {
-            self.plan.held = last_held;
-        }
-        let is_pending = |step: usize| last_held.is_none_or(|held| step > held);
-        let fits = compare::count_fitting(text, &edits[held..]) > 0;
-        let next_edit = steps[held..].iter().copied().find(|&step| is_pending(step));
-        let next_edit = next_edit.filter(|&step| fits || !self.order.is_before_base(step));
-        // An appended text fits anywhere, so it says nothing of the order.
-        if fits && edits[held..].iter().any(|(old, _)| !old.is_empty()) {
-            self.plan.lacking = self.plan.lacking.or(next_edit);
-        }
-        let obscured = entries.iter().filter(|entry| entry.happening == Happening::Obscured);
-        let obscured: Vec<usize> =
-            obscured.map(|entry| entry.step).filter(|&step| is_pending(step)).collect();
-        let next_obscured = obscured.iter().copied().find(|&step| self.order.is_after_base(step));
-        if let Some(step) = next_edit.into_iter().chain(next_obscured).min() {
-            (self.plan.changes_from, self.plan.deletes_from) = (step, step);
-        } else if obscured.iter().any(|&step| !self.order.is_before_base(step)) {
-            let why = "a session's command changed it, and nothing shows whether the base has that";
-            self.plan.note = Some(Note::Outdated(why));
-        }
-        Ok(())
-    }
-
-    fn plan_deletion(&mut self, last: Option<&Version>) {
-        let Some(&JournalEntry { step, happening: Happening::Deleted }) = self.entries.last()
-        else {
-            return;
-        };
-        if self.plan.deletes_from <= step {
-            return;
-        }
-        let revisions = self.git.map_or(&[][..], |git| git.revisions(self.path));
-        let was_made_again = revisions.iter().any(|revision| revision.blob_id.is_none());
-        let is_after = self.order.is_after_base(step);
-        match last {
-            Some(last) if last.text != self.base_text && is_after => {
-                let is_newer = self.order.is_after_head(last.step) && !self.was_in_base(&last.text);
-                if is_newer {
-                    self.plan.deletes_from = step;
-                } else {
-                    let (Ok(marked) | Err(marked)) = diffy::merge(&last.text, &self.base_text, "");
-                    let why = "a session deleted it, and the base has changed it";
-                    self.plan.note = Some(Note::Conflict(why, marked));
-                }
-            }
-            _ if is_after => self.plan.deletes_from = step,
-            _ if self.order.is_before_base(step) || was_made_again => {}
-            Some(last) if last.text == self.base_text => self.plan.deletes_from = step,
-            _ => {
-                let why = "a session removed it, but the base may have it again";
-                self.plan.note = Some(Note::Outdated(why));
-            }
-        }
     }
 
     fn drop_if_outdated(&mut self, step: usize) {
