@@ -30,7 +30,7 @@ pub struct Catalog {
     lookup: OnceLock<Lookup>,
 }
 
-/// Indexes into the entries, by the fingerprint of an id. Only the fullest versions are included.
+/// Indexes into the entries, by the fingerprint of an id. Only the current versions are included.
 #[derive(Debug, Default)]
 struct Lookup {
     by_id: HashMap<u64, usize>,
@@ -43,7 +43,7 @@ impl Catalog {
         &self.entries
     }
 
-    /// The fullest version of every session, subagents included.
+    /// The current version of every session, subagents included.
     pub fn sessions(&self) -> impl Iterator<Item = &CatalogEntry> {
         self.entries.iter().filter(|entry| entry.is_fullest)
     }
@@ -66,7 +66,7 @@ impl Catalog {
         })
     }
 
-    /// The fullest version of the session with this whole id.
+    /// The current version of the session with this whole id.
     pub fn get(&self, id: &str) -> Option<&CatalogEntry> {
         self.entries
             .get(*self.lookup().by_id.get(&id::fingerprint(id))?)
@@ -74,8 +74,8 @@ impl Catalog {
     }
 
     pub fn get_version(&self, id: &str, version: u32) -> Option<&CatalogEntry> {
-        let fullest = self.get(id).filter(|entry| entry.session.version == version);
-        fullest.or_else(|| {
+        let current = self.get(id).filter(|entry| entry.session.version == version);
+        current.or_else(|| {
             self.entries
                 .iter()
                 .find(|entry| entry.session.id == id && entry.session.version == version)
@@ -99,7 +99,7 @@ impl Catalog {
         others
     }
 
-    /// The version to resume. It may not be the fullest, because an export can be fuller than the
+    /// The version to resume. It may not be the current, because an export can be fuller than the
     /// agent's own transcript.
     pub fn resumable<'a>(&'a self, entry: &'a CatalogEntry) -> &'a CatalogEntry {
         let mut others = self.versions(entry);
@@ -213,7 +213,7 @@ impl Catalog {
         by_owner
     }
 
-    /// Recomputes what depends on other entries: their order, the fullest versions, titles and each
+    /// Recomputes what depends on other entries: their order, the current versions, titles and each
     /// family's activity. It must run after the entries have changed.
     pub(crate) fn update_derived_fields(&mut self, redactor: &Redactor) {
         let key = |entry: &CatalogEntry| {

@@ -18,12 +18,12 @@ impl Library {
         stream: &Source,
         catalog: &'a Catalog,
     ) -> Result<Option<&'a CatalogEntry>> {
-        let Some(fullest) = catalog.get(&stream.id) else { return Ok(None) };
+        let Some(current) = catalog.get(&stream.id) else { return Ok(None) };
         let reading = stream.read(None, &self.redactor, Detail::Words, &mut |_| Ok(()))?;
         // A redacted export differs from its origin by the secrets alone.
         let is_redacted = reading.header.redacted;
         for entry in catalog
-            .versions(fullest)
+            .versions(current)
             .into_iter()
             .filter(|entry| entry.session.events >= reading.events + 2)
         {
