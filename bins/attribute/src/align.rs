@@ -128,15 +128,15 @@ impl Text {
                 (Some(from), Some(to))
                     if (from..from + length + MAX_INSERTED_LINES).contains(&to) =>
                 {
-                    vec![from..to]
+                    [Some(from..to), None]
                 }
                 (from, to) => {
                     let following = from.map(|from| from..self.lines.len().min(from + reach));
-                    following.into_iter().chain(to.map(|to| to.saturating_sub(reach)..to)).collect()
+                    [following, to.map(|to| to.saturating_sub(reach)..to)]
                 }
             };
-            let is_enclosed = windows.len() == 1 && after.and(before).is_some();
-            for window in windows {
+            let is_enclosed = windows[1].is_none() && before.is_some();
+            for window in windows.into_iter().flatten() {
                 let (old, new) = (&lines[gap.clone()], &self.lines[window.clone()]);
                 for op in similar::capture_diff_slices(Algorithm::Myers, old, new) {
                     let DiffOp::Equal { old_index, new_index, len } = op else { continue };

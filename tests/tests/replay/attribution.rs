@@ -179,6 +179,18 @@ fn a_change_made_in_two_places_and_a_line_of_one_letter_are_credited() {
 }
 
 #[test]
+fn another_remote_rules_a_session_out_only_in_a_known_project() {
+    let world = clone();
+    let session = Transcript::new(1).prompt("Sum").write("cart.py", CART);
+    session.shell("git push", "To example.com:acme/shop.git", 0).save(&world);
+    world.write("clone/cart.py", CART);
+    world.ok("git -C clone remote add origin https://example.com/acme/store");
+    assert_eq!(blame(&world, "cart.py"), [1, 1]);
+    Transcript::new(2).in_folder(world.path("clone").to_str().unwrap()).prompt("Hi").save(&world);
+    assert_eq!(blame(&world, "cart.py"), [0, 0]);
+}
+
+#[test]
 fn a_file_that_a_person_renamed_keeps_its_authors() {
     let world = clone();
     Transcript::new(1).prompt("Sum").write("old.py", &[CART, TAX, BY_HAND].concat()).save(&world);

@@ -114,10 +114,14 @@ impl Checkout {
         let Some(entry) = entry else { return Relation::Unknown };
         let is_in_own_checkout = entry.checkout().is_some_and(|top| is_within(folder, top));
         let is_same_project = self.project.as_deref() == Some(entry.project_key());
-        // A fork has another remote, but nearly always the same name.
+        // A fork has another remote, but nearly always the same name. A local remote may have any
+        // name, and a clone that the library does not know may be of a repository that was renamed.
         let remotes = self.remote.as_deref().zip(entry.git.remote.as_deref());
-        let name = |remote| project_name(remote).trim_end_matches(".git");
-        let has_other_remote = remotes.is_some_and(|(own, other)| name(own) != name(other));
+        let is_hosted = |remote: &str| !remote.starts_with('/');
+        let has_other_remote = self.project.is_some()
+            && remotes.is_some_and(|(own, other)| {
+                is_hosted(own) && is_hosted(other) && project_name(own) != project_name(other)
+            });
         if is_same_project && entry.has_checkout_at(folder) {
             Relation::Same
         } else if is_in_own_checkout && (is_same_project || has_other_remote) {
