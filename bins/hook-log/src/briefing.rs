@@ -8,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use base::error::{Error, Result};
+use base::files::if_exists;
 use base::wait;
 use fs_err::File;
 use library::Library;
@@ -21,10 +22,13 @@ const MAX_WHOLE_BYTES: u64 = 128 << 20;
 /// An excerpt has the lines in this much of each end of the transcript.
 const EXCERPT_END_BYTES: u64 = 2 << 20;
 
-/// `None` if the briefing is turned off.
+/// `None` if the briefing is turned off, or there is nothing to make it from.
 pub fn after_compaction(library: &Library, transcript: &Path) -> Result<Option<String>> {
     let Some(max_bytes) = library.config.compaction_budget() else { return Ok(None) };
-    let size = fs_err::metadata(transcript)?.len();
+    // An agent can be told to keep no transcript.
+    let Some(size) = if_exists(fs_err::metadata(transcript))?.map(|file| file.len()) else {
+        return Ok(None);
+    };
     let run = |path: &Path, kind, timeout| Pipeline::run(library, path, kind, max_bytes, timeout);
     let is_long = size > 2 * EXCERPT_END_BYTES;
     let mut text = None;

@@ -213,7 +213,7 @@ fn a_hand_over_that_cannot_be_done_starts_nothing() {
     let world = shop();
     world.program("codex", AGENT);
     for (command, message) in [
-        ("daybook handoff 00000001 --to vim", "write claude or codex"),
+        ("daybook handoff 00000001 --to vim", "--to vim: write"),
         ("daybook handoff 00000001 --print", "--print needs --to"),
         ("daybook handoff 99999999 --to codex", "no session '99999999'"),
         ("daybook handoff 00000001 --to codex --max-bytes 300", "--max-bytes"),

@@ -1,5 +1,6 @@
 //! `render`, fed with records made here so that no other stage is under test.
 
+mod handoff;
 mod html;
 mod parts;
 

@@ -105,8 +105,10 @@ fn following_the_cuts_reads_every_word_once() {
     let world = World::new();
     let words =
         |name: &str, gap: &str| (0..90).map(|n| format!("語{name}{n}{gap}")).collect::<String>();
-    let session =
-        Transcript::new(1).prompt("go").reply(&words("a", " ")).write("f", &words("b", "\n"));
+    let session = Transcript::new(1)
+        .prompt("write the file")
+        .reply(&words("a", " "))
+        .write("f", &words("b", "\n"));
     let session =
         session.prompt("語on").shell("make", &words("c", "\n"), 0).reply(&words("d", "\n\n"));
     session.save(&world);
@@ -173,7 +175,7 @@ fn a_summary_opens_in_the_terminal_and_tops_the_page() {
         );
     }
     assert!(!show(&world, "").contains("Test with make"));
-    let page = world.ok("store summaries | extract | render --format html");
+    let page = world.ok("daybook export 00000001 --format html");
     let (top, turns) = page.split_once("id=\"turn-1\"").unwrap();
     assert!(top.contains("A &lt;b&gt;cart") && top.contains("<a href=\"#turn-4\">T004: "), "{top}");
     assert!(turns.contains("id=\"turn-4\""));
@@ -199,6 +201,7 @@ fn rewound_turns_and_compactions_are_marked_in_every_view() {
         assert!(!shown.contains("Agent:"), "{shown}");
     }
     assert!(stream.render("--at 3").contains("Compacted: the gist"));
+    assert!(stream.render("--at T003").contains("T003 has nothing to show\nT004 "));
     assert!(stream.render("--last 2").contains("User: keep"));
     let markdown = stream.render("--format md");
     assert!(

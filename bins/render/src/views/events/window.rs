@@ -48,6 +48,14 @@ impl Window {
             Target::Turn(turn) => block.turn > turn,
         };
         if is_later {
+            // An empty reply has a turn's number too.
+            if matches!(self.target, Target::Turn(_))
+                && !std::mem::replace(&mut self.is_reached, true)
+            {
+                block
+                    .notes
+                    .push((Color::Match, format!("▼ turn {} has nothing to show", self.target)));
+            }
             self.later += 1;
             if self.later > ENTRIES_AFTER {
                 self.next.get_or_insert((block.seq, block.turn));
