@@ -78,7 +78,9 @@ def database(bench: Bench) -> None:
         path = world.home / ".local/share/opencode/opencode.db"
         path.parent.mkdir(parents=True)
         sessions = generate(path, bench.options.database * MB, TextGenerator(bench.options.seed))
-        bench.report.heading(f"An OpenCode store of {size(path.stat().st_size)}, {sessions:,} sessions")
+        bench.report.heading(
+            f"An OpenCode store of {size(path.stat().st_size)}, {sessions:,} sessions"
+        )
         os.utime(path, (time.time() - 86_400,) * 2)
         if world.import_all() != sessions:
             raise Failure("the import missed some of the store's sessions")

@@ -71,9 +71,7 @@ def fast_resume(bench: HistoryBench) -> None:
         [top_five(query) for query in queries],
     )
     for name, cutoff in ranking.CUTOFFS if queries else ():
-        right, their_right = (
-            sum(ranking.answered(queries, found, cutoff)) for found in results
-        )
+        right, their_right = (sum(ranking.answered(queries, found, cutoff)) for found in results)
         bench.report.counts(f"right session {name}", right, their_right, len(queries))
 
 

@@ -22,7 +22,7 @@ GIVE_UP_SECONDS = 120
 
 
 def count_imports(world: World, seed: int, stops: int) -> int:
-    """The first `stops` turns end with a hook. Every turn is written just after its hook would fire."""
+    """The first `stops` turns end with a hook. Each is written just after its hook would fire."""
     # hook-log runs the `store` that is beside it.
     hook_log, log = shutil.copy(world.programs / "hook-log", world.home), world.home / "imports"
     store, payload = world.home / "store", world.home / "stop.json"

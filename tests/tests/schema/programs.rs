@@ -139,6 +139,10 @@ impl Tour {
         self.run("store init --library copy >/dev/null && store sync copy");
         self.run("chronicle rewind --project shop --delete 1 | store drop");
         self.run("store forget 00000002");
+        Transcript::new(9).prompt("A password").reply("Noted").save(&self.world);
+        self.run("store add");
+        Transcript::new(9).prompt("Scrubbed").reply("Noted").prompt("More").save(&self.world);
+        self.run("store add && store forget 00000009@1");
         for file in fs::read_dir(self.world.path(".daybook/library/tombstones")).unwrap() {
             let bytes = zstd::decode_all(fs::File::open(file.unwrap().path()).unwrap()).unwrap();
             let tombstone = serde_json::from_slice(&bytes).unwrap();
