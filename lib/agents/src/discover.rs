@@ -314,7 +314,10 @@ fn is_log(path: &Path) -> bool {
 
 /// Most files with these names are no sessions, so the content must match strictly.
 fn is_saved_session(path: &Path) -> bool {
-    let is_session = |head: Head| crate::all().iter().any(|adapter| adapter.detect_strictly(&head));
+    let is_session = |head: Head| {
+        crate::all().iter().any(|adapter| adapter.detect_strictly(&head))
+            || (head.starts_as_json() && crate::formats::unsupported::refusal(&head).is_some())
+    };
     let head = || Head::of(&SourceFile::transcript(path.to_owned()));
     // One that cannot be read may be a session, and is reported when it is identified.
     crate::all().iter().any(|adapter| adapter.is_export_name(path))

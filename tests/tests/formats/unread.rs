@@ -47,8 +47,8 @@ fn logs_of_agents_with_no_adapter_are_refused_by_name() {
         ),
     ] {
         let world = World::new();
-        world.write("log.json", text);
-        let outcome = world.run("daybook import log.json");
+        world.write("logs/log.json", text);
+        let outcome = world.run("daybook import logs");
         assert!(
             outcome.stderr.contains(&format!("log.json: this is a log of {agent},")),
             "{}",
