@@ -186,12 +186,12 @@ fn a_model_is_unpriced_until_the_config_prices_it() {
 fn a_dry_run_gives_dollars_where_the_model_is_known() {
     let world = World::new();
     Transcript::new(1).prompt("Work").reply("Done").save(&world);
-    let estimate = |flags: &str| {
-        world.records(&format!("daybook process --dry-run --json {flags}")).pop().unwrap()
+    let cost = |model: &str| {
+        world.write(".daybook/config.json", json!({"model": model}).to_string());
+        world.records("daybook process --dry-run --json").pop().unwrap()["costUsd"].as_f64()
     };
-    assert_eq!(estimate("")["costUsd"], json!(null));
-    let [haiku, opus] = ["haiku", "opus"]
-        .map(|name| estimate(&format!("--model claude-{name}-4-5"))["costUsd"].as_f64().unwrap());
+    assert_eq!(cost("haiku"), None);
+    let [haiku, opus] = ["claude-haiku-4-5", "claude-opus-4-5"].map(|model| cost(model).unwrap());
     assert!(haiku > 0.0 && (opus - 5.0 * haiku).abs() < 1e-6, "{haiku} {opus}");
 }
 

@@ -198,5 +198,5 @@ fn the_thread_that_codex_starts_for_a_title_gets_no_ledger_line() {
         world.ok(&format!("hook-log codex '{payload}'"));
     }
     let lines = world.records("ledger");
-    assert_eq!(lines.iter().map(|line| &line["latest"]).collect::<Vec<_>>(), ["Rotate the logs"]);
+    assert_eq!(lines.iter().map(|line| &line["prompt"]).collect::<Vec<_>>(), ["Rotate the logs"]);
 }

@@ -34,8 +34,7 @@ impl View for Estimates {
             out.blank_line()?;
             writeln!(out, "{estimate}")?;
             if estimate.calls > 0 && estimate.cost_usd.is_none() {
-                let hint =
-                    "For dollars, give the model's full name, as in --model claude-haiku-4-5.";
+                let hint = "For dollars, set 'model' in config.json to a full name with a price.";
                 writeln!(out, "{}", out.style.paint(Color::Dim, hint))?;
             }
             return Ok(());
