@@ -8,6 +8,7 @@ use std::os::unix::fs::FileTypeExt;
 use agents::{Marks, extract};
 use base::error::Result;
 use base::lines::write_line;
+use base::text;
 use cli::each_record;
 use library::document::Documents;
 use library::{SpoolWriter, resume_command};
@@ -130,6 +131,8 @@ fn start_session(search: &Search<'_>, event: &Event, earlier: &[StreamSession]) 
         session_id: id.clone(),
         external_id,
         agent,
+        // Only the library knows the repository.
+        project: cwd.as_deref().map(|cwd| text::project_name(cwd).to_owned()),
         cwd,
         title,
         version,

@@ -1,6 +1,6 @@
 //! `browse` and `resume`, in a real terminal.
 
-use daybook_tests::{Transcript, World};
+use daybook_tests::{Transcript, World, skip};
 
 const TITLE: &str = r#"It's "odd" $(touch hacked) `touch hacked` {q} {1}"#;
 
@@ -36,7 +36,7 @@ fn world() -> World {
 fn has(world: &World, programs: &str) -> bool {
     let has_all = world.run(&format!("hash {programs}")).status == 0;
     if !has_all {
-        println!("skipped: this test needs {programs}");
+        skip(&format!("this test needs {programs}"));
     }
     has_all
 }
