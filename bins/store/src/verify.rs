@@ -1,5 +1,6 @@
 //! `store verify`
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use agents::discover::Survey;
@@ -25,6 +26,10 @@ pub fn run(args: &Args) -> Result<u8> {
             .faults
             .iter()
             .flat_map(|fault| &fault.sources)
+            // A session in a database or an export has a path inside that file's.
+            .filter_map(|path| path.ancestors().find(|file| file.is_file()))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
             .flat_map(|path| survey.path(path))
             .collect();
         // A damaged manifest cannot say where its source is.

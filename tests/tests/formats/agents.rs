@@ -52,7 +52,7 @@ fn every_agent_gives_the_same_conversation() {
 }
 
 /// Each agent's session in its default folder, by that folder.
-fn homes() -> [(&'static str, String, &'static str); 4] {
+pub fn homes() -> [(&'static str, String, &'static str); 4] {
     let pi = format!("sessions/--home-dev-shop--/2026-03-01T10-00-00-000Z_{ID}4.jsonl");
     [
         (".dsh", format!("sessions/--home-dev-shop--/{ID}1/session.jsonl"), AGENTS[0]),

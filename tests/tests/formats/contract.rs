@@ -1,24 +1,43 @@
 //! What every agent's adapter must do. Each is held to what `daybook adapters` says works for it.
 
-use daybook_tests::{World, checkout, files_under, homes, recording};
+use daybook_tests::{World, checkout, files_under, recording};
 use serde_json::{Value, json};
 
-use crate::{PROMPT, column, import, said};
+use crate::{PROMPT, agents, column, fixture, import, said};
 
-/// The adapter, and the path to import if a plain import does not find its sessions.
-const ADAPTERS: [(&str, &str); 11] = [
-    ("opencode", ""),
-    ("kilo", ""),
-    ("vscode", ""),
-    ("cursor", ""),
-    ("qwen", ""),
-    ("cline", ""),
-    ("kimi", ""),
-    ("cowork", ""),
-    ("aider", "shop/.aider.chat.history.md"),
-    ("chatgpt", "export/conversations.json"),
-    ("claude-ai", "export/conversations.json"),
+/// The adapter, the path to import if a plain import does not find its sessions, and what its
+/// fixture lacks and its own tests have.
+const ADAPTERS: [(&str, &str, &[&str]); 17] = [
+    ("claude", "", &[]),
+    ("codex", "", &["subagents"]),
+    ("deepseek-harness", "", &["injected", "subagents"]),
+    ("gemini", "", &["injected", "subagents", "rewinds"]),
+    ("copilot", "", &["injected"]),
+    ("pi", "", &["injected", "rewinds"]),
+    ("opencode", "", &[]),
+    ("kilo", "", &[]),
+    ("vscode", "", &[]),
+    ("cursor", "", &[]),
+    ("qwen", "", &[]),
+    ("cline", "", &[]),
+    ("kimi", "", &[]),
+    ("cowork", "", &[]),
+    ("aider", "shop/.aider.chat.history.md", &["exit codes"]),
+    ("chatgpt", "export/conversations.json", &[]),
+    ("claude-ai", "export/conversations.json", &[]),
 ];
+
+fn machine_with(adapter: &str) -> World {
+    let world = World::new();
+    match agents::homes().into_iter().find(|(.., file)| file.split('.').next() == Some(adapter)) {
+        Some((home, path, file)) => {
+            world.write(&format!("{home}/{path}"), fixture(file));
+            world.write(".gemini/tmp/shop/.project_root", "/home/dev/shop");
+        }
+        None => world.install(adapter),
+    }
+    world
+}
 
 pub fn assert_no_secret_is_kept(world: &World) {
     for file in files_under(&world.path(".daybook/library")) {
@@ -34,13 +53,13 @@ fn total(events: &[Value], field: &str) -> u64 {
 
 #[test]
 fn every_adapter_does_what_it_says() {
-    assert_eq!(homes().len(), ADAPTERS.len());
     let listed = World::new().records("store adapters");
-    for (name, path) in ADAPTERS {
-        let about = listed.iter().find(|adapter| adapter["id"] == name).unwrap();
+    for about in listed.iter().filter(|adapter| adapter["checked"].is_string()) {
+        let row = ADAPTERS.into_iter().find(|(name, ..)| about["id"] == *name);
+        let (name, path, lacks) = row.unwrap_or_else(|| panic!("{about} has no row"));
         let works = |what: &str| about["works"].as_array().unwrap().contains(&json!(what));
-        let world = World::new();
-        world.install(name);
+        let shows = |what: &str| works(what) && !lacks.contains(&what);
+        let world = machine_with(name);
         let outcome = world.run(&format!("store add {path}")).expect(0);
         assert_eq!(outcome.stderr, "", "{name}");
         let again = import(&world, path);
@@ -64,7 +83,7 @@ fn every_adapter_does_what_it_says() {
         assert_eq!(said(&events, "human"), [PROMPT], "{name}");
         assert_eq!(said(&events, "agent").len(), 1, "{name}");
         assert!(said(&events, "agent")[0].starts_with("Raised it."), "{name}");
-        assert!(!said(&events, "injected").is_empty(), "{name}");
+        assert!(!said(&events, "injected").is_empty() || lacks.contains(&"injected"), "{name}");
 
         let calls = column(&events, "tool.call", "callId");
         assert_eq!(calls != json!([]), works("calls"), "{name}");
@@ -74,31 +93,28 @@ fn every_adapter_does_what_it_says() {
         assert_eq!((tokens, total(&events, "outputTokens")), expected, "{name}");
         assert_eq!(
             said(&subagents, "agent") == ["Check it", "Checked."],
-            works("subagents"),
+            shows("subagents"),
             "{name}"
         );
-        // Cowork's rewinds are Claude Code's, and are tested with those.
-        if name != "cowork" {
-            assert_eq!(said(&rewound, "human") == ["Lower it"], works("rewinds"), "{name}");
-        }
+        assert_eq!(said(&rewound, "human") == ["Lower it"], shows("rewinds"), "{name}");
         if works("files") {
-            assert_work_is_known(&world, name, &events);
+            let code = if lacks.contains(&"exit codes") { json!(null) } else { json!(3) };
+            assert_work_is_known(&world, name, &events, &code);
         }
-        if !works("restore") {
-            let error = world.run("daybook restore last").expect(2).stderr;
-            assert!(error.contains("cannot be put back"), "{name}: {error}");
-        }
+        let restored = world.run("daybook restore last");
+        assert_eq!(restored.status == 0, works("restore"), "{name}: {}", restored.stderr);
+        assert_eq!(restored.stderr.contains("cannot be put back"), !works("restore"), "{name}");
     }
 }
 
-fn assert_work_is_known(world: &World, name: &str, events: &[Value]) {
+fn assert_work_is_known(world: &World, name: &str, events: &[Value], exit_code: &Value) {
     assert!(events[0]["data"]["cwd"].as_str().unwrap().ends_with("/shop"), "{name}");
     assert_eq!(
         column(events, "tool.call", "command").as_array().unwrap().last().unwrap(),
         "make test"
     );
     let code = column(events, "tool.result", "exitCode").as_array().unwrap().last().cloned();
-    assert_eq!(code.unwrap(), if name == "aider" { json!(null) } else { json!(3) }, "{name}");
+    assert_eq!(code.as_ref(), Some(exit_code), "{name}");
     world.write("base/a.toml", "limit = 1\n");
     let root = events[0]["data"]["cwd"].as_str().unwrap();
     world.ok(&format!("daybook recover --source-root '{root}' --base base --target out"));

@@ -146,6 +146,7 @@ fn an_upgraded_store_holds_each_session_once() {
     world.database(DATABASE).execute_batch(&format!("{upgrade} {NEXT_PROMPT}")).unwrap();
     assert_eq!(counts(&import(&world, "")), [0, 1, 1]);
     assert_eq!(said(&events(&world), "human"), [PROMPT, "Go on"]);
+    assert_eq!(world.records("store list").len(), 1);
 }
 
 #[test]
@@ -218,4 +219,36 @@ fn cursors_transcript_stands_in_until_the_database_has_the_chat() {
     editor.execute_batch(replace).unwrap();
     import(&world, "");
     assert!(said(&events(&world), "agent").contains(&"Lifted it."));
+}
+
+#[test]
+fn lost_pieces_are_repaired_from_the_database_and_a_forgotten_session_stays_out() {
+    let world = imported("opencode");
+    let before = events(&world);
+    world.ok("find .daybook/library/pieces -type f -exec rm -f {} + && store verify --repair");
+    assert_eq!(events(&world), before);
+    world.ok("daybook forget last");
+    world.database(DATABASE).execute_batch(NEXT_PROMPT).unwrap();
+    assert_eq!(import(&world, "")["skipped"], 2);
+}
+
+#[test]
+fn a_turn_in_a_long_session_costs_about_its_rows() {
+    let world = imported("opencode");
+    let agent = world.database(DATABASE);
+    let rows = r#"WITH RECURSIVE n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 1100)
+        INSERT INTO session_message SELECT 'msg_' || i, 'ses_shop', 'assistant', i, 1772359300000, 1,
+        '{"content":[{"type":"text","text":"' || hex(randomblob(1000)) || '"}]}' FROM n"#;
+    agent.execute_batch(rows).unwrap();
+    let kept = || -> u64 {
+        import(&world, "");
+        let files = files_under(&world.path(".daybook/library"));
+        files.iter().map(|file| file.metadata().unwrap().len()).sum()
+    };
+    let before = kept();
+    let change = r#"UPDATE session_message SET data = replace(data, '}]}', '}],"finish":"stop"}')
+                    WHERE id = 'msg_500'"#;
+    agent.execute_batch(&format!("{change}; {NEXT_PROMPT}")).unwrap();
+    let added = kept() - before;
+    assert!(added > 0 && added < before / 10, "{added} of {before}");
 }

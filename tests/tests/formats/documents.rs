@@ -142,7 +142,11 @@ fn a_later_export_adds_only_what_is_new() {
 #[test]
 fn an_export_that_is_cut_off_keeps_its_whole_conversations() {
     let first = fixture("chatgpt", "conversations.json");
-    let cut = format!("{},{}", first.trim_end().trim_end_matches(']'), &first[1..200]);
+    let cut = format!(
+        "{},{}",
+        first.trim_end().trim_end_matches(']').replace("A higher limit", "mapping"),
+        &first[1..200]
+    );
     let outcome = World::new().feed("extract", cut).expect(1);
     assert!(outcome.stderr.contains("cut off"), "{}", outcome.stderr);
     assert_eq!(said(&outcome.records(), "human")[0], PROMPT);

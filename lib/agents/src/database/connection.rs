@@ -70,7 +70,7 @@ impl Database {
             let mut link = link.map_err(|Failure(why)| why)?;
             let transaction = link.connection.transaction().map_err(Failure::from);
             let answer = transaction.and_then(|transaction| query(&transaction));
-            if link.unlocked_at.is_none_or(|stamps| stamps == self.stamps()) {
+            if link.unlocked_at.is_none_or(|stamps| stamps == stamps_of(&self.path)) {
                 self.link = Some(link);
                 return answer.map_err(|Failure(why)| why);
             }
@@ -78,21 +78,11 @@ impl Database {
         Err(Error::new("the database kept changing as it was read; the next import tries again"))
     }
 
-    fn stamps(&self) -> [Option<Stamp>; 2] {
-        let stamp = |path: &Path| path.metadata().ok();
-        let log = stamp(&beside(&self.path, "-wal")).map(|about| {
-            let mut stamp = Stamp::default();
-            stamp.add_row(about.modified().ok(), about.len());
-            stamp
-        });
-        [stamp(&self.path).as_ref().map(Stamp::of_file), log]
-    }
-
     /// Readers of a write-ahead log lock through its `-shm` file, and SQLite would create that and
     /// leave it behind. Where there is none, no program has the database open for sharing, so it is
     /// read without locks, and `read` checks that it did not change.
     fn connect(&self) -> Queried<Link> {
-        let stamps = self.stamps();
+        let stamps = stamps_of(&self.path);
         let has_log = stamps[1].is_some();
         let mut header = Vec::new();
         let file = std::fs::File::open(&self.path)?;
@@ -126,8 +116,18 @@ impl Database {
 }
 
 /// The path of one of the files that SQLite keeps beside a database.
-pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
+fn beside(database: &Path, suffix: &str) -> PathBuf {
     let mut path = database.as_os_str().to_owned();
     path.push(suffix);
     path.into()
+}
+
+/// The stamps of a database and of its log.
+pub(super) fn stamps_of(database: &Path) -> [Option<Stamp>; 2] {
+    let [main, log] = files_of(database).map(|path| path.metadata().ok());
+    [main.as_ref().map(Stamp::of_file), log.as_ref().map(Stamp::of_log)]
+}
+
+pub(super) fn files_of(database: &Path) -> [PathBuf; 2] {
+    [database.to_owned(), beside(database, "-wal")]
 }

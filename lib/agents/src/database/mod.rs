@@ -63,17 +63,11 @@ pub(crate) fn group(path: PathBuf) -> Group {
 /// `None` if it cannot be told from the files whether the database changes after this moment.
 pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
     let path = path.canonicalize().ok()?;
-    let files = [Some(path.metadata().ok()?), connection::beside(&path, "-wal").metadata().ok()];
-    let is_recent = |about: &std::fs::Metadata| {
-        about.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age < COMMIT_DELAY))
-    };
-    if files.iter().flatten().any(is_recent) {
-        return None;
-    }
-    // As root, SQLite resets the log's owner when it opens it, which sets the change time.
-    let [main, log] = files;
-    let log = log.map(|about| (about.len(), about.modified().ok()));
-    Some(Stamp { state: fingerprint((main.as_ref().map(Stamp::of_file), log)), bytes: 0 })
+    let state = fingerprint(connection::stamps_of(&path));
+    let age = |file: &PathBuf| file.metadata().ok()?.modified().ok()?.elapsed().ok();
+    let is_recent =
+        connection::files_of(&path).iter().filter_map(age).any(|age| age < COMMIT_DELAY);
+    (!is_recent).then_some(Stamp { state, bytes: 0 })
 }
 
 impl Found {

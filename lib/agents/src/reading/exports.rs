@@ -35,12 +35,11 @@ pub(crate) struct Export {
 impl Export {
     /// Whether the file starts as this service's list of conversations, or as one of them.
     pub(crate) fn detect_list(&self, head: &Head) -> bool {
-        // The first conversation may be longer than the head, so it is closed after each of its
-        // first fields until one of them is the messages.
+        // The first conversation may be longer than the head, so it is closed at its messages.
         let list = head.bytes.trim_ascii_start();
         let first = list.strip_prefix(b"[").unwrap_or(list).trim_ascii_start();
         let key = format!("\"{}\"", self.messages_key);
-        memmem::find(first, key.as_bytes()).is_some_and(|start| {
+        memmem::find_iter(first, key.as_bytes()).any(|start| {
             let closed = format!("{}{key}:0}}", String::from_utf8_lossy(&first[..start]));
             json::parse::<Fields<'_>>(&closed).is_ok()
                 && memmem::find(first, format!("\"{}\"", self.time_key).as_bytes()).is_some()

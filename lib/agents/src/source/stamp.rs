@@ -20,6 +20,11 @@ impl Stamp {
         Self { state: fingerprint((about.len(), about.ino(), times)), bytes: about.len() }
     }
 
+    /// Without the change time, which SQLite sets when root opens a write-ahead log to read it.
+    pub(crate) fn of_log(about: &Metadata) -> Self {
+        Self { state: fingerprint((about.mtime(), about.mtime_nsec())), bytes: about.len() }
+    }
+
     /// Adds one row of a database. The order of the rows does not matter.
     pub(crate) fn add_row(&mut self, state: impl std::hash::Hash, bytes: u64) {
         self.state = self.state.wrapping_add(fingerprint((state, bytes)));

@@ -61,7 +61,7 @@ fn speaker_of<'a>(line: &'a str, ending: &str) -> (Speaker, &'a str) {
     };
     match (marked(TYPED), marked(">")) {
         (Some(words), _) => (Speaker::Person, words),
-        (_, Some(words)) => (Speaker::Aider, words),
+        (_, Some(words)) => (Speaker::Aider, words.trim_end()),
         _ if line.starts_with(LAUNCH) => (Speaker::Launch, line),
         _ => (Speaker::Model, line),
     }
@@ -80,7 +80,7 @@ struct Reader {
 impl Reader {
     fn passage(&mut self, speaker: Speaker, row: &Row<'_>, out: &mut Emitter<'_>) -> Result<()> {
         let text = row.text;
-        if text.is_empty() {
+        if text.trim().is_empty() {
             return Ok(());
         }
         if speaker == Speaker::Launch {

@@ -54,6 +54,7 @@ struct Reader {
 struct Message {
     is_users: bool,
     is_compaction: bool,
+    has_text: bool,
     time: Option<String>,
     copied_from: Option<u64>,
     /// It follows the parts.
@@ -134,6 +135,7 @@ impl Reader {
         self.message = Message {
             is_users: kind == "user",
             is_compaction: message.summary.is_true(),
+            has_text: false,
             time: time.clone(),
             copied_from: is_copy.then_some(out.next_seq()),
             usage: None,
@@ -156,6 +158,10 @@ impl Reader {
         }
         out.begin_row(row, id, time);
         match kind {
+            "user" if message.text.string().is_none() => {
+                let files = fields::list::<Record<'_>>(message.files);
+                self.attached(files.iter().map(|file| file.mime.tag()), out)?;
+            }
             "user" => self.prompt(message.text, out)?,
             "system" | "synthetic" | "skill" => {
                 emit_message("user", Origin::Injected, message.text.text(), out)?;
@@ -189,7 +195,13 @@ impl Reader {
                 let role = if self.message.is_users { "user" } else { "assistant" };
                 emit_message(role, Origin::Injected, text, out)?;
             }
-            ("text", _) if self.message.is_users => self.prompt(part.text, out)?,
+            ("text", _) if self.message.is_users => {
+                self.message.has_text |= part.text.string().is_some();
+                self.prompt(part.text, out)?;
+            }
+            ("file", _) if self.message.is_users && !self.message.has_text => {
+                self.attached([part.mime.tag()].into_iter(), out)?;
+            }
             ("text", Some(summary)) if self.message.is_compaction => {
                 out.message_via(Via::Compaction, summary)?;
             }
@@ -211,6 +223,16 @@ impl Reader {
 
     fn prompt(&self, text: Field<'_>, out: &mut Emitter<'_>) -> Result<()> {
         emit_message("user", fields::prompt_origin(self.is_subagent), typed(text), out)
+    }
+
+    /// A prompt that has only files, of these media types.
+    fn attached<'a>(
+        &self,
+        types: impl Iterator<Item = &'a str>,
+        out: &mut Emitter<'_>,
+    ) -> Result<()> {
+        let names = fields::attachments(types).map(Content::from);
+        emit_message("user", fields::prompt_origin(self.is_subagent), names, out)
     }
 
     /// A command that the person ran with `!`.

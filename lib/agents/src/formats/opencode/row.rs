@@ -61,6 +61,8 @@ pub(super) struct Record<'a> {
 
     pub text: Field<'a>,
     pub synthetic: Field<'a>,
+    pub mime: Field<'a>,
+    pub files: Field<'a>,
     #[serde(alias = "name")]
     pub tool: Field<'a>,
     #[serde(rename = "callID", alias = "call_id")]
