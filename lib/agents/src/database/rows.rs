@@ -61,7 +61,7 @@ pub(crate) fn write_row(
     out: &mut dyn Write,
 ) -> Queried<()> {
     write!(out, r#"{{"table":"{table}","row":{{"#)?;
-    let columns = row.as_ref().column_names().into_iter().enumerate();
+    let columns = row.as_ref().column_names().enumerate();
     for (count, (column, name)) in columns.filter(|(_, name)| is_wanted(name)).enumerate() {
         write!(out, "{}{}:", if count > 0 { "," } else { "" }, serde_json::json!(name))?;
         match row.get_ref(column)? {
