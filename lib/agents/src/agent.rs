@@ -36,9 +36,9 @@ pub trait Agent: Sync {
         None
     }
 
-    /// The environment variable that sets `chosen_folder`. The background service is given it too.
-    fn chosen_folder_variable(&self) -> Option<&'static str> {
-        None
+    /// The other variables that move its sessions. The background service is given them as they are.
+    fn other_variables(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// What the person has to know after a session that was last active at this time is restored.

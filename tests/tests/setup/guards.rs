@@ -113,6 +113,7 @@ fn the_service_gets_proxy_and_provider_settings_but_no_secret() {
         "no_proxy=localhost",
         "CLAUDE_CODE_USE_VERTEX=1",
         "AWS_PROFILE=work",
+        "PI_CODING_AGENT_SESSION_DIR=/chats",
         "ANTHROPIC_VERTEX_PROJECT_ID=shop",
         "VERTEX_REGION_CLAUDE_4_5_SONNET=us-east5",
     ];

@@ -54,8 +54,8 @@ pub fn capture(home: &Home) -> Result<Environment> {
         }
         variables.push((name.to_owned(), place::settings_text(&value)?.to_owned()));
     }
-    for name in agents.iter().filter_map(|agent| agent.chosen_folder_variable()) {
-        // The agent expands a `~` itself.
+    for &name in agents.iter().flat_map(|agent| agent.other_variables()) {
+        // Each agent has its own rule for a `~` or a relative path.
         let Some(value) = env_path(name) else { continue };
         variables.push((name.to_owned(), place::settings_text(&value)?.to_owned()));
     }

@@ -19,6 +19,8 @@ use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Supp
 
 const AGENT: &str = "cline";
 const HOME_VARIABLE: &str = "CLINE_DIR";
+const DATA_VARIABLE: &str = "CLINE_DATA_DIR";
+const SESSIONS_VARIABLE: &str = "CLINE_SESSION_DATA_DIR";
 const SESSIONS: &str = "sessions";
 const MESSAGES: &str = ".messages.json";
 const MANIFEST: &str = "manifest.json";
@@ -75,8 +77,12 @@ impl Agent for Cline {
     /// The folder of sessions alone, since the API keys are beside it.
     fn home(&self) -> Option<PathBuf> {
         let default = || Some(folders::home(HOME_VARIABLE, ".cline")?.join("data"));
-        let in_data = || Some(env_path("CLINE_DATA_DIR").or_else(default)?.join(SESSIONS));
-        env_path("CLINE_SESSION_DATA_DIR").or_else(in_data)
+        let in_data = || Some(env_path(DATA_VARIABLE).or_else(default)?.join(SESSIONS));
+        env_path(SESSIONS_VARIABLE).or_else(in_data)
+    }
+
+    fn other_variables(&self) -> &'static [&'static str] {
+        &[DATA_VARIABLE, SESSIONS_VARIABLE]
     }
 
     fn home_variable(&self) -> Option<&'static str> {

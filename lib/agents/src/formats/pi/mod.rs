@@ -133,8 +133,8 @@ impl Agent for Pi {
         }
     }
 
-    fn chosen_folder_variable(&self) -> Option<&'static str> {
-        Some(SESSIONS_VARIABLE)
+    fn other_variables(&self) -> &'static [&'static str] {
+        &[SESSIONS_VARIABLE]
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {

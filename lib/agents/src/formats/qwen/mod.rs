@@ -18,6 +18,7 @@ use crate::{About, Adapter, Agent, Emitter, Group, Head, Identity, Outline, Supp
 use reader::Entry;
 
 const AGENT: &str = "qwen";
+const RUNTIME_VARIABLE: &str = "QWEN_RUNTIME_DIR";
 const HOME_VARIABLE: &str = "QWEN_HOME";
 const DEFAULT_HOME: &str = ".qwen";
 const PROJECTS: &str = "projects";
@@ -54,7 +55,11 @@ impl Agent for Qwen {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        env_path("QWEN_RUNTIME_DIR").or_else(|| folders::home(HOME_VARIABLE, DEFAULT_HOME))
+        env_path(RUNTIME_VARIABLE).or_else(|| folders::home(HOME_VARIABLE, DEFAULT_HOME))
+    }
+
+    fn other_variables(&self) -> &'static [&'static str] {
+        &[RUNTIME_VARIABLE]
     }
 
     fn home_variable(&self) -> Option<&'static str> {
