@@ -50,7 +50,7 @@ const INSTANCE_WORDS: &str = "prod production prd stage staging stg dev developm
 const DESCRIBING_WORDS: &str = "id ids name names file path dir url uri endpoint host type kind header \
     field param var env prefix suffix length len size min max count limit ttl expiry expires timeout \
     hash digest sha checksum fingerprint version arn ref regex re pattern format algorithm alg \
-    chars alphabet address addr mint contract program label public pub";
+    chars alphabet address addr mint contract program label public pub sock socket";
 const MAX_SUFFIX_WORDS: usize = 3;
 
 /// Splits the last word off a name in any case style.
