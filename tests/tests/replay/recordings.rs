@@ -10,7 +10,12 @@ use crate::Report;
 /// Recovers a recording, checks that each status is true, and counts the files that match.
 fn equal_files(recording: &Path, flags: &str) -> usize {
     let (world, name) = (World::new(), recording.file_name().unwrap().to_str().unwrap());
-    let root = if name.starts_with("claude") { "/home/dev/shop" } else { "/home/dev/api" };
+    let root = match name.split('-').next() {
+        Some("claude") => "/home/dev/shop".to_owned(),
+        // Aider's log names no folder, so the project is where the log is.
+        Some("aider") => format!("'{}/home/api'", recording.display()),
+        _ => "/home/dev/api".to_owned(),
+    };
     let logs = ["home", "export.json"]
         .map(|source| recording.join(source))
         .into_iter()
