@@ -28,10 +28,10 @@ fn stats_group_by_day_project_agent_and_model() {
         json!([["model-1", 3, 3, 90], ["unknown", 1, 1, 0], total])
     );
     assert_eq!(
-        stats(&world, "--by day --timezone=-11:00 --project shop --since 2026-03-03"),
+        stats(&world, "--by day --timezone=-11:00 --project shop --since 2026-03-03T00:00Z"),
         json!([["2026-03-02", 1, 1, 45], ["2026-03-03", 1, 1, 15], [null, 2, 2, 60]])
     );
-    assert_has(&world.run("daybook stats --by week").expect(2).stderr, &["day, project"]);
+    assert_has(&world.run("daybook stats --by year").expect(2).stderr, &["day, week"]);
     assert_eq!(stats(&World::new(), ""), json!([[null, 0, 0, 0]]));
 }
 

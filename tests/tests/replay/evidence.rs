@@ -164,7 +164,10 @@ fn progress_rows_stand_in_for_a_subagent_that_has_no_file() {
     assert_eq!(recover(&world, "").brief(), "a:exact b:likely");
     assert_eq!(world.ok("cat out/a out/b"), "1\n2\none\n");
     let types = || world.ok("extract .claude | cut -d'\"' -f4 | sort -u | xargs");
-    assert_eq!(types(), "file.change message session.end session.imported tool.call tool.result\n");
+    assert_eq!(
+        types(),
+        "file.change message session.end session.imported tool.call tool.result usage\n"
+    );
     let own = Transcript::new(1).row(
         json!({"type": "user", "isSidechain": true, "agentId": "a1", "message": {"content": "Go"}}),
     );

@@ -69,7 +69,9 @@ impl Library {
         let created = time::recorded(&summary.created).map_or(0, |time| time.as_millisecond());
         let mut cited: Vec<&mut Citation> = citations(&mut summary).collect();
         let mut covered = Covered { created, ..Covered::default() };
+        let mut has_last_line = false;
         self.find_turns(entry, None, &mut cited, &mut |event, turn| {
+            has_last_line |= event.at.as_ref().is_some_and(|at| at.line >= last_line);
             if event.at.as_ref().is_some_and(|at| at.line <= last_line) && is_activity(event) {
                 (covered.activity, covered.turns) = (covered.activity + 1, turn);
             }
@@ -85,7 +87,8 @@ impl Library {
                 self.find_turns(subagent, Some(id), &mut cited, &mut |_, _| {});
             }
         }
-        let has_same_lines = version == entry.session.version && entry.standing.joins.is_empty();
+        let has_same_lines =
+            has_last_line && version == entry.session.version && entry.standing.joins.is_empty();
         Some(Anchors {
             turns: cited.iter().map(|citation| citation.turn).collect(),
             covered: has_same_lines.then_some(covered),
