@@ -76,7 +76,7 @@ impl<'a> History<'a> {
         }
         entries.sort_by_cached_key(|entry| {
             let started = entry.session.started.as_deref().and_then(time::recorded);
-            (!entry.is_fullest, started, entry.updated_at, &entry.session.id)
+            (!entry.is_current, started, entry.updated_at, &entry.session.id)
         });
         let read =
             |reader: &mut TextReader, entry: &&CatalogEntry| library.work_of(entry, reader, wanted);
@@ -215,6 +215,6 @@ impl Author<'_> {
 
     /// Its version, if that is not the one that is shown when none is named.
     pub fn older_version(&self) -> Option<u32> {
-        self.entry.filter(|entry| !entry.is_fullest).map(|entry| entry.session.version)
+        self.entry.filter(|entry| !entry.is_current).map(|entry| entry.session.version)
     }
 }

@@ -100,7 +100,7 @@ impl Target<'_> {
             project: shown.project,
             title: shown.title,
             version: entry.session.version,
-            superseded: !entry.is_fullest,
+            superseded: !entry.is_current,
             resume: shown.resume,
             ..Hit::default()
         }

@@ -61,7 +61,7 @@ pub fn print(
 ) -> Result<()> {
     found.ranked.sort_by_key(|ranked| match ranked.target {
         Target::Book { .. } => 0,
-        Target::Stored { entry, .. } if !entry.is_fullest => 2,
+        Target::Stored { entry, .. } if !entry.is_current => 2,
         _ => 1,
     });
     let (mut seen, mut reader) = (RecentSet::default(), TextReader::default());

@@ -193,7 +193,7 @@ fn describe_choice(
 
 fn warn_of_branches(catalog: &Catalog, entry: &CatalogEntry) {
     let short = id::short(&entry.session.id);
-    let is_branch = |version: &&CatalogEntry| version.standing.is_branch && entry.is_fullest;
+    let is_branch = |version: &&CatalogEntry| version.standing.is_branch && entry.is_current;
     for branch in catalog.versions(entry).into_iter().filter(is_branch) {
         let (own, other) = (entry.session.version, branch.session.version);
         cli::warn(format_args!(

@@ -4,7 +4,8 @@ use crate::{Command, Flag, Program};
 
 pub const BG: Flag = Flag::switch("--bg", "detach from the terminal");
 pub const STOP: Flag = Flag::switch("--stop", "stop the daemon and whatever it is running");
-pub const STATUS: Flag = Flag::switch("--status", "say whether one is running, and exit 1 if not");
+pub(crate) const STATUS: Flag =
+    Flag::switch("--status", "say whether one is running, and exit 1 if not");
 
 pub const ACTIONS: &[Flag] = &[BG, STOP, STATUS];
 

@@ -8,7 +8,7 @@ use crate::programs::render::{
 use crate::programs::{chronicle, ledger, redact, search, store};
 use crate::{Completion, Stage, Verb};
 
-pub const VERBS: &[Verb] =
+pub(crate) const VERBS: &[Verb] =
     &[SEARCH, BROWSE, FIND, LIST, HISTORY, SHOW, STATS, RESUME, HANDOFF, RESTORE];
 
 const SEARCH: Verb = Verb::new(

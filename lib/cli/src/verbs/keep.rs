@@ -5,7 +5,7 @@ use crate::programs::filters::FILTERS;
 use crate::programs::{extract, render, store};
 use crate::{Completion, Flag, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[INIT, IMPORT, VERIFY, SYNC, EXPORT, FORGET, SECRETS, ADAPTERS];
+pub(crate) const VERBS: &[Verb] = &[INIT, IMPORT, VERIFY, SYNC, EXPORT, FORGET, SECRETS, ADAPTERS];
 
 const INIT: Verb = Verb::new(
     "init",

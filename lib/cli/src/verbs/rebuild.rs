@@ -4,7 +4,7 @@ use super::RENDER;
 use crate::programs::{attribute, filters, render, replay, summarize};
 use crate::{Flag, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[RECOVER, BLAME, WHY];
+pub(crate) const VERBS: &[Verb] = &[RECOVER, BLAME, WHY];
 
 const CLASSIFIER: Flag = Flag::switch(
     "--enable-llm-classifier",

@@ -4,7 +4,7 @@ use super::RENDER;
 use crate::programs::{debounce, setup};
 use crate::{Completion, Flag, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[
+pub(crate) const VERBS: &[Verb] = &[
     INSTALL_HOOKS,
     UNINSTALL_HOOKS,
     INSTALL_MCP,

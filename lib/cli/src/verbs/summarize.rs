@@ -6,7 +6,7 @@ use crate::programs::render::{JSON, OUTPUT, TERMINAL, VERBOSE};
 use crate::programs::{chronicle, mark, summarize};
 use crate::{Completion, Flag, Stage, Verb};
 
-pub const VERBS: &[Verb] = &[PROCESS, LOG, QUERY, REWIND, STORY, INSIGHT, SCRIBE];
+pub(crate) const VERBS: &[Verb] = &[PROCESS, LOG, QUERY, REWIND, STORY, INSIGHT, SCRIBE];
 
 const RENDER_CHRONICLE: Stage =
     Stage::new("render", &[&[VERBOSE.help("list every file changed and command run")], OUTPUT]);

@@ -32,11 +32,11 @@ pub enum Match {
 }
 
 /// Whether a file has rows that are only ever appended, judged by its name.
-pub fn is_log_name(path: &str) -> bool {
+pub(crate) fn is_log_name(path: &str) -> bool {
     path.rsplit('/').next().is_some_and(|name| name.contains(".jsonl"))
 }
 
-pub fn shape_of(file: &SourceFile) -> Shape {
+pub(crate) fn shape_of(file: &SourceFile) -> Shape {
     let is_document = match &file.bytes {
         Bytes::Memory(_) => true,
         Bytes::Elsewhere(place) => place.is_document(),
@@ -47,12 +47,12 @@ pub fn shape_of(file: &SourceFile) -> Shape {
 }
 
 /// Whether it is a title or a note, which its agent rewrites. Such a change starts no version.
-pub fn is_note(file: &SourceFile) -> bool {
+pub(crate) fn is_note(file: &SourceFile) -> bool {
     file.name != TRANSCRIPT && shape_of(file) == Shape::Document
 }
 
 /// The file, open after its pieces, if it starts with them as it is on disk. It is read on all cores.
-pub fn open_after(file: &SourceFile, pieces: &[Piece]) -> Option<Box<dyn Read>> {
+pub(crate) fn open_after(file: &SourceFile, pieces: &[Piece]) -> Option<Box<dyn Read>> {
     let mut opened = file.is_on_disk().then(|| File::open(&file.path).ok())??;
     let mut end = 0;
     let mut places = Vec::new();

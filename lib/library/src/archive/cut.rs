@@ -7,7 +7,7 @@ use base::error::Result;
 use fastcdc::v2020::FastCDC;
 
 /// The size limit of a piece. It also limits the memory that archiving and reading use.
-pub const PIECE_BYTES: usize = 4 << 20;
+pub(crate) const PIECE_BYTES: usize = 4 << 20;
 /// Base64 of this length is an image or another attachment, and becomes a piece by itself.
 const MIN_ATTACHMENT_BYTES: usize = 16 << 10;
 
@@ -22,7 +22,7 @@ pub enum Shape {
 
 /// Gives `visit` each piece of `reader`, which is at `offset` in its file. If it had less than
 /// `PIECE_BYTES`, `buffer` then holds all of it.
-pub fn each_piece(
+pub(crate) fn each_piece(
     reader: &mut dyn Read,
     shape: Shape,
     mut offset: u64,

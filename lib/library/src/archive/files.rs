@@ -70,7 +70,7 @@ impl TombstoneTarget {
     }
 
     /// A conversation that has no id, by the path that it was saved at.
-    pub fn saved_at(path: &str) -> Self {
+    pub(crate) fn saved_at(path: &str) -> Self {
         Self(Digest::of(format!("saved at {path}").as_bytes()))
     }
 }
@@ -178,7 +178,7 @@ impl Tombstones {
 pub type BySession = BTreeMap<SessionId, Vec<Digest>>;
 
 /// It is a sum, so that an import can add a manifest without listing the others.
-pub fn manifests_fingerprint<'a>(digests: impl IntoIterator<Item = &'a Digest>) -> u64 {
+pub(crate) fn manifests_fingerprint<'a>(digests: impl IntoIterator<Item = &'a Digest>) -> u64 {
     digests.into_iter().map(id::fingerprint).fold(0, u64::wrapping_add)
 }
 

@@ -78,7 +78,7 @@ pub struct Addition {
 
 impl Addition {
     /// False if it only records that the file has moved.
-    pub fn changes_bytes(&self) -> bool {
+    pub(crate) fn changes_bytes(&self) -> bool {
         self.offset == 0 || !self.pieces.is_empty()
     }
 }

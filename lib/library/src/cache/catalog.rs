@@ -45,14 +45,14 @@ impl Catalog {
 
     /// The current version of every session, subagents included.
     pub fn sessions(&self) -> impl Iterator<Item = &CatalogEntry> {
-        self.entries.iter().filter(|entry| entry.is_fullest)
+        self.entries.iter().filter(|entry| entry.is_current)
     }
 
     fn lookup(&self) -> &Lookup {
         self.lookup.get_or_init(|| {
             let mut lookup = Lookup::default();
             for (index, entry) in
-                self.entries.iter().enumerate().rev().filter(|(_, entry)| entry.is_fullest)
+                self.entries.iter().enumerate().rev().filter(|(_, entry)| entry.is_current)
             {
                 lookup.by_id.insert(id::fingerprint(&entry.session.id), index);
                 // A subagent may be known only from a version of its parent that is superseded.
@@ -233,7 +233,7 @@ impl Catalog {
             }
             let count = versions.len() as u32;
             for (index, entry) in versions.iter_mut().enumerate() {
-                (entry.is_fullest, entry.session.versions) = (index == 0, count);
+                (entry.is_current, entry.session.versions) = (index == 0, count);
             }
         }
         self.entries.sort_by_cached_key(|entry| std::cmp::Reverse(entry.updated_at));
@@ -278,7 +278,7 @@ impl Catalog {
 }
 
 /// The id in a name such as `ID@N`, and the version if it has one.
-pub fn split_version(name: &str) -> (&str, Option<u32>) {
+pub(crate) fn split_version(name: &str) -> (&str, Option<u32>) {
     let numbered =
         name.rsplit_once('@').and_then(|(id, number)| Some((id, Some(number.parse().ok()?))));
     numbered.unwrap_or((name, None))

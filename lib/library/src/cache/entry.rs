@@ -34,7 +34,7 @@ pub struct CatalogEntry {
     #[serde(rename = "fullness")]
     pub(crate) sizes: (u64, u64),
     /// Whether this is the version that is shown when none is named.
-    pub is_fullest: bool,
+    pub is_current: bool,
     #[serde(default, skip_serializing_if = "Standing::is_default")]
     pub standing: Standing,
     #[serde(skip_serializing_if = "Option::is_none")]

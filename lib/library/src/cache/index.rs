@@ -253,7 +253,7 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         part: part.cloned(),
         base,
         sizes: version.sizes(),
-        is_fullest: false,
+        is_current: false,
         standing: Standing::default(),
         saved: None,
         is_unreadable: false,

@@ -41,7 +41,7 @@ impl Library {
         };
         let mut state = T::default();
         scan(entry.session.version, 0, &mut state)?;
-        if entry.summary.is_some() && entry.is_fullest {
+        if entry.summary.is_some() && entry.is_current {
             scan(SUMMARY_TEXT, SUMMARY_OFFSET, &mut state)?;
         }
         Ok(state)

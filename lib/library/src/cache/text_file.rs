@@ -133,7 +133,7 @@ impl<'a> TextWriter<'a> {
     }
 
     /// Begins with the blocks of a finished file.
-    pub fn copy_blocks(&mut self, file: &File) -> Result<()> {
+    pub(crate) fn copy_blocks(&mut self, file: &File) -> Result<()> {
         let length = file.metadata()?.len().saturating_sub(HEADER_BYTES as u64);
         Ok(std::io::copy(&mut file.take(length), self.out.get_mut()).map(drop)?)
     }

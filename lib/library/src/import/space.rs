@@ -48,7 +48,7 @@ impl Shortage {
     }
 
     /// Whether the source can be imported now, and leave the agents a tenth of the room there was.
-    pub fn has_room_for(&self, library: &Library, job: &Job<'_>) -> bool {
+    pub(crate) fn has_room_for(&self, library: &Library, job: &Job<'_>) -> bool {
         let needed = self.estimates.get(&fingerprint(job.found.path())).copied().unwrap_or(0);
         // Another thread may be storing as much.
         free_bytes(library).is_none_or(|free| free > 2 * needed + self.free / 10)

@@ -36,7 +36,7 @@ pub(crate) struct GitFacts {
 
 impl GitFacts {
     /// The remote that is certain for this very session.
-    pub fn stated_remote(&self) -> Option<&str> {
+    pub(crate) fn stated_remote(&self) -> Option<&str> {
         let on_disk = self.repository.as_ref().and_then(|repository| repository.remote.as_deref());
         on_disk.or(self.logged_remote.as_deref())
     }

@@ -94,7 +94,7 @@ pub(crate) fn is_path(name: &str) -> bool {
 
 impl Catalog {
     /// The key of the project that a folder on this machine is a checkout of, or is in a checkout of.
-    pub fn project_at(&self, typed: &str) -> Option<String> {
+    pub(crate) fn project_at(&self, typed: &str) -> Option<String> {
         let landmarks = landmarks(self);
         let look_up = |name: &str| landmarks.get(name).cloned();
         spellings(typed).iter().find_map(|folder| key_of_folder(folder, &look_up))

@@ -24,12 +24,12 @@ impl Invocation {
         self.arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-'))
     }
 
-    pub fn has_flag(&self, flag: &str) -> bool {
+    pub(crate) fn has_flag(&self, flag: &str) -> bool {
         self.arguments.iter().any(|word| word == flag)
     }
 
     /// The subcommand, if the program is git.
-    pub fn git_command(&self) -> Option<&str> {
+    pub(crate) fn git_command(&self) -> Option<&str> {
         if self.program == "git" { self.operands().next() } else { None }
     }
 

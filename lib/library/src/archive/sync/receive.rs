@@ -70,7 +70,7 @@ impl<'a> Receiver<'a> {
 
     /// Publishes the records that have all they need, with their pieces, and drops the rest. So no
     /// piece is left that nothing names, and that `forget` could not find.
-    pub fn publish(&mut self) -> Result<()> {
+    pub(crate) fn publish(&mut self) -> Result<()> {
         let (library, batch) = (self.side.library, std::mem::take(&mut self.batch));
         if batch.is_empty() {
             return Ok(());

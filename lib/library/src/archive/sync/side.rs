@@ -50,12 +50,12 @@ impl<'a> Side<'a> {
         Ok(Self { library, intact, damaged, theirs, tombstones, lacks })
     }
 
-    pub fn holdings(&self) -> Holdings {
+    pub(crate) fn holdings(&self) -> Holdings {
         Holdings { intact: self.intact.keys().cloned().collect(), damaged: self.damaged.clone() }
     }
 
     /// Takes in what the other library holds.
-    pub fn meet(&mut self, theirs: Holdings) {
+    pub(crate) fn meet(&mut self, theirs: Holdings) {
         let mine = self.intact.keys().chain(&self.damaged);
         self.tombstones = Tombstones::among(mine.chain(&theirs.intact).chain(&theirs.damaged));
         self.theirs = theirs.intact;
@@ -65,7 +65,7 @@ impl<'a> Side<'a> {
         self.lacks = broken.cloned().collect();
     }
 
-    pub fn has_intact(&self, item: &ArchiveItem) -> bool {
+    pub(crate) fn has_intact(&self, item: &ArchiveItem) -> bool {
         self.intact.contains_key(item)
     }
 
@@ -84,7 +84,7 @@ impl<'a> Side<'a> {
     /// Tombstones go first, so that an interrupted sync cannot bring back what was forgotten. A
     /// record goes only if it can be whole there, and a piece only with a record that names it,
     /// unless either is one of those that the other library `lacks`.
-    pub fn to_send(&self, lacks: &BTreeSet<ArchiveItem>) -> Vec<&ArchiveItem> {
+    pub(crate) fn to_send(&self, lacks: &BTreeSet<ArchiveItem>) -> Vec<&ArchiveItem> {
         let in_folder =
             |folder: Folder| self.intact.keys().filter(move |item| item.folder() == folder);
         let mut items: Vec<&ArchiveItem> = in_folder(Folder::Tombstones).collect();
