@@ -169,7 +169,8 @@ fn sixty_four_hooks_at_once_leave_sixty_four_lines() {
         eventually(text, || field(&world.records("ledger"), name) == [text; 64]);
     }
     assert_eq!(world.read(LEDGER).lines().count(), 64);
-    assert_eq!(world.read(JOURNAL).lines().count(), 128);
+    // A writer that sees another's line half written adds an empty line, which readers skip.
+    assert_eq!(world.records(&format!("jq -c . {JOURNAL}")).len(), 128);
 }
 
 #[test]
