@@ -167,15 +167,19 @@ fn quote(Message { turn, kind, text }: &Message, room: usize) -> String {
 }
 
 fn unfinished_work(facts: &Facts, room: usize) -> String {
+    const ORDER: &str = " The latest first:\n";
     let is_unanswered = facts.exchanges.back().is_some_and(|last| last.replies.is_empty());
     let note = match facts.call_count {
         0 if is_unanswered => "The agent had not answered this.\n".to_owned(),
         0 => String::new(),
         count => format!(
-            "Then the agent made {}, and the session stopped. The latest first:\n",
+            "Then the agent made {}, and the session stopped.{ORDER}",
             words::count(count as u64, "call")
         ),
     };
     let Some(room) = room.checked_sub(note.len()) else { return String::new() };
-    note + &fit::list(facts.calls.iter().cloned(), room)
+    match fit::list(facts.calls.iter().cloned(), room) {
+        calls if calls.is_empty() => note.replace(ORDER, "\n"),
+        calls => note + &calls,
+    }
 }

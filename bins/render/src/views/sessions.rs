@@ -30,7 +30,7 @@ impl Sessions {
             Column::new("ID", Color::Id),
             Column::new("UPDATED", Color::Dim).dropped(4),
             Column::new("AGENT", Color::Plain).dropped(2),
-            Column::new("PROJECT", Color::Tool).shrinks_to(10).dropped(3),
+            Column::new("PROJECT", Color::Tool).shrinks_to(10).cut_in_front().dropped(3),
             Column::new("PROMPTS", Color::Plain).number().dropped(1),
             Column::new("TITLE", Color::Plain).shrinks_to(44),
         ]);
