@@ -91,7 +91,12 @@ fn the_tour_shows_real_output() {
     let all: Vec<Example> =
         tour().iter().filter(|block| !is_other(block)).flat_map(|block| examples(block)).collect();
     assert!(all.len() > 15, "only {} examples were found", all.len());
-    check(&demo(), &all);
+    let world = demo();
+    // The checkout that `why` and `blame` look at. Its own library keeps the tour's one empty.
+    world.ok(r#"DAYBOOK_HOME=$PWD/other daybook recover --source-root /home/dev/shop --target shop
+        cd shop && git init -q && git add . &&
+        git -c user.name=Dev -c user.email=dev@example.com commit -qm "Round once""#);
+    check(&world, &all);
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn names(folder: &str) -> Vec<String> {
 
 /// Text of a man page as its reader sees it.
 fn unescape(roff: &str) -> String {
-    roff.replace("\\&", "").replace("\\-", "-").replace("\\(aq", "'").replace("\\e", "\\")
+    let escapes = [("\\&", ""), ("\\-", "-"), ("\\(aq", "'"), ("\\(->", "→"), ("\\e", "\\")];
+    escapes.iter().fold(roff.to_owned(), |text, (escape, shown)| text.replace(escape, shown))
 }
 
 /// Reports all the faults in one failure, so that they can be fixed together.
