@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from report import MB, Target, size
 from rollout import Rollout
 from text_generator import TextGenerator
 from timing import Case, interleave
-from transcript import new_uuid
+from transcript import encode, new_uuid
 from world import World, blocks_under
 
 TURNS_PER_SESSION = 100
@@ -104,20 +105,28 @@ def images(bench: Bench) -> None:
         bench.report.row("disk / images", size(ours), size(theirs), ours / theirs, "x", Target(1.5))
 
 
+def branched(line: bytes, session_id: str) -> bytes:
+    """The row as Claude Code's /branch copies it."""
+    row = json.loads(line)
+    if "uuid" in row:
+        row["forkedFrom"] = {"sessionId": row["sessionId"], "messageUuid": row["uuid"]}
+        row["sessionId"] = session_id
+    return encode(row)
+
+
 def forks(bench: Bench) -> None:
     session = Session(TextGenerator(bench.options.seed))
     transcript = session.fill(min(10, bench.options.long) * MB)
     bench.report.heading(f"{FORKS} forks of a session of {size(transcript.size)}")
-    rows = b"".join(transcript.rows)
+    rows = list(transcript.rows)
     with bench.world("forks") as world:
         original = transcript.save(world.projects)
         one = kept(world)
         for _ in range(FORKS):
-            # As in Claude Code, each copied row gets the fork's id.
             name = new_uuid(session.random)
             path = original.with_stem(name)
-            path.write_bytes(rows)
+            path.write_bytes(b"".join(branched(row, name) for row in rows))
+            transcript.id = name
             add_turn(session, path)
-            path.write_bytes(path.read_bytes().replace(transcript.id.encode(), name.encode()))
         ten = kept(world)
         bench.report.row("disk / without them", size(ten), size(one), ten / one, "x", Target(2.5))

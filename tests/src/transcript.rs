@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::World;
+use crate::{Random, World};
 
 pub struct Transcript {
     /// Claude Code's id for the session. Its first 8 digits are unique to `number`.
@@ -90,6 +90,27 @@ impl Transcript {
         let path = format!("{}/{name}", self.cwd);
         let details = json!({"type": "create", "filePath": path, "content": content, "structuredPatch": [], "originalFile": null});
         self.tool("Write", json!({"file_path": path, "content": content}), "File created", details)
+    }
+
+    /// Turns of 5 KB that have little in common. Each begins with `word` and its number.
+    pub fn busy_turns(self, word: &str, count: usize) -> Self {
+        let mut random = Random::new((self.number as usize * 1000 + self.rows.len()) as u64);
+        (0..count).fold(self, |session, turn| {
+            let mut text = |length| {
+                format!("{word}{turn} {}", random.string("abcdefghijklmnopqrstuvwxyz    ", length))
+            };
+            session.prompt(&text(200)).shell("make", &text(1500), 0).reply(&text(300))
+        })
+    }
+
+    /// A session that starts with copies of these rows, as Claude Code's `/branch` writes them.
+    pub fn fork(&self, number: u32) -> Self {
+        let mut fork = Self { rows: self.rows.clone(), ..Self::new(number).in_folder(&self.cwd) };
+        for row in &mut fork.rows {
+            row["forkedFrom"] = json!({"sessionId": self.id, "messageUuid": row["uuid"]});
+            row["sessionId"] = json!(fork.id);
+        }
+        fork
     }
 
     pub fn text(&self) -> String {

@@ -1,8 +1,10 @@
-//! A library that version 0.1.0 wrote must always open with nothing lost. Never change or remake the fixture.
+//! A library that a release wrote must always open with nothing lost. Never change or remake a fixture.
 //!
-//! It holds Claude Code sessions 1 (with a subagent, spilled output, a backup and a deleted summary),
+//! `library-1` is from 0.1.0. It holds Claude Code sessions 1 (with a subagent, spilled output, a backup and a deleted summary),
 //! 2 (grown, and summarized), 3 (rewritten) and 4 (forgotten), an event stream of 5, and Codex's 6.
 //! What was deleted or forgotten is still there, as a copying tool would leave it.
+//!
+//! `library-2` is from 0.2.0. It holds a Claude Code session, and a fork of it that is a delta.
 
 use daybook_tests::{World, checkout};
 use serde_json::{Value, json};
@@ -91,4 +93,26 @@ fn its_sessions_go_on_growing_and_it_syncs() {
     world.ok("store add && store sync other && store verify --library other");
     assert_eq!(world.ok("store cat --library other a0015fc9@1"), grown);
     assert_eq!(world.ok("store list --library other"), world.ok("store list"));
+}
+
+#[test]
+fn format_2_opens_whole_and_syncs_with_format_1() {
+    let world = opened();
+    world.ok(&format!("cp -R {}/tests/fixtures/library-2 two", checkout().display()));
+    let has_both = |library: &str| {
+        // What `cksum` said of the sources.
+        for (id, sum) in [("00000021", "525319785 77747"), ("00000022", "2401780139 88295")] {
+            assert_eq!(
+                world.ok(&format!("store cat --library {library} {id} | cksum")).trim(),
+                sum
+            );
+        }
+        assert_eq!(world.records(&format!("search --library {library} dormouse")).len(), 2);
+        world.ok(&format!("store verify --library {library}"));
+    };
+    has_both("two");
+    world.ok("store sync two");
+    has_both(".daybook");
+    assert_eq!(world.ok("store list --library two"), world.ok("store list"));
+    assert_eq!(world.read(".daybook/library/format.json").trim(), r#"{"format":1}"#);
 }

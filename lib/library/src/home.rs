@@ -105,6 +105,15 @@ impl Home {
     pub(crate) fn text_file(&self, session_id: &str, version: u32) -> PathBuf {
         self.text_folder().join(format!("{session_id}.{version}"))
     }
+
+    pub(crate) fn shared_text_folder(&self) -> PathBuf {
+        self.cache().join("shared")
+    }
+
+    /// The text that a session and its forks have in common.
+    pub(crate) fn shared_text_file(&self, name: u64) -> PathBuf {
+        self.shared_text_folder().join(format!("{name:016x}"))
+    }
 }
 
 /// The state.

@@ -83,6 +83,24 @@ fn forgetting_is_finished_by_the_next_run() {
 }
 
 #[test]
+fn storing_a_fork_and_forgetting_its_original_are_finished_by_the_next_run() {
+    let world = World::new();
+    let original = Transcript::new(1).busy_turns("copied", 15);
+    let fork = original.fork(2).prompt("go on");
+    fork.save(&world);
+    original.prompt("capybara").save(&world);
+    let reset = || drop(world.ok("rm -rf .daybook"));
+    kill_repeatedly(&world, "$KILLER store add", &[(RENAMES, 1)], reset, |kill| {
+        let read = world.ok("store add --quiet && store verify >/dev/null && store cat 00000002");
+        assert!(read == fork.text(), "after {kill}");
+    });
+    world.ok("rm -r .daybook && store add && ls .daybook/library/pieces/*.delta && rm -r .claude");
+    converges(&world, &[".daybook"], "store forget 00000001", &[(RENAMES, 1), (REMOVALS, 2)]);
+    assert!(!holds(&world, ".daybook", "capybara"));
+    assert_eq!(world.ok("store cat 00000002"), fork.text());
+}
+
+#[test]
 fn what_a_killed_import_stored_can_be_forgotten() {
     let world = World::new();
     let transcript = Transcript::new(1).prompt("the capybara affair");

@@ -1,6 +1,7 @@
 //! Keeping sessions, listing them, giving them back, and forgetting them.
 
 mod forgetting;
+mod forks;
 mod growth;
 mod long;
 mod versions;
@@ -262,10 +263,10 @@ fn a_forgotten_session_leaves_no_text_and_stays_out() {
 fn a_library_of_a_newer_format_is_refused_untouched() {
     let world = World::new();
     Transcript::new(1).prompt("hi").save(&world);
-    world.write(".daybook/library/format.json", "{\"format\":2}");
+    world.write(".daybook/library/format.json", "{\"format\":3}");
     for command in ["import", "list", "search hi", "verify", "init"] {
         assert!(
-            world.run(&format!("daybook {command}")).expect(2).stderr.contains("format 2"),
+            world.run(&format!("daybook {command}")).expect(2).stderr.contains("format 3"),
             "{command}"
         );
     }
@@ -281,14 +282,17 @@ fn the_manual_gets_a_transcript_back_with_zstd_and_jq() {
         transcript.save(&world);
         import(&world);
     }
+    let id = only_session(&world)["id"].clone();
+    assert_eq!(without_daybook(&world, id.as_str().unwrap()), transcript.text());
+}
+
+/// A transcript, as the manual's example gets it back.
+fn without_daybook(world: &World, id: &str) -> String {
     let page = fs::read_to_string(checkout().join("man/daybook-library.5")).unwrap();
     let recipe = page
         .split("\n.Bd -literal -offset indent\n")
         .find(|block| block.starts_with("cd ~/.daybook/library"))
         .unwrap();
     let recipe = recipe.split("\n.Ed").next().unwrap().replace("\\e", "\\");
-    assert_eq!(
-        world.ok(&format!("id={}\n{recipe}", only_session(&world)["id"])),
-        transcript.text()
-    );
+    world.ok(&format!("id={id}\n{recipe}"))
 }

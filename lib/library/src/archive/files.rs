@@ -12,6 +12,7 @@ use base::id::{self, Digest, SessionId};
 use serde::de::DeserializeOwned;
 
 use crate::Library;
+use crate::archive::delta;
 
 /// No file of the archive decompresses to more than this.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -41,7 +42,7 @@ impl Folder {
 /// One file of the archive. Each variant ends with the digest of the file's content.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ArchiveItem {
-    /// `<digest>.zst`. Sessions may share a piece.
+    /// `<digest>.zst`, or `<digest>.delta`. Sessions may share a piece.
     Piece(Digest),
     /// `<session>.<digest>.zst`
     Manifest(SessionId, Digest),
@@ -113,21 +114,17 @@ impl ArchiveItem {
 
     /// `None` for a file that daybook did not name, such as a copying tool's temporary file.
     pub fn parse(folder: Folder, name: &str) -> Option<Self> {
-        let stem = name.strip_suffix(".zst")?;
-        let Some((first, digest)) = stem.split_once('.') else {
-            return if folder == Folder::Pieces {
-                stem.parse().ok().map(Self::Piece)
-            } else {
-                None
-            };
-        };
-        let digest = digest.parse().ok()?;
+        let (first, rest) = name.split_once('.')?;
+        let digest = || rest.strip_suffix(".zst")?.parse().ok();
         match folder {
+            Folder::Pieces if ["zst", delta::EXTENSION].contains(&rest) => {
+                first.parse().ok().map(Self::Piece)
+            }
             Folder::Pieces => None,
-            Folder::Manifests => Some(Self::Manifest(first.parse().ok()?, digest)),
-            Folder::Summaries => Some(Self::Summary(first.parse().ok()?, digest)),
+            Folder::Manifests => Some(Self::Manifest(first.parse().ok()?, digest()?)),
+            Folder::Summaries => Some(Self::Summary(first.parse().ok()?, digest()?)),
             Folder::Tombstones => {
-                Some(Self::Tombstone(TombstoneTarget(first.parse().ok()?), digest))
+                Some(Self::Tombstone(TombstoneTarget(first.parse().ok()?), digest()?))
             }
         }
     }
@@ -197,6 +194,17 @@ impl Library {
         self.home.archive_folder(item.folder()).join(item.file_name())
     }
 
+    /// The file that holds an item, which for a piece may be a delta.
+    pub(crate) fn file_of(&self, item: &ArchiveItem) -> PathBuf {
+        let whole = self.path_of(item);
+        let delta = delta::path_beside(&whole);
+        if !whole.exists() && delta.exists() { delta } else { whole }
+    }
+
+    pub(crate) fn has_file(&self, item: &ArchiveItem) -> bool {
+        self.file_of(item).exists()
+    }
+
     pub(crate) fn list(&self, folder: Folder) -> Result<Vec<ArchiveItem>> {
         let mut items = Vec::new();
         for entry in
@@ -207,6 +215,7 @@ impl Library {
             );
         }
         items.sort_unstable();
+        items.dedup();
         Ok(items)
     }
 
@@ -283,19 +292,34 @@ impl Library {
     }
 }
 
-/// Reads and decompresses a file. It fails unless the content matches the digest.
+/// Reads a file, or else the delta that stands for it. It fails unless the content matches the digest.
 pub(crate) fn read_checked(path: &Path, digest: &Digest) -> Result<Vec<u8>> {
-    let damaged = |what: &str| {
-        Error::new(format!("{}: {what}; run 'daybook verify --repair'", path.display()))
-    };
-    let compressed = if_exists(fs_err::read(path))?.ok_or_else(|| damaged("missing"))?;
-    let bytes =
-        decompress(&compressed).ok_or_else(|| damaged("damaged: it does not decompress"))?;
-    if Digest::of(&bytes) == *digest {
-        Ok(bytes)
-    } else {
-        Err(damaged("damaged: it does not match its digest"))
+    read_whole(path, digest).or_else(|error| {
+        let delta = delta::path_beside(path);
+        match (if_exists(fs_err::read(&delta))?, path.parent()) {
+            (Some(file), Some(folder)) if !path.exists() => {
+                checked(delta::decode(&file, folder)?, &delta, digest)
+            }
+            _ => Err(error),
+        }
+    })
+}
+
+pub(crate) fn read_whole(path: &Path, digest: &Digest) -> Result<Vec<u8>> {
+    let compressed = if_exists(fs_err::read(path))?.ok_or_else(|| fault(path, "missing"))?;
+    checked(decompress(&compressed), path, digest)
+}
+
+fn checked(content: Option<Vec<u8>>, path: &Path, digest: &Digest) -> Result<Vec<u8>> {
+    match content {
+        Some(bytes) if Digest::of(&bytes) == *digest => Ok(bytes),
+        Some(_) => Err(fault(path, "damaged: it does not match its digest")),
+        None => Err(fault(path, "damaged: it does not decompress")),
     }
+}
+
+fn fault(path: &Path, what: &str) -> Error {
+    Error::new(format!("{}: {what}; run 'daybook verify --repair'", path.display()))
 }
 
 pub fn decompress(compressed: &[u8]) -> Option<Vec<u8>> {

@@ -11,6 +11,7 @@ use records::event::SCHEMA_VERSION;
 use records::store::Forgotten;
 
 use crate::Library;
+use crate::archive::delta;
 use crate::archive::files::{ArchiveItem, Folder, TombstoneTarget};
 use crate::archive::forget_version::Erased;
 use crate::archive::staging::{Compressor, Staged, Staging};
@@ -168,7 +169,7 @@ impl Library {
         }
         staging.publish(&tombstones)?;
 
-        let unnamed = self.erase_files(&whole, &in_part)?;
+        let unnamed = self.erase_files(&staging, &whole, &in_part)?;
         for id in &whole {
             if_exists(fs_err::remove_dir_all(self.home.session_state(id.as_str())))?;
         }
@@ -178,7 +179,15 @@ impl Library {
         // These do not record which sessions they draw on.
         if_exists(fs_err::remove_dir_all(self.home.shared_answers()))?;
         self.remove_cache_drafts();
+        let is_affected = |entry: &&CatalogEntry| {
+            whole.contains(entry.owner()) || in_part.contains(entry.owner())
+        };
+        let shared_text = |entry: &CatalogEntry| entry.shared_text;
+        let affected: Vec<u64> =
+            catalog.sessions().filter(is_affected).filter_map(shared_text).collect();
         self.reconcile(&mut catalog, &self.inventory()?);
+        let in_use = catalog.sessions().filter_map(shared_text);
+        self.keep_shared_text(in_use.filter(|name| !affected.contains(name)))?;
         self.remove_unlisted_text(&catalog)?;
         self.save_catalog(&catalog)?;
         Ok(self.strays(&unnamed)?.len())
@@ -208,6 +217,7 @@ impl Library {
     /// programs' copies of all those. It returns the pieces that no manifest named.
     fn erase_files(
         &self,
+        staging: &Staging<'_>,
         whole: &HashSet<SessionId>,
         in_part: &HashSet<SessionId>,
     ) -> Result<Vec<ArchiveItem>> {
@@ -252,15 +262,41 @@ impl Library {
                 .filter(|path| is_derived(path) || digests_in_name(path).any(is_erased_piece)),
         );
 
+        self.store_whole_what_needs(staging, &pieces)?;
+
         // The manifests go last, the latest first, because a second run finds the rest through them.
         let path_of = |item: &ArchiveItem| self.path_of(item);
-        let paths = pieces.iter().chain(&summaries).map(path_of).chain(copies.into_iter().rev());
+        let deltas = pieces.iter().map(|piece| delta::path_beside(&path_of(piece)));
+        let files = deltas.chain(pieces.iter().chain(&summaries).map(path_of));
+        let paths = files.chain(copies.into_iter().rev());
         for path in paths.chain(manifests.iter().rev().map(path_of)).filter(|path| !path.is_dir()) {
             if_exists(fs_err::remove_file(path))?;
         }
         let mut unnamed = self.list(Folder::Pieces)?;
         unnamed.retain(|piece| !shared.contains(piece));
         Ok(unnamed)
+    }
+
+    /// Replaces each delta that stays, and has a base among `erased`, with its whole piece.
+    fn store_whole_what_needs(
+        &self,
+        staging: &Staging<'_>,
+        erased: &HashSet<ArchiveItem>,
+    ) -> Result<()> {
+        let mut compressor = Compressor::default();
+        for piece in self.list(Folder::Pieces)?.into_iter().filter(|piece| !erased.contains(piece))
+        {
+            let path = delta::path_beside(&self.path_of(&piece));
+            let mut bases = delta::bases(&path).into_iter().map(ArchiveItem::Piece);
+            // One that cannot be read is lost already, and `verify` reports it.
+            if bases.any(|base| erased.contains(&base))
+                && let Ok(bytes) = self.read(&piece)
+            {
+                staging.publish(&[staging.stage(piece, &bytes, &mut compressor)?])?;
+                fs_err::remove_file(path)?;
+            }
+        }
+        Ok(())
     }
 
     /// Removes each text file that no entry has. A catalog that was lost cannot say whose it was.

@@ -30,7 +30,7 @@ impl Library {
             let manifest = content(file).and_then(|bytes| serde_json::from_slice(&bytes).ok());
             let Some(needs) = manifest.as_ref().map(Manifest::needs) else { continue };
             let is_available = |item: &ArchiveItem| {
-                pieces.contains_key(item) || taken.contains(item) || self.path_of(item).exists()
+                pieces.contains_key(item) || taken.contains(item) || self.has_file(item)
             };
             if needs.iter().all(is_available) {
                 let files = needs.iter().filter_map(|item| pieces.get(item).copied()).chain([file]);

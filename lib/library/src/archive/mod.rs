@@ -6,6 +6,7 @@
 pub(crate) mod append;
 pub(crate) mod compare;
 mod cut;
+pub(crate) mod delta;
 pub(crate) mod files;
 mod forget;
 pub(crate) mod forget_version;
@@ -15,6 +16,7 @@ pub(crate) mod manifest;
 mod pieces;
 mod read;
 mod repair;
+pub(crate) mod resemblance;
 pub(crate) mod staging;
 mod strays;
 mod summaries;
@@ -40,8 +42,11 @@ pub(crate) fn must_not_wait() -> bool {
     env_path("DAYBOOK_NO_WAIT").is_some()
 }
 
-/// The newest layout of `library/` that this version can read.
+/// The layout of a `library/` whose pieces are all whole. A sync sends its files in this one.
 const FORMAT: u32 = 1;
+/// The layout that has deltas too. A library takes it with its first, because a daybook that does
+/// not know them would erase their bases.
+const DELTA_FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct FormatFile {
@@ -53,12 +58,12 @@ pub(crate) fn check_format(home: &Home) -> Result<()> {
     let path = home.format_file();
     let Some(bytes) = if_exists(fs_err::read(&path))? else { return Ok(()) };
     let problem = match serde_json::from_slice(&bytes) {
-        Ok(FormatFile { format: FORMAT }) => return Ok(()),
+        Ok(FormatFile { format: FORMAT | DELTA_FORMAT }) => return Ok(()),
         Ok(FormatFile { format }) => format!(
-            "the library has format {format}, and this daybook reads {FORMAT}; update daybook"
+            "the library has format {format}, and this daybook reads up to {DELTA_FORMAT}; update daybook"
         ),
         Err(why) => format!(
-            "{why}; if no newer daybook wrote this library, the file should hold {{\"format\":{FORMAT}}}"
+            "{why}; if no newer daybook wrote this library, the file should hold {{\"format\":{DELTA_FORMAT}}}"
         ),
     };
     Err(Error::new(format!("{}: {problem}", path.display())))
@@ -86,9 +91,13 @@ impl Library {
             create_private_dir(&self.home.archive_folder(folder))?;
         }
         if !self.home.format_file().exists() {
-            let format = serde_json::to_string(&FormatFile { format: FORMAT })? + "\n";
-            replace_file(&self.home.format_file(), format.as_bytes(), Durability::Synced)?;
+            self.write_format(FORMAT)?;
         }
         Ok(lock)
+    }
+
+    fn write_format(&self, format: u32) -> Result<()> {
+        let line = serde_json::to_string(&FormatFile { format })? + "\n";
+        replace_file(&self.home.format_file(), line.as_bytes(), Durability::Synced)
     }
 }

@@ -16,7 +16,7 @@ use base::files::{Lock, create_private_dir, if_exists, private_file};
 use base::id::Digest;
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
-use super::leftovers;
+use super::{DELTA_FORMAT, delta, leftovers};
 use crate::Library;
 use crate::archive::files::{ArchiveItem, Folder};
 
@@ -31,6 +31,12 @@ const SYNC_INTERVAL: Duration = Duration::from_millis(50);
 pub struct Staged {
     pub item: ArchiveItem,
     pub path: PathBuf,
+}
+
+impl Staged {
+    fn is_delta(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == delta::EXTENSION)
+    }
 }
 
 /// A zstd context that is reused, because creating one costs more than compressing a small file.
@@ -140,11 +146,24 @@ impl<'a> Staging<'a> {
     }
 
     pub(crate) fn stage_compressed(&self, item: ArchiveItem, compressed: &[u8]) -> Result<Staged> {
+        self.write(self.next_path(&item), item, compressed)
+    }
+
+    /// The piece stays staged whole as well, and that is what the next writer publishes if this one
+    /// is killed.
+    pub(crate) fn stage_delta(&self, piece: &Digest, file: &[u8]) -> Result<Staged> {
+        let item = ArchiveItem::Piece(piece.clone());
+        self.write(delta::path_beside(&self.next_path(&item)), item, file)
+    }
+
+    fn next_path(&self, item: &ArchiveItem) -> PathBuf {
         let number = self.next_name.fetch_add(1, Ordering::Relaxed);
-        let path =
-            self.folder.join(format!("{number}.{}.{}", item.folder().name(), item.file_name()));
+        self.folder.join(format!("{number}.{}.{}", item.folder().name(), item.file_name()))
+    }
+
+    fn write(&self, path: PathBuf, item: ArchiveItem, bytes: &[u8]) -> Result<Staged> {
         let mut file = private_file().truncate(true).open(&path)?;
-        file.write_all(compressed)?;
+        file.write_all(bytes)?;
         start_writing_back(file.file());
         Ok(Staged { item, path })
     }
@@ -190,6 +209,9 @@ impl<'a> Staging<'a> {
         self.flush(files)
             .and_then(|()| self.lock.file().write_all_at(&count, 0))
             .map_err(|why| Error::from(why).about(self.library.home.root().display()))?;
+        if files.iter().any(Staged::is_delta) {
+            self.library.write_format(DELTA_FORMAT)?;
+        }
         self.is_half_published.store(true, Ordering::Relaxed);
         for folder in Folder::ALL {
             let mut in_folder = files.iter().filter(|file| file.item.folder() == folder).peekable();
@@ -197,7 +219,9 @@ impl<'a> Staging<'a> {
                 let mut times = self.folder_times.lock().unwrap_or_else(PoisonError::into_inner);
                 let was_undisturbed = times.take() == Some(self.library.folder_times());
                 in_folder.try_for_each(|file| {
-                    fs_err::rename(&file.path, self.library.path_of(&file.item))
+                    let whole = self.library.path_of(&file.item);
+                    let path = if file.is_delta() { delta::path_beside(&whole) } else { whole };
+                    fs_err::rename(&file.path, path)
                 })?;
                 *times = was_undisturbed.then(|| self.library.folder_times());
                 drop(times);

@@ -46,7 +46,7 @@ impl Library {
     /// The foreign files, and these pieces, which no manifest names.
     pub(crate) fn strays(&self, unnamed: &[ArchiveItem]) -> Result<Vec<PathBuf>> {
         let mut strays = self.foreign_files()?;
-        strays.extend(unnamed.iter().map(|piece| self.path_of(piece)).filter(|path| path.exists()));
+        strays.extend(unnamed.iter().map(|piece| self.file_of(piece)).filter(|path| path.exists()));
         Ok(strays)
     }
 }

@@ -89,7 +89,7 @@ impl Library {
             sessions.extend(item.session());
             let is_needed = !tombstones.hides(item)
                 && sessions.iter().any(|id| !tombstones.hides_session(id.as_str()));
-            let path = self.path_of(item);
+            let path = self.file_of(item);
             if is_needed || path.exists() {
                 let error = Error::new(format!("{}: {error}", owner_name(item, &sessions)));
                 let sources = sessions.iter().filter_map(|id| sources.get(id)).flatten();

@@ -63,6 +63,12 @@ pub struct CatalogEntry {
     pub has_unread_talk: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) copy: Option<Box<CopyNote>>,
+    /// See `Opening`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) opening: Option<u64>,
+    /// The name of the shared text file that its own has been linked to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shared_text: Option<u64>,
     /// The length of its text file, when that was written with this entry.
     pub(crate) text_bytes: u64,
     /// How often only its new turns have been read, since it was last read whole.

@@ -20,6 +20,7 @@ use crate::archive::manifest::{self, Version};
 use crate::archive::staging::{Compressor, start_writing_back};
 use crate::cache::copies::{CopyNote, Tally};
 use crate::cache::entry::CatalogEntry;
+use crate::cache::forks::Opening;
 use crate::cache::text_file::TextWriter;
 use crate::cache::versions::Standing;
 use crate::cache::work::WorkIndexer;
@@ -115,7 +116,8 @@ impl Library {
             observe(&event);
             counts.count(&event, &self.config.prices);
             counts.work.add(&event, add)?;
-            documents.of(&event).map_or(Ok(()), &mut *add)
+            let document = documents.of(&event).inspect(|document| counts.opening.add(document));
+            document.map_or(Ok(()), &mut *add)
         })?;
         counts.knows_secrets = documents.knows_secrets();
         for path in counts.paths.iter().chain(&reading.outline.folders) {
@@ -162,6 +164,7 @@ pub(super) struct Counts {
     activity: u64,
     paths: BTreeSet<String>,
     work: WorkIndexer,
+    opening: Opening,
 }
 
 impl Counts {
@@ -264,6 +267,8 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         copy: None,
         damage: None,
         has_unread_talk: false,
+        opening: None,
+        shared_text: None,
         text_bytes: 0,
         tail_updates: 0,
         knows_secrets: false,
@@ -295,6 +300,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
     entry.is_not_resumable = outline.is_not_resumable || entry.has_unread_talk;
     entry.own_activity = counts.activity;
+    entry.opening = counts.opening.finish();
     entry.knows_secrets = counts.knows_secrets;
     entry.folders =
         if outline.folders.iter().eq(&header.cwd) { Vec::new() } else { outline.folders };

@@ -147,6 +147,7 @@ impl Library {
             catalog.update_derived_fields(&self.redactor);
         }
         crate::project::assign(catalog, &self.config);
+        self.share_text(catalog);
     }
 
     /// One session's entries, and the first error that lies with the archive's files rather than

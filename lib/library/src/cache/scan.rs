@@ -28,7 +28,7 @@ impl Library {
         let mut scan = |version: u32, first_offset: u64, state: &mut T| {
             let path = self.home.text_file(&entry.session.id, version);
             let mut scan = |file: File, state: &mut T| {
-                reader.scan(&file, 0, first_offset, &mut |block| visit(state, block))
+                self.scan_file(&file, first_offset, reader, &mut |block| visit(state, block))
             };
             if File::open(&path).ok().and_then(|file| scan(file, state)).is_some() {
                 return Ok(());
@@ -45,6 +45,18 @@ impl Library {
             scan(SUMMARY_TEXT, SUMMARY_OFFSET, &mut state)?;
         }
         Ok(state)
+    }
+
+    /// `None` if the file is damaged, or a shared one that it links to.
+    pub(super) fn scan_file(
+        &self,
+        file: &File,
+        first_offset: u64,
+        reader: &mut TextReader,
+        visit: &mut dyn FnMut(&mut Block<'_>),
+    ) -> Option<()> {
+        let open_shared = |name| File::open(self.home.shared_text_file(name)).ok();
+        reader.scan(file, 0, first_offset, &open_shared, visit)
     }
 
     /// Writes a text file again, and returns it open.

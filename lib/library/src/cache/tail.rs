@@ -27,7 +27,6 @@ use crate::archive::manifest::{self, Piece, Version};
 use crate::archive::staging::{Compressor, Staged};
 use crate::cache::entry::CatalogEntry;
 use crate::cache::index::{Indexed, blank_entry, fill_entry};
-use crate::cache::text_file::TextReader;
 use crate::document::{Document, Kind};
 
 /// A smaller log is read whole in a few hundredths of a second.
@@ -187,12 +186,13 @@ impl Library {
     fn known_secrets(&self, entry: &CatalogEntry) -> Option<KnownSecrets> {
         let mut known = KnownSecrets::default();
         if entry.knows_secrets {
-            let path = self.home.text_file(&entry.session.id, entry.session.version);
-            TextReader::default().scan(&File::open(path).ok()?, 0, 0, &mut |block| {
-                for document in block.documents().filter(|document| document.is_secret) {
+            let learn = &mut |document: Document<'_>| {
+                if document.is_secret {
                     known.learn(&String::from_utf8_lossy(&document.text));
                 }
-            })?;
+                Ok(())
+            };
+            self.each_document(entry, learn).ok()?;
         }
         Some(known)
     }

@@ -1,6 +1,7 @@
 //! Importing: deciding which sources have changed. `run` then archives and indexes them.
 
 mod databases;
+mod forks;
 mod overlap;
 mod run;
 mod saved;

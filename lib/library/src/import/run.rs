@@ -11,6 +11,7 @@ use base::id::fingerprint;
 use base::parallel;
 use records::store::ImportReport;
 
+use super::forks::with_deltas;
 use super::source::{Imported, Outcome};
 use super::space::Shortage;
 use super::{Job, Progress, split_changed, stamp_all};
@@ -121,9 +122,8 @@ impl ImportRun<'_> {
                 Err(error) => self.report_failures(vec![error]),
             }
         }
-        let staged: Vec<Staged> =
-            imported.iter().flat_map(|(_, source)| source.staged.clone()).collect();
-        self.staging.publish(&staged)?;
+        let sources: Vec<&Imported> = imported.iter().map(|(_, source)| source).collect();
+        self.staging.publish(&with_deltas(&self.staging, &self.catalog, &sources)?)?;
         self.listing.take();
         let reread: HashSet<&str> = imported
             .iter()
@@ -141,8 +141,9 @@ impl ImportRun<'_> {
 
     /// Counts a source that is published, and enters it in the catalog.
     fn record_imported(&mut self, stamp: Option<SourceStamp>, source: Imported) -> Result<()> {
-        let Imported { id, version, head, change, staged, indexed, was_whole, mut failures } =
-            source;
+        let Imported {
+            id, version, head, change, staged, indexed, was_whole, mut failures, ..
+        } = source;
         let Indexed { entries, warnings, failures: unread } = indexed.unwrap_or_default();
         if let Some(fatal) = unread.iter().find(|error| error.is_fatal()) {
             return Err(fatal.clone());

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use agents::events;
 use agents::extract::Source;
+use agents::source::TRANSCRIPT;
 use base::error::{Error, Result};
 use base::id::{Digest, SessionId, fingerprint};
 
@@ -12,7 +13,7 @@ use super::run::{ImportRun, LARGE_SOURCE_BYTES};
 use super::{Job, Progress};
 use crate::archive::append::{Archived, Buffers, Change, Stored, archive};
 use crate::archive::compare::Match;
-use crate::archive::manifest::Version;
+use crate::archive::manifest::{Addition, Piece, Version};
 use crate::archive::staging::Staged;
 use crate::cache::entry::CatalogEntry;
 use crate::cache::index::Indexed;
@@ -34,12 +35,22 @@ pub(super) struct Imported {
     pub head: Digest,
     pub change: Change,
     pub staged: Vec<Staged>,
+    /// The pieces that the transcript gained, if they are most of it, as when a fork is first seen.
+    pub new_transcript: Vec<Piece>,
     /// `None` if the catalog's entries are still correct.
     pub indexed: Option<Indexed>,
     /// Whether all its manifests could be read. If not, the entries of its other versions may be
     /// wrong too.
     pub was_whole: bool,
     pub failures: Vec<Error>,
+}
+
+impl Imported {
+    /// The entry of the version that was archived, if it was indexed.
+    pub fn entry(&self) -> Option<&CatalogEntry> {
+        let mut entries = self.indexed.iter().flat_map(|indexed| &indexed.entries);
+        entries.find(|entry| entry.head == self.head && entry.part.is_none())
+    }
 }
 
 impl ImportRun<'_> {
@@ -142,8 +153,15 @@ impl ImportRun<'_> {
             Some(library.index_versions(&versions, &mut buffers.compressor))
         };
 
+        let is_most = |file: &&Addition| {
+            change != Change::Unchanged
+                && file.name == TRANSCRIPT
+                && file.offset < version.sizes().0 / 2
+        };
+        let added = version.latest.files.iter().find(is_most);
         Ok(Outcome::Imported(Box::new(Imported {
             id,
+            new_transcript: added.map(|file| file.pieces.clone()).unwrap_or_default(),
             version: version.number,
             head: version.head,
             change,

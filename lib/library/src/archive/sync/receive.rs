@@ -101,7 +101,7 @@ impl<'a> Receiver<'a> {
         let (mut pieces, mut chosen) = (HashSet::new(), HashSet::new());
         for Arrival { item, needs, .. } in batch {
             let is_here = |item: &ArchiveItem| {
-                pieces.contains(item) || chosen.contains(item) || library.path_of(item).exists()
+                pieces.contains(item) || chosen.contains(item) || library.has_file(item)
             };
             if tombstones.hides(item) {
                 continue;
@@ -137,7 +137,7 @@ impl<'a> Receiver<'a> {
         let (mut repaired, mut damaged) = (Vec::new(), Vec::new());
         for item in self.side.lacks() {
             let list = if self.published.contains(item) { &mut repaired } else { &mut damaged };
-            list.push(library.path_of(item).to_string_lossy().into_owned());
+            list.push(library.file_of(item).to_string_lossy().into_owned());
         }
         let with_command = |name: &String| {
             Some((name.split('@').next()?.parse().ok()?, library.forget_command(name)))

@@ -8,7 +8,7 @@ use base::parallel;
 
 use crate::Library;
 use crate::archive::files::{ArchiveItem, Folder, Tombstones};
-use crate::archive::staging::Staging;
+use crate::archive::staging::{Compressor, Staging};
 
 /// The names of a library's files.
 #[derive(Debug, Default)]
@@ -138,12 +138,19 @@ impl<'a> Side<'a> {
     }
 
     pub fn size_of(&self, items: &[&ArchiveItem]) -> u64 {
-        let sizes = items.iter().filter_map(|item| self.library.path_of(item).metadata().ok());
+        let sizes = items.iter().filter_map(|item| self.library.file_of(item).metadata().ok());
         sizes.map(|metadata| metadata.len()).sum()
     }
 
     /// A file as it travels. `None` if it was forgotten since it was listed.
+    ///
+    /// A delta travels whole, since the other library may have its bases as deltas, or not at all.
     pub fn compressed(&self, item: &ArchiveItem) -> Result<Option<Vec<u8>>> {
-        if_exists(fs_err::read(self.library.path_of(item)))
+        match if_exists(fs_err::read(self.library.path_of(item)))? {
+            None if self.library.has_file(item) => {
+                Ok(Some(Compressor::default().compress(&self.library.read(item)?)?.to_vec()))
+            }
+            whole => Ok(whole),
+        }
     }
 }

@@ -29,7 +29,7 @@ impl TextSpool {
         reader: &mut TextReader,
         mut visit: impl FnMut(&mut Block<'_>),
     ) -> Result<()> {
-        let scanned = reader.scan(&self.0, start, 0, &mut visit);
+        let scanned = reader.scan(&self.0, start, 0, &|_| None, &mut visit);
         scanned.ok_or_else(|| Error::new("a temporary file cannot be read back"))
     }
 }
