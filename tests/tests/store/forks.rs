@@ -162,3 +162,13 @@ fn a_sync_sends_a_fork_whole_and_so_leaves_the_other_format() {
     world.ok("cp -R other/library/pieces .daybook/library/ && store forget 00000002");
     assert_eq!(world.ok("ls .daybook/library/pieces").lines().count(), 1);
 }
+
+#[test]
+fn a_fork_counts_only_its_own_turns_in_a_rebuilt_catalog_too() {
+    let world = World::new();
+    original_and_fork(&world);
+    let prompts = || world.records("store list 00000002")[0]["prompts"].clone();
+    assert_eq!(prompts(), 2);
+    world.ok("rm -r .daybook/cache");
+    assert_eq!(prompts(), 2);
+}

@@ -239,8 +239,6 @@ impl Catalog {
         self.entries.sort_by_cached_key(|entry| std::cmp::Reverse(entry.updated_at));
         self.lookup = OnceLock::new();
 
-        self.count_copies_once();
-
         let lent: HashMap<u64, &str> = self
             .entries
             .iter()
@@ -274,6 +272,8 @@ impl Catalog {
                 note.activity = note.activity.min(activity.saturating_sub(1));
             }
         }
+        // This needs each original's activity.
+        self.count_copies_once();
     }
 }
 
