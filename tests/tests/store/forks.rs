@@ -14,12 +14,13 @@ fn assert_whole(world: &World, session: &Transcript) {
     assert!(world.ok(&format!("store cat {}", session.id)) == session.text(), "{}", session.id);
 }
 
-/// An original that ends with a turn of its own, and a fork that left two turns out.
+/// An original that ends with a turn of its own, and a fork that left two turns out and changed one.
 fn original_and_fork(world: &World) -> (Transcript, Transcript) {
     let original = Transcript::new(1).busy_turns("copied", 40);
     let mut fork = original.fork(2);
     fork.rows.drain(40..48);
     fork.rows[40]["parentUuid"] = fork.rows[39]["uuid"].clone();
+    fork.rows[8]["message"]["content"] = json!("copied2, in other words");
     let (original, fork) = (original.prompt("the capybara"), fork.busy_turns("forked", 2));
     original.save(world);
     fork.save(world);

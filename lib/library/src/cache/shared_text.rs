@@ -20,6 +20,9 @@ use crate::cache::text_file::link::{Link, Run};
 use crate::cache::text_file::{TextReader, TextWriter};
 use crate::document::{Class, Document};
 
+/// A scan reads a shared block once for each link to it, so a class stops borrowing after this many.
+const MAX_INTERRUPTIONS: u32 = 16;
+
 /// Where a document is in the shared file. Those of one class sort in the session's order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
@@ -54,7 +57,8 @@ fn identity(document: &Document<'_>) -> u64 {
 #[derive(Default)]
 struct Borrowing {
     previous: Option<Place>,
-    has_ended: bool,
+    /// How often a document of its own has ended a link.
+    interruptions: u32,
     /// The link that is being filled, and the length of its text.
     pending: Option<(Link, u32)>,
 }
@@ -67,16 +71,20 @@ impl Borrowing {
         writer: &mut TextWriter<'_>,
     ) -> Result<()> {
         let class = document.kind.class();
-        let found = if self.has_ended { None } else { shared.find(&document, self.previous) };
+        // Readers rely on the order of every class but tool text, where forks differ most.
+        let keeps_order = class != Class::Tools;
+        let may_borrow = self.interruptions < MAX_INTERRUPTIONS;
+        let found = if may_borrow { shared.find(&document, self.previous) } else { None };
         let Some(place) = found else {
-            // Readers rely on the order of every class but tool text, where forks differ most.
-            if class != Class::Tools {
-                self.has_ended = true;
+            if keeps_order && self.pending.is_some() {
+                self.interruptions += 1;
                 self.flush(class, writer)?;
             }
             return writer.add(document);
         };
-        let in_block = self.previous.replace(place).filter(|last| last.offset == place.offset);
+        let is_in_link = |last: &Place| self.pending.is_some() && last.offset == place.offset;
+        let in_block = self.previous.filter(is_in_link);
+        self.previous = Some(place);
         if in_block.is_none() {
             self.flush(class, writer)?;
         }

@@ -135,8 +135,9 @@ impl<'a> TextWriter<'a> {
         Ok(())
     }
 
-    /// Writes a block whose documents are in a shared file.
+    /// Writes a block whose documents are in a shared file, after those that were added before.
     pub(crate) fn link(&mut self, class: Class, link: &Link, text_length: u32) -> Result<()> {
+        self.flush(class)?;
         let stored = serde_json::to_vec(link)?;
         let header = Header {
             class: class as u32 | LINK_FLAG,
