@@ -16,7 +16,7 @@ use library::Library;
 use library::project::{Relation, checkout_of, plain_path};
 use records::attribution::Blame;
 use records::work::{ChangeKind, Line, Sign, Work};
-use redact::Redactor;
+use redact::{MARK, Redactor, is_secret_file};
 
 use crate::align::{Text, weight};
 use crate::authors::{Candidate, authors, candidates};
@@ -35,6 +35,8 @@ struct Target {
     /// The git checkout that holds the file. Without one, the current folder if the file is under
     /// it, or else the file's own folder.
     top: PathBuf,
+    /// Whether the name that was typed, or the file that it links to, is that of a secret file.
+    is_secret: bool,
 }
 
 impl Target {
@@ -54,7 +56,9 @@ impl Target {
         })?;
         let here = std::env::current_dir()?;
         let top = checkout_of(&file).or_else(|| file.ancestors().find(|folder| *folder == here));
-        Ok(Self { top: top.or(file.parent()).unwrap_or(&file).to_owned(), file, lines })
+        let top = top.or(file.parent()).unwrap_or(&file).to_owned();
+        let is_secret = is_secret_file(name) || is_secret_file(&file.to_string_lossy());
+        Ok(Self { file, lines, top, is_secret })
     }
 }
 
@@ -69,7 +73,7 @@ pub fn print_checkout(args: &Args, out: &mut impl Write) -> Result<()> {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let (Target { file, lines, top }, filter) = (Target::of(args)?, args.filter()?);
+    let (Target { file, lines, top, is_secret }, filter) = (Target::of(args)?, args.filter()?);
     let path = file.strip_prefix(&top).unwrap_or(&file).to_string_lossy().into_owned();
     let content = text::decode(&fs_err::read(&file)?);
     let source: Vec<&str> = content.lines().collect();
@@ -120,8 +124,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         written = authors(&text, &source, &found, deadline);
     }
 
-    let mut numbered: Vec<_> =
-        (1..).zip(written).zip(redacted(&content, &library.redactor)).collect();
+    let shown = if is_secret { masked(&source) } else { redacted(&content, &library.redactor) };
+    let mut numbered: Vec<_> = (1..).zip(written).zip(shown).collect();
     numbered.retain(|((number, _), _)| lines.as_ref().is_none_or(|lines| lines.contains(number)));
     let event = |step: &Option<&Step>| step.map(|step| (step.author, step.seq));
     let mut reasons = Reasons::new(&history);
@@ -172,6 +176,11 @@ fn renamed_by_hand<'a>(
     Some(found)
 }
 
+/// The lines of a file that is secret as a whole.
+fn masked(lines: &[&str]) -> Vec<String> {
+    lines.iter().map(|line| if line.trim().is_empty() { "" } else { MARK }.to_owned()).collect()
+}
+
 /// Redacts the whole text, since a private key spans lines, and then splits it into the same lines.
 fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
     let clean = redactor.text(text);
@@ -180,7 +189,7 @@ fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
     }
     let kept: HashSet<&str> = clean.lines().collect();
     text.lines()
-        .map(|line| if kept.contains(line) { line } else { "[REDACTED]" }.to_owned())
+        .map(|line| if kept.contains(line) { line } else { MARK }.to_owned())
         .collect()
 }
 

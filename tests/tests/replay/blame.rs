@@ -53,3 +53,18 @@ fn each_line_gets_its_session_prompt_and_reply() {
     assert!(world.run("daybook blame shop/blind.py:3").expect(2).stderr.contains("no line 3"));
     assert!(world.run("daybook blame gone").expect(2).stderr.contains("not a file"));
 }
+
+#[test]
+fn a_secret_file_gets_its_authors_and_not_its_text() {
+    let (world, text) = (World::new(), "LICENSE=made-up-value\n");
+    let root = world.path("shop").display().to_string();
+    Transcript::new(1).in_folder(&root).prompt("Add the licence").write(".env", text).save(&world);
+    world.write("shop/.env", text);
+    world.write("shop/settings", text);
+    world.ok("cd shop && ln -s .env linked && ln -s settings .env.local");
+    for name in [".env", ".env:1", "linked", ".env.local"] {
+        let blame = world.records(&format!("cd shop && daybook blame --json {name}")).remove(0);
+        assert_eq!(blame["lines"], json!(["[REDACTED]"]), "{name}");
+    }
+    assert!(world.ok("cd shop && daybook blame .env").contains("Add the licence"));
+}
