@@ -1,6 +1,6 @@
 //! The steps of a search: scan, correct the words that occur nowhere, and rank.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use base::error::Result;
 
@@ -27,7 +27,7 @@ pub struct Ranked<'a> {
 
 pub struct Found<'a> {
     pub ranker: Ranker,
-    /// Best first. Each version of a session is there.
+    /// Best first. Several versions of a session may be there.
     pub ranked: Vec<Ranked<'a>>,
 }
 
@@ -84,8 +84,13 @@ impl Scan {
     fn rank<'a>(mut self, search: &Search<'_>, targets: &'a [Target<'a>]) -> Found<'a> {
         let query = &search.query;
         let ranker = Ranker::new(query, &self.evidence, self.uncommon);
+        let current = if search.every_match { HashMap::new() } else { current_versions(targets) };
         let scores = |evidence: &[Evidence], is_wanted: &dyn Fn(usize) -> bool| {
             let score = |index: usize| {
+                // An earlier version is mostly shorter, so it would win, and show what was scrubbed.
+                if current.get(&index).is_some_and(|&now| evidence[now].covers(&evidence[index])) {
+                    return None;
+                }
                 let score = ranker.score(&evidence[index])?;
                 (score.overlap > Overlap::CommonWords || search.every_match)
                     .then_some((index, score))
@@ -133,6 +138,20 @@ impl Scan {
             ranked.into_iter().map(|(index, score)| Ranked { target: &targets[index], score });
         Found { ranked: ranked.collect(), ranker }
     }
+}
+
+/// For the index of each superseded version, that of its session's current version.
+fn current_versions(targets: &[Target<'_>]) -> HashMap<usize, usize> {
+    let versions = |is_current: bool| {
+        targets.iter().enumerate().filter_map(move |(index, target)| match target {
+            Target::Stored { entry, .. } if entry.is_current == is_current => {
+                Some((entry.session.id.as_str(), index))
+            }
+            _ => None,
+        })
+    };
+    let current: HashMap<&str, usize> = versions(true).collect();
+    versions(false).filter_map(|(id, index)| Some((index, *current.get(id)?))).collect()
 }
 
 impl Found<'_> {

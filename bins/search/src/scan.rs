@@ -69,6 +69,23 @@ pub struct Evidence {
     possible_in_tools: (TermSet, bool),
 }
 
+impl Evidence {
+    /// Whether its documents hold every set of terms that those of `other` do, and as much of the
+    /// phrase.
+    pub fn covers(&self, other: &Self) -> bool {
+        other.held_sets().all(|theirs| self.held_sets().any(|ours| theirs & !ours == 0))
+            && self.phrase_pairs() >= other.phrase_pairs()
+    }
+
+    fn held_sets(&self) -> impl Iterator<Item = TermSet> {
+        self.talk.candidates.iter().chain(&self.tools.candidates).map(|candidate| candidate.held)
+    }
+
+    fn phrase_pairs(&self) -> Option<usize> {
+        self.talk.phrase.iter().chain(&self.tools.phrase).map(|&(pairs, _)| pairs).max()
+    }
+}
+
 #[derive(Default)]
 struct Buffers {
     reader: TextReader,

@@ -262,3 +262,20 @@ fn colour_codes_and_remote_reads_hide_no_secret() {
         assert!(shown.contains("API_KEY=[REDACTED]") && !shown.contains(&secret), "{shown}");
     }
 }
+
+#[test]
+fn another_version_is_a_hit_only_for_what_the_current_one_lacks() {
+    let world = World::new();
+    let session = |code| Transcript::new(1).prompt(&format!("The door code is {code}")).reply("Ok");
+    session("zebra").save(&world);
+    world.ok("daybook import");
+    session("not to be written down here").busy_turns("later", 2).save(&world);
+    for arguments in ["door", "door code", "--exact door code", "--max-bytes 2000 door code"] {
+        let shown = world.ok(&format!("daybook search {arguments}"));
+        assert!(shown.contains("written down") && !shown.contains("zebra"), "{shown}");
+    }
+    for arguments in ["zebra", "door zebra", "--max-bytes 2000 zebra"] {
+        let shown = world.ok(&format!("daybook search {arguments}"));
+        assert!(shown.contains("another version") && shown.contains("@1 --at"), "{shown}");
+    }
+}

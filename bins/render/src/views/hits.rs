@@ -88,6 +88,9 @@ impl View for Hits {
             _ => out.clock.minute(hit.timestamp.as_deref()),
         };
         out.write_all(heading(&hit, &time, style).as_bytes())?;
+        if hit.superseded {
+            writeln!(out, "{INDENT}{}", style.paint(Color::Bad, "in another version:"))?;
+        }
         if hit.rewound {
             writeln!(out, "{INDENT}{}", style.paint(Color::Bad, "in a turn that was rewound:"))?;
         }

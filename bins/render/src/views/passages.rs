@@ -72,7 +72,8 @@ impl Passages {
         };
         let speaker = text::one_line(speaker, MAX_TITLE_CHARS);
         let rewound = hit.rewound.then(|| "(rewound)".to_owned());
-        let parts = [time, Some(speaker), rewound, Some(self.commands.open(hit))];
+        let superseded = hit.superseded.then(|| "(another version)".to_owned());
+        let parts = [time, Some(speaker), superseded, rewound, Some(self.commands.open(hit))];
         let line = parts.into_iter().flatten().collect::<Vec<_>>().join("  ");
         let text = snippet(hit, &INDENT.repeat(2), out.style);
         format!("{INDENT}{}\n{text}", out.style.paint(Color::Dim, line))
