@@ -196,7 +196,7 @@ pub fn write_rows(input: impl Read, clock: &Clock, out: &mut impl Write) -> Resu
         let day =
             clock.local(time.as_deref()).map_or(String::new(), |time| time.date().to_string());
         let project = words::one_line(project.as_deref().unwrap_or("-"));
-        let project = words::truncate(&project, PROJECT_WIDTH);
+        let project = words::truncate_front(&project, PROJECT_WIDTH);
         let padding = " ".repeat(PROJECT_WIDTH.saturating_sub(words::width(&project)));
         let (id, title) = (words::one_line(&id), words::title(title.as_deref()));
         Ok(writeln!(out, "{id}\t{day:10}  {project}{padding}  {title}")?)

@@ -49,7 +49,7 @@ impl Column {
         Self { keeps_end: true, ..self }
     }
 
-    /// It is left out when cutting is not enough. Lower numbers go first.
+    /// It is left out when cutting is not enough. Lower numbers go first, and equal ones together.
     pub const fn dropped(self, order: u8) -> Self {
         Self { drop_order: Some(order), ..self }
     }
@@ -104,10 +104,11 @@ impl<const N: usize> Table<N> {
         }
         while total(&widths) > available_width {
             let shown = (0..N).filter(|&index| widths[index] > 0);
-            let droppable =
-                shown.clone().filter_map(|index| Some((self.columns[index].drop_order?, index)));
-            match (droppable.min(), shown.clone().next_back()) {
-                (Some((_, index)), _) => widths[index] = 0,
+            let orders = shown.clone().filter_map(|index| self.columns[index].drop_order);
+            match (orders.min(), shown.clone().next_back()) {
+                (Some(order), _) => (0..N)
+                    .filter(|&index| self.columns[index].drop_order == Some(order))
+                    .for_each(|index| widths[index] = 0),
                 (None, Some(last)) => widths[last] -= 1,
                 (None, None) => break,
             }

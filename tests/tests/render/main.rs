@@ -2,6 +2,7 @@
 
 mod handoff;
 mod html;
+mod narrow;
 mod parts;
 
 use daybook_tests::{Random, World};

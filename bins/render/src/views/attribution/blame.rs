@@ -8,11 +8,14 @@ use base::text;
 use records::attribution::Blame;
 use records::line::Record;
 
-use super::{QUOTE_LENGTHS, Typed, cut_before};
+use super::{QUOTE_LENGTHS, Typed, cut_before, row};
 use crate::screen::Screen;
 use crate::style::Color;
 use crate::views::View;
 use crate::words;
+
+/// The column at which the text of a prompt starts.
+const QUOTE_INDENT: usize = 10;
 
 pub struct Blames {
     typed: Typed,
@@ -122,29 +125,22 @@ impl Blames {
         }
         let cited = lines.iter().filter_map(|line| line.origin).max().map_or(0, |last| last + 1);
         for (index, origin) in self.origins[..cited].iter().enumerate() {
-            let _ = writeln!(
-                text,
-                "\n{}  {}  {}  {}",
-                style.paint(Color::Id, format!("[{}] {}", index + 1, id(index))),
-                style.paint(Color::Dim, out.clock.minute(origin.timestamp.as_deref())),
-                words::one_line(origin.agent.as_deref().unwrap_or("")),
-                style.paint(
-                    Color::Bold,
-                    text::one_line(&words::title(origin.title.as_deref()), length)
-                ),
-            );
+            let heading = [
+                (Color::Id, &*format!("[{}] {}", index + 1, id(index))),
+                (Color::Dim, &out.clock.minute(origin.timestamp.as_deref())),
+                (Color::Plain, &words::one_line(origin.agent.as_deref().unwrap_or(""))),
+                (Color::Bold, &text::one_line(&words::title(origin.title.as_deref()), length)),
+            ];
+            text.push('\n');
+            text += &row(style, 0, &heading, QUOTE_INDENT);
             for (name, color, said) in [
                 ("prompt", Color::Person, &origin.prompt),
                 ("then  ", Color::Person, &origin.go_ahead),
                 ("agent ", Color::Agent, &origin.said),
             ] {
                 if let Some(said) = said {
-                    let _ = writeln!(
-                        text,
-                        "  {}  {}",
-                        style.paint(color, name),
-                        text::one_line(said, length)
-                    );
+                    let fields = [(color, name), (Color::Plain, &text::one_line(said, length))];
+                    text += &row(style, 2, &fields, QUOTE_INDENT);
                 }
             }
             let shown = origin.subagent_id.as_ref().or(origin.session_id.as_ref()).zip(origin.seq);

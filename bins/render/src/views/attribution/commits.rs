@@ -8,13 +8,15 @@ use base::text;
 use records::attribution::{CommitRecord, Contribution, Evidence};
 use records::line::Record;
 
-use super::{QUOTE_LENGTHS, Typed, cut_before};
+use super::{QUOTE_LENGTHS, Typed, cut_before, row};
 use crate::screen::Screen;
 use crate::style::Color;
 use crate::views::View;
 use crate::words;
 
 const COMMIT_ID_CHARS: usize = 12;
+/// The column at which the text of a prompt starts.
+const QUOTE_INDENT: usize = 12;
 
 pub struct Commits {
     typed: Typed,
@@ -97,50 +99,39 @@ impl Commits {
 
     /// No quote in it is longer than `length`.
     fn text(&self, commit: &CommitRecord, length: usize, out: &Screen) -> String {
-        let (style, mut text) = (out.style, String::new());
+        let (style, mut text) = (out.style, String::from(if self.has_printed { "\n" } else { "" }));
         let quote = |said: &str| text::one_line(said, length);
-        let _ = writeln!(
-            text,
-            "{}{}  {}  {}",
-            if self.has_printed { "\n" } else { "" },
-            style.paint(Color::Tool, short_id(commit)),
-            style.paint(Color::Dim, out.clock.minute(Some(&commit.timestamp))),
-            style.paint(Color::Bold, quote(&commit.subject)),
-        );
+        let heading = [
+            (Color::Tool, &*short_id(commit)),
+            (Color::Dim, &out.clock.minute(Some(&commit.timestamp))),
+            (Color::Bold, &quote(&commit.subject)),
+        ];
+        text += &row(style, 0, &heading, COMMIT_ID_CHARS + 2);
         if commit.sessions.is_empty() {
-            let _ = writeln!(
-                text,
-                "  {}",
-                style.paint(Color::Dim, "no session in the library made it")
-            );
+            text += &row(style, 2, &[(Color::Dim, "no session in the library made it")], 2);
         }
         for session in &commit.sessions {
-            let _ = writeln!(
-                text,
-                "  {}  {}  {}  {}\n    {}",
-                style.paint(Color::Id, words::short_id(&session.session_id)),
-                style.paint(Color::Dim, out.clock.minute(session.timestamp.as_deref())),
-                words::one_line(&session.agent),
-                quote(&words::title(session.title.as_deref())),
-                evidence(session, commit.lines),
-            );
+            let heading = [
+                (Color::Id, &*words::short_id(&session.session_id)),
+                (Color::Dim, &out.clock.minute(session.timestamp.as_deref())),
+                (Color::Plain, &words::one_line(&session.agent)),
+                (Color::Plain, &quote(&words::title(session.title.as_deref()))),
+            ];
+            text += &row(style, 2, &heading, QUOTE_INDENT);
+            text += &row(style, 4, &[(Color::Plain, &evidence(session, commit.lines))], 4);
             let cited = session.subagent_id.as_ref().unwrap_or(&session.session_id);
             let show = self.typed.show(cited, session.version, session.seq);
             let _ = writeln!(text, "    {}", style.paint(Color::Dim, show));
             for prompt in &session.prompts {
-                let _ = writeln!(
-                    text,
-                    "    {}  {}",
-                    style.paint(Color::Person, "prompt"),
-                    quote(&prompt.text)
-                );
+                let fields = [(Color::Person, "prompt"), (Color::Plain, &quote(&prompt.text))];
+                text += &row(style, 4, &fields, QUOTE_INDENT);
             }
             for decision in &session.decisions {
                 let reason = decision.reason.trim();
                 let why = if reason.is_empty() { String::new() } else { format!(" Why: {reason}") };
                 let said = quote(&format!("{}{why}", decision.decision));
                 let label = format!("decision, {}", decision.status.name());
-                let _ = writeln!(text, "    {}  {said}", style.paint(Color::Agent, label));
+                text += &row(style, 4, &[(Color::Agent, &label), (Color::Plain, &said)], QUOTE_INDENT);
             }
         }
         text

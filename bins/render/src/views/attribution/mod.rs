@@ -9,6 +9,7 @@ use cli::programs::attribute::FROM;
 
 use super::View;
 use crate::options::{Format, Options};
+use crate::style::{Color, Style};
 use crate::words;
 
 /// The lengths, in characters, that quotes and lines are cut to in turn, until a text fits its budget.
@@ -63,4 +64,12 @@ fn cut_before(text: &str, last_line: &str, max_bytes: usize) -> String {
     let start = words::start_within(text, max_bytes.saturating_sub(last_line.len()));
     let whole_lines = start.rfind('\n').map_or("", |end| &start[..=end]);
     words::start_within(&format!("{whole_lines}{last_line}"), max_bytes).to_owned()
+}
+
+/// Fields two spaces apart, after `indent` spaces. The last goes on below, after `hanging` spaces.
+fn row(style: Style, indent: usize, fields: &[(Color, &str)], hanging: usize) -> String {
+    let margin = " ".repeat(indent);
+    let spaced = fields.iter().flat_map(|&field| [(Color::Plain, "  "), field]).skip(1);
+    let parts: Vec<_> = [(Color::Plain, margin.as_str())].into_iter().chain(spaced).collect();
+    style.fill(&parts, hanging)
 }

@@ -77,8 +77,9 @@ impl View for Log {
             None if entry.bill.unpriced_tokens > 0 => ", unpriced".to_owned(),
             None => String::new(),
         };
-        let about = style.paint(Color::Dim, format!("({}{id}{cost})", branch.unwrap_or_default()));
-        writeln!(out, "- {} {about}", inline(&words::title(entry.title.as_deref())))?;
+        let title = format!("- {} ", inline(&words::title(entry.title.as_deref())));
+        let about = format!("({}{id}{cost})", branch.unwrap_or_default());
+        write!(out, "{}", style.fill(&[(Color::Plain, &title), (Color::Dim, &about)], 2))?;
 
         let mut items = Vec::new();
         for commit in &entry.commits {
@@ -96,7 +97,9 @@ impl View for Log {
         );
         items.extend(entry.follow_ups.iter().map(|note| ("To do", inline(note))));
         for (label, text) in items {
-            writeln!(out, "  - {} {text}", style.paint(Color::Dim, format!("{label}:")))?;
+            let (label, text) = (format!("{label}:"), format!(" {text}"));
+            let parts = [(Color::Plain, "  - "), (Color::Dim, &label), (Color::Plain, &text)];
+            write!(out, "{}", style.fill(&parts, 4))?;
         }
         Ok(())
     }

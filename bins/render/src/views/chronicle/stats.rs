@@ -30,8 +30,9 @@ fn table(by: &str) -> Table<8> {
         Column::new(heading, Color::Tool).shrinks_to(28).cut_in_front(),
         Column::new("SESSIONS", Color::Plain).number(),
         Column::new("PROMPTS", Color::Plain).number(),
-        Column::new("INPUT", Color::Dim).number().dropped(2),
-        Column::new("OUTPUT", Color::Dim).number().dropped(3),
+        // Two of these three would not add up to the tokens.
+        Column::new("INPUT", Color::Dim).number().dropped(1),
+        Column::new("OUTPUT", Color::Dim).number().dropped(1),
         Column::new("CACHE", Color::Dim).number().dropped(1),
         Column::new("TOKENS", Color::Plain).number(),
         Column::new("COST", Color::Plain).number(),
