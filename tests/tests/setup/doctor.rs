@@ -141,3 +141,21 @@ fn it_counts_summaries_and_spending_and_finds_damage() {
     world.write(".daybook/library/format.json", r#"{"format": 99}"#);
     assert_eq!(fix(&examine(&world, 1), "format 99"), "daybook update");
 }
+
+#[test]
+fn a_skill_of_another_version_is_named_until_it_is_renewed() {
+    let (world, skill) = (machine(), ".claude/skills/daybook/SKILL.md");
+    world.ok("daybook install-hooks");
+    world.write(skill, format!("An older text.\n{}", world.read(skill)));
+    world.ok(&fix(&examine(&world, 0), "from another version"));
+    assert!(!examine(&world, 0).to_string().contains("from another version"));
+}
+
+#[test]
+fn a_fix_names_another_library_once() {
+    let world = machine();
+    Transcript::new(1).prompt("hello").save(&world);
+    world.ok("daybook import && daybook sync copy && daybook forget 00000001 && daybook sync copy");
+    let report = world.run("daybook --library copy doctor --json").records().remove(0);
+    assert_eq!(fix(&report, "is forgotten").matches("--library").count(), 1);
+}

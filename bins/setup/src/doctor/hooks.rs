@@ -16,7 +16,7 @@ use crate::hooks::command::HookCommand;
 use crate::hooks::installed::Installed;
 use crate::hooks::notify::Notify;
 use crate::hooks::settings::{self, WiredHook};
-use crate::hooks::{hooks_file, is_installed};
+use crate::hooks::{hooks_file, is_installed, skill};
 use crate::json_text::JsonText;
 use crate::{place, report};
 
@@ -27,6 +27,10 @@ pub fn check(doctor: &mut Doctor) {
     for agent in wiring::all() {
         if !agent.is_default && !is_installed(agent) {
             continue;
+        }
+        if let Ok(Some((skill, _))) = skill::renewal(agent) {
+            let message = format!("{} is from another version of daybook", skill.display());
+            doctor.report(Warning, &format!("{} skill", agent.id()), message, INSTALL_COMMAND);
         }
         let usual = hooks_file(agent).ok();
         let has_hooks = usual

@@ -65,7 +65,9 @@ impl Doctor {
     /// Records a warning or a problem. If `fix` is a daybook command, it is given this library.
     fn report(&mut self, status: Status, name: &str, message: impl Into<String>, fix: &str) {
         let fix = match (fix.strip_prefix("daybook "), place::non_default_library(&self.home)) {
-            (Some(rest), Some(library)) => format!("daybook --library {} {rest}", quoted(library)),
+            (Some(rest), Some(library)) if !rest.starts_with("--library ") => {
+                format!("daybook --library {} {rest}", quoted(library))
+            }
             _ => fix.to_owned(),
         };
         let (name, message) = (name.to_owned(), message.into());

@@ -44,15 +44,16 @@ pub fn install(agent: &HookWiring, home: &Home, report: &Report) -> Result<()> {
 
 /// Brings an installed skill up to this version's text.
 pub fn refresh(agent: &HookWiring) -> Result<()> {
+    renewal(agent)?.map_or(Ok(()), |(path, text)| report::write(&path, &text))
+}
+
+/// The path and the new text of a skill that another version installed.
+pub fn renewal(agent: &HookWiring) -> Result<Option<(PathBuf, String)>> {
     let path = path(agent)?;
     let old = report::read(&path)?.unwrap_or_default();
-    match old
-        .split_once(MANAGED_MARKER)
-        .map(|(_, local)| format!("{SKILL_TEXT}\n{MANAGED_MARKER}{local}"))
-    {
-        Some(new) if new != old => report::write(&path, &new),
-        _ => Ok(()),
-    }
+    let Some((_, local)) = old.split_once(MANAGED_MARKER) else { return Ok(None) };
+    let new = format!("{SKILL_TEXT}\n{MANAGED_MARKER}{local}");
+    Ok((new != old).then_some((path, new)))
 }
 
 pub fn remove(agent: &HookWiring, report: &Report) -> Result<()> {
