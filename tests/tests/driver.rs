@@ -61,3 +61,41 @@ fn the_demo_runs_the_main_job_and_leaves_nothing() {
     );
     assert!(!world.path(".daybook").exists());
 }
+
+#[test]
+fn an_empty_answer_says_why() {
+    let world = World::new();
+    assert!(world.run("daybook list").expect(0).stderr.contains("'daybook import'"));
+    Transcript::new(1).prompt("hello").save(&world);
+    for (command, status, expected) in [
+        ("list --project nope", 0, "no session matches the filters"),
+        ("secrets --project nope", 0, "no session matches the filters"),
+        ("log --project nope", 0, "no session matches the filters"),
+        ("log --until 2026-05-01", 0, "give --since"),
+        ("secrets", 0, "no secret was found"),
+        ("--library typo list", 0, "there is no library in"),
+    ] {
+        let outcome = world.run(&format!("daybook {command}")).expect(status);
+        assert!(outcome.stdout.is_empty() && outcome.stderr.contains(expected), "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_mistake_gets_one_plain_message() {
+    let world = World::new();
+    Transcript::new(1).prompt("hello").save(&world);
+    let check = |command: &str, expected: &str| {
+        let stderr = world.run(&format!("daybook {command}")).expect(2).stderr;
+        assert!(stderr.lines().count() == 1 && stderr.contains(expected), "{command}: {stderr}");
+    };
+    check("show last --last 0", "--last 0: write 1 or more");
+    check("list --limit ten", "--limit ten: write a whole number");
+    check("story one two", "name one project");
+    check("query shop --since 1d", "unknown flag --since for 'sessions'");
+    for config in [r#"{"concurrency": "x"}"#, r#"{"redact_patterns": ["("]}"#] {
+        world.write(".daybook/config.json", config);
+        for command in ["show last", "handoff last", "secrets", "log", "redact"] {
+            check(command, "config.json");
+        }
+    }
+}

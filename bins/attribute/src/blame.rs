@@ -188,9 +188,7 @@ fn redacted(text: &str, redactor: &Redactor) -> Vec<String> {
         return clean.lines().map(str::to_owned).collect();
     }
     let kept: HashSet<&str> = clean.lines().collect();
-    text.lines()
-        .map(|line| if kept.contains(line) { line } else { MARK }.to_owned())
-        .collect()
+    text.lines().map(|line| if kept.contains(line) { line } else { MARK }.to_owned()).collect()
 }
 
 /// The session that took a step, and the messages around it.

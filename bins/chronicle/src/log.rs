@@ -52,8 +52,14 @@ pub fn log(args: &Args, out: &mut impl Write) -> Result<()> {
         entries.extend(days.finish(cli::keep_going(library.summary(entry))?.flatten()));
     }
     if entries.is_empty() {
-        let hint = if has_own_period { "" } else { "; --since looks back more than seven days" };
-        cli::say(format_args!("no session was active in that time{hint}"));
+        let at_any_time = Filter { since: None, until: None, ..filter };
+        if at_any_time.select(library, catalog).next().is_none() {
+            cli::explain_no_sessions(library, catalog);
+        } else if has_own_period {
+            cli::say("no session was active in that time");
+        } else {
+            cli::say("no session was active in seven days; to look further back, give --since 30d");
+        }
     }
     entries.sort_by_cached_key(|entry| {
         let started = entry.started.as_deref().and_then(time::recorded);

@@ -12,7 +12,6 @@ use agents::source::MaxBytes;
 use base::error::Result;
 use cli::Args;
 use cli::programs::extract::{ADAPTER, MAX_BYTES, PROGRAM, RAW};
-use library::config::Config;
 
 fn main() -> ExitCode {
     cli::run(&PROGRAM, run)
@@ -23,8 +22,8 @@ fn run(args: &Args) -> Result<u8> {
     if let Some(max_bytes) = args.get::<MaxBytes>(MAX_BYTES)? {
         max_bytes.apply();
     }
-    let config = args.home().map_or(Ok(Config::default()), |home| Config::load(&home))?;
-    let how = Streaming { redactor: &config.redactor()?, raw: args.has(RAW), notify: &cli::report };
+    let how =
+        Streaming { redactor: &cli::redactor(args)?, raw: args.has(RAW), notify: &cli::report };
     let paths: Vec<PathBuf> = args.operands.iter().map(PathBuf::from).collect();
     printer::with_printer(|out| {
         if paths.is_empty() || paths == [PathBuf::from("-")] {

@@ -9,7 +9,6 @@ use base::error::{Error, ErrorExt, Result};
 use base::lines::write_record;
 use cli::programs::redact::{LIST, NO_REDACT, PROGRAM, TEXT};
 use cli::{Args, each_record};
-use library::config::Config;
 use records::event::is_event_type;
 use records::session::Secret;
 use redact::{Input, Inventory, Redactor, filter};
@@ -24,9 +23,7 @@ fn run(args: &Args) -> Result<u8> {
     if lists && kind == Input::Text {
         return Err(Error::usage("--list reads events, so it cannot go with --text"));
     }
-    // With no HOME there is no config, and the built-in rules still apply.
-    let config = args.home().map_or_else(|_| Ok(Config::default()), |home| Config::load(&home))?;
-    let redactor = config.redactor()?;
+    let redactor = cli::redactor(args)?;
     let mut paths: Vec<&Path> = args.operands.iter().map(Path::new).collect();
     if paths.is_empty() {
         paths.push(Path::new("-"));
@@ -58,7 +55,9 @@ fn open(path: &Path) -> Result<Box<dyn Read>> {
 }
 
 fn list(redactor: &Redactor, input: impl Read, out: &mut impl Write) -> Result<()> {
+    let (mut has_read, mut has_found) = (false, false);
     let mut print = |secrets: Vec<Secret>| -> Result<()> {
+        has_found |= !secrets.is_empty();
         secrets.iter().try_for_each(|secret| write_record(out, secret))?;
         Ok(out.flush()?)
     };
@@ -66,6 +65,7 @@ fn list(redactor: &Redactor, input: impl Read, out: &mut impl Write) -> Result<(
     let mut has_warned = false;
     each_record(input, |record| {
         if is_event_type(&record.type_name) {
+            has_read = true;
             return print(inventory.read(&String::from_utf8_lossy(record.line))?);
         }
         // An empty list must not pass for a clean bill.
@@ -74,5 +74,9 @@ fn list(redactor: &Redactor, input: impl Read, out: &mut impl Write) -> Result<(
         }
         Ok(())
     })?;
-    print(inventory.finish())
+    print(inventory.finish())?;
+    if has_read && !has_found {
+        cli::say("no secret was found");
+    }
+    Ok(())
 }

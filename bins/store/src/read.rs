@@ -9,6 +9,9 @@ use cli::Args;
 use cli::programs::store::{ALL_VERSIONS, FILE, FILES, OR_NEWEST, REQUIRE_ID, SUMMARY};
 use library::{CatalogEntry, Library};
 
+/// With no session, these would print nothing at all. Other verbs have a message of their own.
+const LISTING_VERBS: [&str; 3] = ["list", "history", "secrets"];
+
 pub fn list(args: &Args) -> Result<u8> {
     list_with(args, args.has(SUMMARY))
 }
@@ -43,7 +46,12 @@ fn list_with(args: &Args, with_summaries: bool) -> Result<u8> {
     let mut named: Vec<&CatalogEntry> =
         names.iter().filter_map(|name| catalog.find(name).map_err(cli::fail).ok()).collect();
     if names.is_empty() {
-        filter.select(&library, &catalog).try_for_each(print)?;
+        let mut selected = filter.select(&library, &catalog).peekable();
+        let is_explained = args.verb_line().is_some_and(|line| LISTING_VERBS.contains(&line.verb));
+        if is_explained && selected.peek().is_none() {
+            cli::explain_no_sessions(&library, &catalog);
+        }
+        selected.try_for_each(print)?;
     } else if named.is_empty() {
         return Ok(cli::TROUBLE);
     } else {

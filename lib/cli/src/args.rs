@@ -1,8 +1,10 @@
 //! A program's command line, read against its declaration.
 
+use std::any::Any;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::num::{IntErrorKind, ParseIntError};
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -126,14 +128,15 @@ impl Args {
     }
 
     /// The flag's last value.
-    pub fn get<T: FromStr<Err: Display>>(&self, flag: Flag) -> Result<Option<T>> {
+    pub fn get<T: FromStr<Err: Display + 'static>>(&self, flag: Flag) -> Result<Option<T>> {
         Ok(self.get_all(flag)?.pop())
     }
 
-    pub fn get_all<T: FromStr<Err: Display>>(&self, flag: Flag) -> Result<Vec<T>> {
+    pub fn get_all<T: FromStr<Err: Display + 'static>>(&self, flag: Flag) -> Result<Vec<T>> {
         let parse = |Given { flag, value }: &Given| {
             let value = value.to_string_lossy();
-            value.parse().map_err(|why| Error::usage(format!("{} {value}: {why}", flag.name)))
+            let refuse = |why| Error::usage(format!("{} {value}: {}", flag.name, explain(&why)));
+            value.parse::<T>().map_err(refuse)
         };
         self.given(flag).map(parse).collect()
     }
@@ -185,6 +188,16 @@ impl Args {
     /// daybook's folder.
     pub fn home(&self) -> Result<Home> {
         self.get_path(LIBRARY)?.map_or_else(Home::from_env, |root| Ok(Home::at(root)))
+    }
+}
+
+/// Why a value was refused. The standard library's words about numbers are for programmers.
+fn explain(why: &(impl Display + 'static)) -> String {
+    match (why as &dyn Any).downcast_ref::<ParseIntError>().map(ParseIntError::kind) {
+        Some(IntErrorKind::Zero) => "write 1 or more".to_owned(),
+        Some(IntErrorKind::PosOverflow) => "the number is too large".to_owned(),
+        Some(_) => "write a whole number".to_owned(),
+        None => why.to_string(),
     }
 }
 

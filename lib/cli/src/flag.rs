@@ -60,6 +60,11 @@ impl Flag {
         Self { is_repeatable: true, ..self }
     }
 
+    /// The same flag, for a command that takes only one value.
+    pub(crate) const fn once(self) -> Self {
+        Self { is_repeatable: false, ..self }
+    }
+
     /// Most verbs take this flag, so their help names it without describing it.
     pub(crate) const fn common(self) -> Self {
         Self { is_common: true, ..self }

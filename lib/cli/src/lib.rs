@@ -25,7 +25,7 @@ use verb::Stage;
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -34,11 +34,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use agents::extract::Notice;
 use base::error::{ErrorExt, Result};
 use base::text;
+use library::config::Config;
 use library::{Catalog, Library};
+use redact::Redactor;
 
 /// The command that the person typed, such as `daybook list`.
 static TYPED_COMMAND: OnceLock<String> = OnceLock::new();
 static SOME_INPUT_FAILED: AtomicBool = AtomicBool::new(false);
+
+/// The driver sets it for a workflow.
+const VERB_VARIABLE: &str = "DAYBOOK_VERB";
 
 /// The variable by which `mcp --project` hides all other projects from the commands that it runs.
 pub const ONLY_PROJECT: &str = "DAYBOOK_ONLY_PROJECT";
@@ -52,7 +57,7 @@ pub const TROUBLE: u8 = 2;
 /// Reads the command line, runs a program's body, and turns its result into an exit status.
 pub fn run(program: &'static Program, body: impl FnOnce(&Args) -> Result<u8>) -> ExitCode {
     // In a workflow the person typed its verb, not this program's name.
-    let verb = std::env::var("DAYBOOK_VERB").unwrap_or_else(|_| program.name.to_owned());
+    let verb = std::env::var(VERB_VARIABLE).unwrap_or_else(|_| program.name.to_owned());
     let typed = TYPED_COMMAND.get_or_init(|| format!("daybook {verb}").trim_end().to_owned());
     let result = Args::parse(program).and_then(|args| body(&args));
     agents::plugin::take_problems().into_iter().for_each(report);
@@ -106,6 +111,35 @@ pub fn catalog(library: &Library) -> Result<Catalog> {
     }
     catalog.warnings.iter().for_each(warn);
     Ok(catalog)
+}
+
+/// Says why a command found no session to work on.
+pub fn explain_no_sessions(library: &Library, catalog: &Catalog) {
+    let root = library.home.root();
+    if !catalog.entries().is_empty() {
+        say("no session matches the filters");
+    } else if !root.exists() {
+        say(format_args!("there is no library in {}; 'daybook import' makes one", root.display()));
+    } else if catalog.warnings.is_empty() {
+        say("the library is empty; 'daybook import' fills it");
+    }
+}
+
+/// If so, a stage that gets no input need not explain that: the stage before it has.
+pub fn is_in_workflow() -> bool {
+    std::env::var_os(VERB_VARIABLE).is_some()
+}
+
+/// The config's redactor, for a stage that opens no library. With no HOME it has the built-in rules.
+pub fn redactor(args: &Args) -> Result<Redactor> {
+    let config = args.home().map_or_else(|_| Ok(Config::default()), |home| Config::load(&home));
+    let redactor = config.and_then(|config| config.redactor());
+    // The stage before this one has read the same file, and has stopped.
+    let has_no_input = || io::stdin().lock().fill_buf().is_ok_and(|bytes| bytes.is_empty());
+    if redactor.is_err() && args.operands.is_empty() && is_in_workflow() && has_no_input() {
+        std::process::exit(TROUBLE.into());
+    }
+    redactor
 }
 
 /// Reports the failure of one input and goes on, unless the fault is with the output.

@@ -159,7 +159,8 @@ impl Verb {
             };
             // One form of a verb may lack a flag that another form has.
             if command.flags().all(|declared| declared != flag) {
-                return Err(unknown_flag(name));
+                let form = if subcommand.is_empty() { program } else { subcommand };
+                return Err(Error::usage(format!("{} for '{form}'", unknown_flag(name))));
             }
             share.flags.push(Given { flag, ..given });
         }

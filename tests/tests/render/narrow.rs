@@ -12,7 +12,9 @@ fn shop() -> World {
         .prompt(&"Please add the totals up - in whole cents 1. and no floats. ".repeat(4))
         .reply(&"The payment service takes integer cents. ".repeat(4));
     let files = (0..5).map(|number| format!("source/checkout/payment/module_{number}.py"));
-    files.fold(session.write("cart.py", CART), |session, name| session.write(&name, "")).save(&world);
+    files
+        .fold(session.write("cart.py", CART), |session, name| session.write(&name, ""))
+        .save(&world);
     world.write(&format!("{folder}/cart.py"), CART);
     world.ok("cd a-shop* && git init -q && git add . &&
         GIT_AUTHOR_DATE=2026-03-02T11:00Z GIT_COMMITTER_DATE=2026-03-02T11:00Z \\

@@ -165,6 +165,9 @@ fn read_sessions(engine: &Engine, out: &mut Out) -> Result<Vec<SessionNotes>> {
         lines.insert(0, quote::labelled("SESSION", &engine.redacted_line(&about, 200)));
     }
     if sessions.is_empty() {
+        if cli::is_in_workflow() {
+            std::process::exit(cli::TROUBLE.into());
+        }
         return Err(Error::new(
             "there are no sessions to write about; see 'daybook query projects'",
         ));

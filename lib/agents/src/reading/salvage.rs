@@ -107,7 +107,7 @@ pub(crate) fn describe(line: &str, pieces: &[Piece<'_>]) -> &'static str {
         0 => "the line is not a JSON row",
         whole if whole < pieces.len() => "a row is cut off; the rest of the line was read",
         _ if line.contains('\0') => "NUL bytes were skipped",
-        _ => "rows with no newline between them were read apart",
+        _ => "rows have no newline between them; all were read",
     }
 }
 

@@ -4,7 +4,7 @@ use super::filters::{self, FILTERS, LIMIT};
 use super::render;
 use crate::{Command, Completion, Flag, Program};
 
-pub const PROJECT: Flag = filters::PROJECT.help("the project (default: the current folder)");
+pub const PROJECT: Flag = filters::PROJECT.help("the project (default: the current folder)").once();
 pub const TIMEZONE: Flag = render::TIMEZONE.help("count days and hours in this zone");
 pub const SELECT: Flag = Flag::switch("--select", "add the records that 'select' prints");
 pub const BY: Flag =

@@ -3,7 +3,7 @@
 use super::filters;
 use crate::{Command, Flag, Program};
 
-pub const PROJECT: Flag = filters::PROJECT.help("serve only this project's sessions");
+pub const PROJECT: Flag = filters::PROJECT.help("serve only this project's sessions").once();
 
 pub static PROGRAM: Program = Program {
     name: "mcp",

@@ -10,7 +10,7 @@ pub(crate) const VERBS: &[Verb] = &[INIT, IMPORT, VERIFY, SYNC, EXPORT, FORGET, 
 const INIT: Verb = Verb::new(
     "init",
     "",
-    "Creates an empty library and its config.json. An import does this too if needed.",
+    "Creates an empty library and its config.json. An import does not need this.",
 )
 .stages(&[Stage::main("store init", &[])]);
 

@@ -51,7 +51,9 @@ const QUERY: Verb = Verb::new(
   decisions what was decided in all sessions that have a summary
   sessions  a project's sessions and what happened in each (default: this one)
   search    the same as 'daybook search', which reads summaries too
-  show      the same as 'sessions'",
+  show      the same as 'sessions'
+
+Of the filters, 'sessions' and 'show' take only --project.",
 )
 .subcommands(&[
     ("projects", Completion::Files),

@@ -131,7 +131,8 @@ impl Commits {
                 let why = if reason.is_empty() { String::new() } else { format!(" Why: {reason}") };
                 let said = quote(&format!("{}{why}", decision.decision));
                 let label = format!("decision, {}", decision.status.name());
-                text += &row(style, 4, &[(Color::Agent, &label), (Color::Plain, &said)], QUOTE_INDENT);
+                text +=
+                    &row(style, 4, &[(Color::Agent, &label), (Color::Plain, &said)], QUOTE_INDENT);
             }
         }
         text
