@@ -31,6 +31,10 @@ const BATCH_SOURCES: usize = 1000;
 /// A source this large may hold a huge line. Such sources are parsed one at a time, to bound memory.
 pub(super) const LARGE_SOURCE_BYTES: u64 = 16 << 20;
 
+fn is_large(job: &Job<'_>) -> bool {
+    job.bytes() > LARGE_SOURCE_BYTES
+}
+
 fn batch_length(waiting: &[Job<'_>]) -> usize {
     let totals = waiting.iter().take(BATCH_SOURCES).scan(0, |total, job| {
         *total += job.bytes();
@@ -61,7 +65,9 @@ pub(super) struct ImportRun<'a> {
 impl ImportRun<'_> {
     pub(crate) fn import_all(&mut self, mut waiting: Vec<Job<'_>>) -> Result<()> {
         while !waiting.is_empty() {
-            let batch: Vec<Job<'_>> = waiting.drain(..batch_length(&waiting)).collect();
+            let mut batch: Vec<Job<'_>> = waiting.drain(..batch_length(&waiting)).collect();
+            // A large source that was deferred joins the other large ones.
+            batch.sort_by_key(|job| !is_large(job));
             waiting.extend(self.import_batch(&batch)?);
         }
         Ok(())
@@ -89,21 +95,24 @@ impl ImportRun<'_> {
 
     /// Reads and publishes a batch, and returns the jobs that must wait for the next.
     fn import_batch<'j>(&mut self, jobs: &[Job<'j>]) -> Result<Vec<Job<'j>>> {
-        let (claimed, large) = (Mutex::new(HashSet::new()), Mutex::new(()));
+        let claimed = Mutex::new(HashSet::new());
         let known = self.catalog.trusted_by_owner(&self.catalog.entries);
         let read = |buffers: &mut Buffers, job: &Job<'_>| {
-            let _one_at_a_time =
-                if job.bytes() > LARGE_SOURCE_BYTES { Some(large.lock()) } else { None };
             let outcome = self.import_source(job, &claimed, &known, buffers);
             if !matches!(outcome, Ok(Outcome::Deferred)) {
                 (self.observe)(Progress::Read(job.bytes()));
             }
             outcome
         };
+        // One thread takes all the large sources, while the others go on with the rest.
+        let shares: Vec<_> = jobs.chunk_by(|one, next| is_large(one) && is_large(next)).collect();
+        let read_share = |buffers: &mut Buffers, share: &&[Job<'_>]| {
+            share.iter().map(|job| read(buffers, job)).collect::<Vec<_>>()
+        };
         let bytes = jobs.iter().map(Job::bytes).sum();
-        let outcomes = self.staging.with_periodic_sync(bytes, || parallel::map(jobs, read));
+        let outcomes = self.staging.with_periodic_sync(bytes, || parallel::map(&shares, read_share));
         let (mut deferred, mut imported, mut fatal) = (Vec::new(), Vec::new(), None);
-        for (job, outcome) in jobs.iter().zip(outcomes) {
+        for (job, outcome) in jobs.iter().zip(outcomes.into_iter().flatten()) {
             match outcome {
                 Ok(Outcome::Deferred) => deferred.push(*job),
                 Ok(Outcome::LeftOut) => self.left_out += 1,
