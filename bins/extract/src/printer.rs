@@ -23,7 +23,7 @@ enum Item {
 
 pub struct Printer {
     queue: SyncSender<Vec<Item>>,
-    /// Batches come back to be freed, or the two threads would contend for the allocator's lock.
+    /// Batches come back to be emptied, or the two threads would contend for the allocator's lock.
     written: Receiver<Vec<Item>>,
     unwritten: usize,
     batch: Vec<Item>,
@@ -68,7 +68,12 @@ impl Printer {
 
     pub fn flush(&mut self) -> Result<()> {
         self.queue.send(std::mem::take(&mut self.batch)).map_err(|_| writer_gone())?;
-        self.unwritten = self.unwritten + 1 - self.written.try_iter().count();
+        self.unwritten += 1;
+        for written in self.written.try_iter() {
+            self.batch = written;
+            self.batch.clear();
+            self.unwritten -= 1;
+        }
         self.bytes = 0;
         Ok(())
     }

@@ -2,17 +2,18 @@
 //!
 //! Each collection keeps two generations, and drops the older when the newer is full.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::mem;
 
-use crate::id::fingerprint;
+use foldhash::quality::RandomState;
+use foldhash::{HashMap, HashSet};
 
 /// The last few hundred thousand things seen, in under 10 MB.
 #[derive(Debug, Default)]
 pub struct RecentSet {
     newer: HashSet<u64>,
     older: HashSet<u64>,
+    hasher: RandomState,
 }
 
 impl RecentSet {
@@ -23,12 +24,12 @@ impl RecentSet {
         if self.newer.len() >= Self::GENERATION {
             self.older = mem::take(&mut self.newer);
         }
-        let key = fingerprint(key);
+        let key = self.hasher.hash_one(key);
         !self.older.contains(&key) && self.newer.insert(key)
     }
 
     pub fn contains(&self, key: impl Hash) -> bool {
-        let key = fingerprint(key);
+        let key = self.hasher.hash_one(key);
         self.newer.contains(&key) || self.older.contains(&key)
     }
 }
@@ -43,7 +44,7 @@ pub struct RecentMap<T> {
 
 impl<T> Default for RecentMap<T> {
     fn default() -> Self {
-        Self { newer: HashMap::new(), older: HashMap::new(), newer_bytes: 0 }
+        Self { newer: HashMap::default(), older: HashMap::default(), newer_bytes: 0 }
     }
 }
 

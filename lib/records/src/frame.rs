@@ -5,8 +5,9 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 // Neither has a character that JSON escapes, so they are found in output that was printed as JSON.
 pub(crate) const OPENING: &str =
@@ -24,7 +25,8 @@ pub fn wrap(text: &str) -> String {
 
 /// The place of the first frame, and what it holds.
 pub(crate) fn find(text: &str) -> Option<(Range<usize>, &str)> {
-    let start = memmem::find(text.as_bytes(), OPENING.as_bytes())?;
+    static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(OPENING));
+    let start = FINDER.find(text.as_bytes())?;
     let (inside, after) = text[start + OPENING.len()..].split_once(CLOSING)?;
     Some((start..text.len() - after.len(), inside))
 }

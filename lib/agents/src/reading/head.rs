@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use base::error::Result;
 use base::json;
 use base::lines::MAX_LINE;
+use serde::de::IgnoredAny;
 
 use super::salvage;
 use crate::source::SourceFile;
@@ -50,9 +51,11 @@ impl Head {
 
     /// The first answer that `probe` gives about a row. Damaged lines are salvaged.
     pub(crate) fn find_row<T>(&self, mut probe: impl FnMut(&str) -> Option<T>) -> Option<T> {
-        self.bytes.split(|&byte| byte == b'\n').find_map(|line| {
-            let (text, _) = salvage::clean(line);
-            if json::value_length(&text) == Ok(text.len()) {
+        let mut start = 0;
+        memchr::memchr_iter(b'\n', &self.bytes).chain([self.bytes.len()]).find_map(|end| {
+            let (text, _) = salvage::clean(&self.bytes[start..end]);
+            start = end + 1;
+            if json::parse::<IgnoredAny>(&text).is_ok() {
                 return if text.starts_with('{') { probe(&text) } else { None };
             }
             salvage::split(&text)

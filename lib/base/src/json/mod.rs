@@ -8,9 +8,10 @@ mod strings;
 
 pub(crate) use skim::parse_with;
 pub use skim::{parse, parse_checked};
-pub use strings::{string, string_end, unescape};
+pub use strings::{lines, string, string_end, unescape};
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -114,14 +115,15 @@ pub struct Shape<T> {
     pub text: Option<String>,
     pub list: Vec<T>,
     pub is_object: bool,
-    object: T,
+    /// Boxed, since a row of nested shapes takes kilobytes, which parsing would copy several times.
+    object: OnceCell<Box<T>>,
 }
 
-impl<T> Deref for Shape<T> {
+impl<T: Default> Deref for Shape<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.object
+        self.object.get_or_init(Box::default)
     }
 }
 
@@ -141,16 +143,14 @@ impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for ShapeVisitor<T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Shape<T>, A::Error> {
-        let object = T::deserialize(MapAccessDeserializer::new(fields))?;
+        let object = Box::new(T::deserialize(MapAccessDeserializer::new(fields))?).into();
         Ok(Shape { object, is_object: true, text: None, list: Vec::new() })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Shape<T>, A::Error> {
         let mut shape = Shape::default();
         while let Some(item) = items.next_element::<Shape<T>>()? {
-            if item.is_object {
-                shape.list.push(item.object);
-            }
+            shape.list.extend(item.object.into_inner().map(|object| *object));
         }
         Ok(shape)
     }

@@ -10,7 +10,7 @@ use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
 use serde_json::{Error, Result};
 
-use super::strings::{has_valid_strings, string_end};
+use super::strings::{has_valid_strings, short_and_plain, string_end};
 
 const MAX_DEPTH: u8 = 100;
 
@@ -136,9 +136,17 @@ impl<'s, 'a> Items<'s, 'a> {
         (std::mem::take(&mut self.is_first) || self.skimmer.eat(b',')).then_some(true)
     }
 
-    fn key(&mut self) -> Option<&'a str> {
-        let key = self.skimmer.string()?;
-        self.skimmer.eat(b':').then_some(key)
+    #[inline]
+    fn key(&mut self) -> Option<Cow<'a, str>> {
+        let skimmer = &mut *self.skimmer;
+        let key = match short_and_plain(skimmer.text.get(skimmer.at..)?) {
+            Some(name) => {
+                skimmer.at += name.len() + 2;
+                Cow::Borrowed(name)
+            }
+            None => super::string(skimmer.string()?)?,
+        };
+        skimmer.eat(b':').then_some(key)
     }
 }
 
@@ -149,13 +157,12 @@ impl<'a> de::MapAccess<'a> for &mut Items<'_, 'a> {
         if !self.advance().ok_or_else(invalid)? {
             return Ok(None);
         }
-        let key = self.key().ok_or_else(invalid)?;
-        let name = &key[1..key.len() - 1];
-        if !name.as_bytes().iter().fold(false, |any, &byte| any | (byte == b'\\')) {
-            return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
+        match self.key().ok_or_else(invalid)? {
+            Cow::Borrowed(name) => seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some),
+            Cow::Owned(name) => {
+                seed.deserialize(de::value::StringDeserializer::new(name)).map(Some)
+            }
         }
-        let name = super::string(key).ok_or_else(invalid)?;
-        seed.deserialize(de::value::CowStrDeserializer::new(name)).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value> {

@@ -3,7 +3,9 @@
 //! Source code has an escape on every line, and a call of memchr for each costs more than it saves.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use wide::u8x32;
 
 const CHUNK: usize = 32;
@@ -40,6 +42,15 @@ pub fn string_end(json: &[u8], start: usize) -> Option<usize> {
     (at..json.len()).find(|&at| json[at] == b'"' && !is_escaped(json, at)).map(|at| at + 1)
 }
 
+/// The inside of the string that `json` starts with, if it fits in one chunk and has no escape.
+#[inline]
+pub(super) fn short_and_plain(json: &str) -> Option<&str> {
+    let rest = json.strip_prefix('"')?;
+    let chunk = rest.as_bytes().first_chunk()?;
+    let length = (match_mask(chunk, b'"') | match_mask(chunk, b'\\')).trailing_zeros() as usize;
+    if chunk.get(length) == Some(&b'"') { rest.get(..length) } else { None }
+}
+
 #[inline]
 fn next_backslash(bytes: &[u8]) -> Option<usize> {
     let (chunks, tail) = bytes.as_chunks();
@@ -67,6 +78,14 @@ pub fn string(json: &str) -> Option<Cow<'_, str>> {
             None => return Some(Cow::Owned(text + rest)),
         }
     }
+}
+
+/// Splits the inside of a JSON string at each `\n`. The lines stay as they are spelled.
+pub fn lines(spelled: &str) -> impl Iterator<Item = &str> {
+    static NEWLINE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\\n"));
+    let bytes = spelled.as_bytes();
+    let ends = NEWLINE.find_iter(bytes).filter(|&at| !is_escaped(bytes, at)).chain([bytes.len()]);
+    ends.scan(0, |start, end| spelled.get(std::mem::replace(start, end + 2)..end))
 }
 
 /// The character that the escape at the start of `text` stands for, and the escape's length.
@@ -131,6 +150,12 @@ mod tests {
             assert_eq!(string(json).unwrap(), serde_json::from_str::<String>(json).unwrap());
         }
         assert_eq!(string(r#""a\ud83d b\ude00""#).unwrap(), "a\u{fffd} b\u{fffd}");
+    }
+
+    #[test]
+    fn only_an_escaped_newline_ends_a_line() {
+        assert!(lines(r"a\nC:\\new\\\n\né\n").eq(["a", r"C:\\new\\", "", "é", ""]));
+        assert!(lines("").eq([""]));
     }
 
     #[test]

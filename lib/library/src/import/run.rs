@@ -110,7 +110,8 @@ impl ImportRun<'_> {
             share.iter().map(|job| read(buffers, job)).collect::<Vec<_>>()
         };
         let bytes = jobs.iter().map(Job::bytes).sum();
-        let outcomes = self.staging.with_periodic_sync(bytes, || parallel::map(&shares, read_share));
+        let outcomes =
+            self.staging.with_periodic_sync(bytes, || parallel::map(&shares, read_share));
         let (mut deferred, mut imported, mut fatal) = (Vec::new(), Vec::new(), None);
         for (job, outcome) in jobs.iter().zip(outcomes.into_iter().flatten()) {
             match outcome {

@@ -28,7 +28,7 @@ pub(crate) fn of(
         return Some(match details {
             _ if detail == Detail::Words => reads::seen(path),
             Some(details) => reads::read(path, &details.file),
-            None => reads::shown(path, &shown.text(), call.has_limit),
+            None => reads::shown(path, shown, call.has_limit),
         });
     }
     let no_details = Details::default();
@@ -170,5 +170,5 @@ fn diff(patch: Field<'_>) -> Option<Content> {
         json.extend(lines.iter().flat_map(|line| [line.tag(), "\\n"]));
     }
     json.push('"');
-    base::json::parse::<Field<'_>>(&json).ok()?.text()
+    base::json::parse_checked::<Field<'_>>(&json).ok()?.text()
 }

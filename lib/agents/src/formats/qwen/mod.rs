@@ -93,7 +93,10 @@ impl Adapter for Qwen {
     }
 
     fn detect(&self, head: &Head) -> bool {
-        head.find_row(|text| Entry::of(text)?.is_qwen().then_some(())).is_some()
+        // Every Claude Code transcript is offered here too, so most heads are not parsed.
+        let has_key = |key: &str| memchr::memmem::find(&head.bytes, key.as_bytes()).is_some();
+        (has_key("\"parts\"") || has_key("\"systemPayload\""))
+            && head.find_row(|text| Entry::of(text)?.is_qwen().then_some(())).is_some()
     }
 
     fn identify(&self, files: &Files, head: &Head) -> Identity {

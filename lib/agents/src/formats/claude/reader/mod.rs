@@ -329,5 +329,5 @@ impl<'a> Reader<'a> {
 
 /// Whether a string holds only white space, judged without decoding it.
 fn is_blank(text: Field<'_>) -> bool {
-    text.tag().split("\\n").all(|line| line.trim().is_empty())
+    base::json::lines(text.tag()).all(|line| line.trim().is_empty())
 }
