@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use base::error::Result;
+use library::CatalogEntry;
 
 use crate::corpus::Target;
 use crate::query::{Syntax, TermSet, members};
@@ -144,14 +145,19 @@ impl Scan {
 fn current_versions(targets: &[Target<'_>]) -> HashMap<usize, usize> {
     let versions = |is_current: bool| {
         targets.iter().enumerate().filter_map(move |(index, target)| match target {
-            Target::Stored { entry, .. } if entry.is_current == is_current => {
-                Some((entry.session.id.as_str(), index))
-            }
+            Target::Stored { entry, .. } if entry.is_current == is_current => Some((index, *entry)),
             _ => None,
         })
     };
-    let current: HashMap<&str, usize> = versions(true).collect();
-    versions(false).filter_map(|(id, index)| Some((index, *current.get(id)?))).collect()
+    let by_id: HashMap<_, _> = versions(true).map(|now| (&now.1.session.id, now)).collect();
+    let pair = |(index, entry): (usize, &CatalogEntry)| {
+        let &(now, current) = by_id.get(&entry.session.id)?;
+        // Two files with one id are shown one after the other, but a hit names the one that has it.
+        let is_other_file =
+            current.standing.is_appended_whole() && current.session.source != entry.session.source;
+        (!is_other_file).then_some((index, now))
+    };
+    versions(false).filter_map(pair).collect()
 }
 
 impl Found<'_> {
