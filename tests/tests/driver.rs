@@ -69,11 +69,13 @@ fn an_empty_answer_says_why() {
     Transcript::new(1).prompt("hello").save(&world);
     for (command, status, expected) in [
         ("list --project nope", 0, "no session matches the filters"),
+        ("search hello --branch nope", 1, "no session matches the filters"),
         ("secrets --project nope", 0, "no session matches the filters"),
         ("log --project nope", 0, "no session matches the filters"),
         ("log --until 2026-05-01", 0, "give --since"),
         ("secrets", 0, "no secret was found"),
         ("--library typo list", 0, "there is no library in"),
+        ("--library typo search hello", 1, "there is no library in"),
     ] {
         let outcome = world.run(&format!("daybook {command}")).expect(status);
         assert!(outcome.stdout.is_empty() && outcome.stderr.contains(expected), "{outcome:?}");

@@ -76,13 +76,10 @@ fn main() -> ExitCode {
 fn search_library(search: &mut Search<'_>, hits: &mut HitWriter<impl Write>) -> Result<()> {
     // Freeing a large catalog takes longer than ending the process does.
     let catalog = ManuallyDrop::new(cli::catalog(search.library)?);
-    if catalog.entries().is_empty()
-        && catalog.warnings.is_empty()
-        && search.classes != [Class::Books]
-    {
-        cli::say("the library is empty; 'daybook import' fills it");
-    }
     let mut targets = corpus::stored(search.library, &catalog, &search.filter, None);
+    if targets.is_empty() && search.classes != [Class::Books] {
+        cli::explain_no_sessions(search.library, &catalog);
+    }
     if search.classes.contains(&Class::Books) && !search.filter.narrows() && !catalog.is_confined {
         targets.extend(corpus::books(search.library));
     }
