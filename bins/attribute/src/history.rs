@@ -8,10 +8,11 @@ use base::error::Result;
 use base::text::project_name;
 use base::{parallel, time};
 use jiff::Timestamp;
+use library::document::{Class, Kind};
 use library::project::{Checkout, Relation, plain_path};
 use library::{Catalog, CatalogEntry, Filter, Library, RecordedWork, TextReader, resume_command};
 use records::build;
-use records::event::{Data, Event, Header, Origin};
+use records::event::{Data, Event, Header};
 use records::session::Session;
 use records::work::{Change, ChangeKind, MadeCommit, Work, WorkReader};
 
@@ -121,10 +122,11 @@ impl<'a> History<'a> {
             let Some(event) = record.event()? else { return Ok(()) };
             let author = history.author_of(&event);
             if let Data::Message(message) = &event.data
-                && matches!(message.origin, Origin::Human | Origin::Agent)
+                && let Some(kind) = Kind::of_message(message)
+                && kind.class() == Class::Talk
             {
-                let (is_prompt, text) = (message.origin == Origin::Human, message.content.plain());
-                let said = Said::new(event.seq, event.timestamp.as_deref(), is_prompt, &text);
+                let text = message.content.plain();
+                let said = Said::new(event.seq, event.timestamp.as_deref(), kind, &text);
                 history.authors[author].talk.push(said.shortened(&library.redactor));
             }
             for work in reader.read(&event).into_iter().filter(wanted) {

@@ -30,21 +30,21 @@ const GO_AHEAD_WORDS: &str = "a about above actually add address after again agr
     fais le accord sim pode да давай продолжай делай 好 好的 是 是的 可以 继续 请继续 开始 开始吧 行 \
     はい お願いします 続けて 進めて 네 응 진행해 계속";
 
-/// A prompt or a reply.
+/// A prompt, a brief or a reply.
 pub struct Said {
     pub seq: u64,
     time: Option<Timestamp>,
-    is_prompt: bool,
+    kind: Kind,
     /// Whether it is a prompt such as "ok, do it", which only lets the agent go on.
     is_go_ahead: bool,
     text: String,
 }
 
 impl Said {
-    pub fn new(seq: u64, timestamp: Option<&str>, is_prompt: bool, text: &str) -> Self {
+    pub fn new(seq: u64, timestamp: Option<&str>, kind: Kind, text: &str) -> Self {
         let (time, is_go_ahead) =
-            (timestamp.and_then(time::recorded), is_prompt && is_go_ahead(text));
-        Self { seq, time, is_prompt, is_go_ahead, text: text.to_owned() }
+            (timestamp.and_then(time::recorded), kind == Kind::Prompt && is_go_ahead(text));
+        Self { seq, time, kind, is_go_ahead, text: text.to_owned() }
     }
 
     /// The same with only its quote, so that a long stream takes little memory.
@@ -100,12 +100,16 @@ impl<'a> Reasons<'a> {
         } else {
             &talk(top)[..talk(top).iter().rposition(is_earlier).map_or(0, |at| at + 1)]
         };
-        let latest = asked.iter().rfind(|said| said.is_prompt);
-        let request = asked.iter().rfind(|said| said.is_prompt && !said.is_go_ahead);
+        let prompts = || asked.iter().filter(|said| said.kind == Kind::Prompt);
+        let latest = prompts().next_back();
+        // A session that starts from an accepted plan may have no other request.
+        let brief = || asked.iter().find(|said| said.kind == Kind::Brief);
+        let request = prompts().rfind(|said| !said.is_go_ahead).or_else(brief);
+        let mut around = [before.last(), after.first()].into_iter().flatten();
         Ok(Reason {
             prompt: request.or(latest),
             go_ahead: latest.filter(|latest| latest.is_go_ahead && request.is_some()),
-            said: [before.last(), after.first()].into_iter().flatten().find(|said| !said.is_prompt),
+            said: around.find(|said| said.kind == Kind::Reply),
         })
     }
 
@@ -120,9 +124,8 @@ impl<'a> Reasons<'a> {
                 return;
             }
             for document in block.documents().filter(|document| document.kind != Kind::Title) {
-                let (is_prompt, text) =
-                    (document.kind == Kind::Prompt, String::from_utf8_lossy(&document.text));
-                talk.push(Said::new(document.seq, document.timestamp, is_prompt, &text));
+                let text = String::from_utf8_lossy(&document.text);
+                talk.push(Said::new(document.seq, document.timestamp, document.kind, &text));
             }
         })?;
         self.talks.insert(author, talk);

@@ -168,7 +168,7 @@ impl Visitor for Chooser<'_> {
                 self.question = coverage;
                 PROMPT_WEIGHT
             }
-            Kind::Reply => {
+            Kind::Reply | Kind::Brief => {
                 context += QUESTION_WEIGHT * self.question;
                 (document.text.len() as f32 / FULL_REPLY_BYTES).min(1.0).powf(SHORTNESS_POWER)
             }

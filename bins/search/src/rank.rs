@@ -50,7 +50,7 @@ const MIN_COVERAGE: f32 = 0.2;
 
 fn weight(kind: Kind) -> f32 {
     match kind {
-        Kind::Title | Kind::Prompt | Kind::Reply | Kind::Summary | Kind::Book => 1.0,
+        Kind::Title | Kind::Prompt | Kind::Reply | Kind::Brief | Kind::Summary | Kind::Book => 1.0,
         Kind::Reasoning | Kind::Call => 0.35,
         Kind::Output | Kind::Path | Kind::Work => 0.2,
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use base::recent::RecentMap;
-use records::event::{Data, Event, Origin, ToolCall, ToolKind};
+use records::event::{Data, Event, Message, Origin, ToolCall, ToolKind};
 use records::frame;
 use records::own_calls::is_own_call;
 use redact::{KnownSecrets, is_secret_file, touches_secret_file};
@@ -24,6 +24,8 @@ pub enum Kind {
     Book = 8,
     /// A change or a commit, as JSON. Like a path, it is not searched.
     Work = 9,
+    /// What an agent wrote in the place of a prompt, such as a plan that the person accepted.
+    Brief = 10,
 }
 
 /// The kinds that `--in` names together, and that the cache keeps together.
@@ -43,7 +45,7 @@ impl Class {
 }
 
 impl Kind {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Title,
         Self::Prompt,
         Self::Reply,
@@ -54,11 +56,25 @@ impl Kind {
         Self::Summary,
         Self::Book,
         Self::Work,
+        Self::Brief,
     ];
+
+    /// `None` for a message that is not searched.
+    pub fn of_message(message: &Message) -> Option<Self> {
+        match (message.origin, message.role.as_str()) {
+            (Origin::Human, _) => Some(Self::Prompt),
+            (Origin::Agent, "user") => Some(Self::Brief),
+            (Origin::Agent, _) => Some(Self::Reply),
+            (Origin::Reasoning, _) => Some(Self::Reasoning),
+            // Saved conversations have these roles.
+            (Origin::Injected, "tool" | "system") => Some(Self::Output),
+            _ => None,
+        }
+    }
 
     pub fn class(self) -> Class {
         match self {
-            Self::Title | Self::Prompt | Self::Reply => Class::Talk,
+            Self::Title | Self::Prompt | Self::Reply | Self::Brief => Class::Talk,
             Self::Reasoning => Class::Reasoning,
             Self::Call | Self::Output => Class::Tools,
             Self::Path | Self::Work => Class::Paths,
@@ -72,7 +88,7 @@ impl Kind {
         match self {
             Self::Title => "title",
             Self::Prompt => "prompt",
-            Self::Reply => "reply",
+            Self::Reply | Self::Brief => "reply",
             Self::Reasoning => "reasoning",
             Self::Call => "call",
             Self::Output => "output",
@@ -126,19 +142,7 @@ impl Documents {
 
     pub fn of<'a>(&mut self, event: &'a Event) -> Option<Document<'a>> {
         let (kind, mut text, is_secret) = match &event.data {
-            Data::Message(message) => {
-                let kind = match message.origin {
-                    Origin::Human => Kind::Prompt,
-                    Origin::Agent => Kind::Reply,
-                    Origin::Reasoning => Kind::Reasoning,
-                    // Saved conversations have these roles. Other injected text is not searched.
-                    Origin::Injected if matches!(message.role.as_str(), "tool" | "system") => {
-                        Kind::Output
-                    }
-                    _ => return None,
-                };
-                (kind, message.content.plain(), false)
-            }
+            Data::Message(message) => (Kind::of_message(message)?, message.content.plain(), false),
             Data::ToolCall(call) if is_own_call(call) => {
                 self.calls.insert(call.call_id.clone(), ResultHandling::OwnCall, 0);
                 return None;

@@ -218,3 +218,24 @@ fn a_budget_is_kept_and_its_commands_reach_the_end() {
         }
     }
 }
+
+#[test]
+fn an_accepted_plan_is_the_reason_until_the_person_asks_for_something() {
+    let (world, plan) = (clone(), "Implement the following plan: # Add up the cart");
+    let session = Transcript::new(1).prompt(plan).write("cart.py", CART);
+    let session = session.prompt("ok, go on").write("ship.py", BY_HAND);
+    session.prompt("Prices need tax").write("tax.py", TAX).save(&world);
+    world.write("clone/ship.py", BY_HAND);
+    world.write("clone/tax.py", TAX);
+    commit(&world, 1, "cart.py", CART);
+    for command in ["daybook blame --json", "extract ../.claude | attribute blame --events"] {
+        let reasons = ["cart.py", "ship.py", "tax.py"].map(|file| {
+            let blame = world.records(&format!("cd clone && {command} {file}")).remove(0);
+            json!([blame["prompt"], blame["goAhead"], blame["said"]])
+        });
+        let expected =
+            json!([[plan, null, null], [plan, "ok, go on", null], ["Prices need tax", null, null]]);
+        assert_eq!(json!(reasons), expected, "{command}");
+    }
+    assert!(world.ok("cd clone && daybook why").contains(&format!("prompt  {plan}")));
+}
