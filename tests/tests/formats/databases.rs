@@ -252,3 +252,26 @@ fn a_turn_in_a_long_session_costs_about_its_rows() {
     let added = kept() - before;
     assert!(added > 0 && added < before / 10, "{added} of {before}");
 }
+
+#[test]
+fn a_session_that_was_deleted_from_its_database_has_lost_its_source() {
+    let world = imported("opencode");
+    let gone = || {
+        let sessions = world.records("daybook list --json --subagents | jq -c '.[]'");
+        let gone = sessions.iter().filter(|session| session["sourceGone"] == true);
+        gone.map(|session| session["externalId"].clone()).collect::<Vec<_>>()
+    };
+    assert!(gone().is_empty());
+    let delete = "PRAGMA foreign_keys = OFF; CREATE TABLE kept AS SELECT * FROM session_v2;
+                  DELETE FROM session_v2 WHERE id = 'ses_shop'";
+    world.database(DATABASE).execute_batch(delete).unwrap();
+    world.ok(&format!("touch -t 202603011000 {DATABASE}"));
+    for step in ["true", "rm -r .daybook/cache", "daybook sync copy"]
+    {
+        world.ok(step);
+        assert_eq!([gone(), gone()], [["ses_shop"]; 2], "{step}");
+    }
+    let put_back = "INSERT INTO session_v2 SELECT * FROM kept WHERE id = 'ses_shop'";
+    world.database(DATABASE).execute_batch(put_back).unwrap();
+    assert!(gone().is_empty());
+}

@@ -20,7 +20,8 @@ use crate::cache::versions::Standing;
 /// One version of one session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CatalogEntry {
-    /// Without `resume` and `source_gone`, which depend on the disk as it is now: see `record`.
+    /// Without `resume`, and with `source_gone` only if it was deleted from a database. Both depend
+    /// on the disk as it is now: see `record`.
     pub session: Session,
     /// The digest of the latest manifest.
     pub(crate) head: Digest,
@@ -137,7 +138,7 @@ impl CatalogEntry {
         };
         build!(Session {
             resume,
-            source_gone: is_source_gone(Path::new(&session.source)),
+            source_gone: session.source_gone || is_source_gone(Path::new(&session.source)),
             ..session.clone()
         })
     }

@@ -128,6 +128,7 @@ impl Library {
         for job in waiting {
             run.import_stand_ins(job)?;
         }
+        databases.mark_deleted(&mut run.catalog);
         run.finish()
     }
 }
