@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use base::files::is_executable;
 use cli::programs::{self, shared};
 use cli::{Completion, verbs};
 use serde::Deserialize;
@@ -114,8 +114,7 @@ fn outside_commands() -> Vec<String> {
     let files = std::env::split_paths(&path).flat_map(std::fs::read_dir).flatten().flatten();
     let verb_of = |file: std::fs::DirEntry| {
         let verb = file.file_name().to_str()?.strip_prefix("daybook-")?.to_owned();
-        let is_executable = file.path().metadata().ok()?.permissions().mode() & 0o111 != 0;
-        (is_executable && !verb.starts_with("adapter-")).then_some(verb)
+        (is_executable(&file.path()) && !verb.starts_with("adapter-")).then_some(verb)
     };
     files.filter_map(verb_of).collect()
 }

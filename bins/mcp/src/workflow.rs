@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use base::error::{Error, ErrorExt, Result};
 use base::paths::{env_path, resolve_links};
-use base::text::decode;
+use base::text::{decode, start_within};
 use library::daemon;
 use library::home::Home;
 use records::frame;
@@ -177,7 +177,6 @@ fn cut(text: &str, bytes: usize, advice: &str) -> String {
         return text.to_owned();
     }
     let ending = format!("\n… cut. {advice}");
-    let head = (0..=bytes.saturating_sub(ending.len())).rev().find_map(|end| text.get(..end));
-    let head = head.unwrap_or_default();
+    let head = start_within(text, bytes.saturating_sub(ending.len()));
     format!("{}{}", head.rsplit_once('\n').map_or(head, |(lines, _)| lines), ending.trim_end())
 }

@@ -37,11 +37,6 @@ pub fn file_name(path: &str) -> &str {
     text::project_name(path)
 }
 
-/// The longest start of `text` that has at most this many bytes.
-pub fn start_within(text: &str, bytes: usize) -> &str {
-    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
-}
-
 /// `1 session`, `2 sessions`.
 pub fn count(number: u64, noun: &str) -> String {
     match (number, noun.strip_suffix("ry")) {

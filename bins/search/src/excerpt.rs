@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use base::text;
+use base::text::{self, start_within};
 use library::document::{Document, Kind};
 use records::session::Hit;
 use redact::MARK;
@@ -174,8 +174,7 @@ impl Excerpts<'_> {
         let rough = start + size;
         let near = (rough - size / 8).max(first_match + 1)..rough + size / 8;
         let end = near.rev().find(is_line_end).unwrap_or(word_edge(rough)).min(bounds.end);
-        let boundary = |at: usize| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-        boundary(start)..boundary(end)
+        start_within(text, start).len()..start_within(text, end).len()
     }
 
     fn with_text(self, hit: Hit, whole: &str, range: Range<usize>) -> Hit {

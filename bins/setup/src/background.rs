@@ -5,7 +5,7 @@ use std::process::Command;
 
 use agents::model_cli;
 use base::error::{ErrorExt, Result};
-use base::files::if_exists;
+use base::files::{if_exists, is_executable};
 use base::paths::env_path;
 use base::text::{decode, shell_word};
 use cli::Args;
@@ -202,7 +202,7 @@ fn cron_line(config: &Config, environment: &Environment) -> Result<String> {
 fn shortened_path(path: &str) -> String {
     let holds_one = |folder: &&str| {
         let names = [model_cli::NAME, "node", "bash", "env"];
-        names.iter().any(|name| place::is_executable(&Path::new(folder).join(name)))
+        names.iter().any(|name| is_executable(&Path::new(folder).join(name)))
     };
     path.split(':').filter(holds_one).collect::<Vec<_>>().join(":")
 }

@@ -1,10 +1,10 @@
 //! Where things are on this machine, and how to name them in a command.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use agents::Agent;
 use base::error::{Error, Result};
+use base::files::is_executable;
 use base::paths::user_home;
 use library::daemon;
 use library::home::{DEFAULT_NAME, Home};
@@ -22,10 +22,6 @@ pub fn agent_file(agent: &dyn Agent, name: &str) -> Result<PathBuf> {
 pub fn non_default_library(home: &Home) -> Option<&Path> {
     let is_default = user_home().is_some_and(|user| home.root() == user.join(DEFAULT_NAME));
     if is_default { None } else { Some(home.root()) }
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {

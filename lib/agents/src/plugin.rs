@@ -4,7 +4,6 @@
 //! never needs it again.
 
 use std::io::{Read, Seek};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -12,6 +11,7 @@ use std::time::Duration;
 
 use base::content::Content;
 use base::error::{Error, ErrorExt, Result};
+use base::files::is_executable;
 use base::lines::Lines;
 use base::{id, time, wait};
 use records::build;
@@ -86,10 +86,8 @@ fn programs_in(folder: &Path) -> Vec<PathBuf> {
     let named = entries.filter(|entry| {
         entry.file_name().as_encoded_bytes().starts_with(PROGRAM_PREFIX.as_bytes())
     });
-    let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    let mut programs: Vec<PathBuf> = named.map(|entry| entry.path()).filter(is_program).collect();
+    let mut programs: Vec<PathBuf> =
+        named.map(|entry| entry.path()).filter(|path| is_executable(path)).collect();
     programs.sort();
     programs
 }

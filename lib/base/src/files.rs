@@ -18,6 +18,11 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     created.map_err(|why| Error::from(why).about(format_args!("cannot create {}", path.display())))
 }
 
+/// Whether a path is a file, or a link to one, that somebody may run.
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+}
+
 /// Options that create a file for its owner alone.
 pub fn private_file() -> fs_err::OpenOptions {
     let mut options = fs_err::OpenOptions::new();

@@ -59,6 +59,11 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// The longest start of `text` that has at most this many bytes.
+pub fn start_within(text: &str, bytes: usize) -> &str {
+    (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
 /// A stream as UTF-8 with no byte order mark, whether it was saved as UTF-8 or as UTF-16.
 /// Invalid UTF-8 passes as it is, so that a reader can report its line.
 pub fn utf8_reader<R: BufRead>(mut bytes: R) -> io::Result<impl Read + use<R>> {
@@ -143,6 +148,11 @@ mod tests {
     fn a_line_is_cut_by_characters() {
         assert_eq!(one_line(" 悬空\n\n引用 x", 5), "悬空 引用…");
         assert_eq!(one_line("a  b", 3), "a b");
+    }
+
+    #[test]
+    fn a_start_ends_between_characters() {
+        assert_eq!([0, 3, 4, 9].map(|bytes| start_within("a悬b", bytes)), ["", "a", "a悬", "a悬b"]);
     }
 
     #[test]

@@ -266,8 +266,7 @@ fn a_session_that_was_deleted_from_its_database_has_lost_its_source() {
                   DELETE FROM session_v2 WHERE id = 'ses_shop'";
     world.database(DATABASE).execute_batch(delete).unwrap();
     world.ok(&format!("touch -t 202603011000 {DATABASE}"));
-    for step in ["true", "rm -r .daybook/cache", "daybook sync copy"]
-    {
+    for step in ["true", "rm -r .daybook/cache", "daybook sync copy"] {
         world.ok(step);
         assert_eq!([gone(), gone()], [["ses_shop"]; 2], "{step}");
     }

@@ -1,6 +1,6 @@
 //! Fitting text, lists and sections into a number of bytes.
 
-use crate::words;
+use base::text::start_within;
 
 const GAP: &str = " […] ";
 /// A section with less room would be little more than its heading.
@@ -54,7 +54,7 @@ pub fn share(sections: &[Section<'_>], mut room: usize) -> String {
 
 /// The whole lines at the start of `text` that fit.
 pub fn start(text: &str, bytes: usize) -> &str {
-    words::start_within(text, bytes).rfind('\n').map_or("", |end| &text[..=end])
+    start_within(text, bytes).rfind('\n').map_or("", |end| &text[..=end])
 }
 
 /// Text without its middle, if it is too long. After a pasted log, the question tends to come last.
@@ -63,7 +63,7 @@ pub fn ends(text: &str, bytes: usize) -> String {
         return text.to_owned();
     }
     let Some(kept) = bytes.checked_sub(GAP.len()) else { return String::new() };
-    let head = words::start_within(text, kept * 2 / 3);
+    let head = start_within(text, kept * 2 / 3);
     let head = head
         .rsplit_once(char::is_whitespace)
         .filter(|(words, _)| words.len() > kept / 2)

@@ -9,6 +9,7 @@ use std::io::{Read, Write};
 use std::str::FromStr;
 
 use base::error::{Error, ErrorExt, Result};
+use base::text::start_within;
 use records::frame;
 use records::handoff::{self, MIN_BYTES};
 
@@ -76,7 +77,7 @@ impl Briefing {
         let body =
             fit::share(&self.sections(&facts), room.saturating_sub(heading.len() + ending.len()));
         let text = format!("{heading}{body}{ending}");
-        Ok(writeln!(out, "{request}{}", frame::wrap(words::start_within(&text, room)))?)
+        Ok(writeln!(out, "{request}{}", frame::wrap(start_within(&text, room)))?)
     }
 
     fn is_for_itself(&self) -> bool {

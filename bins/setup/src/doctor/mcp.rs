@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use base::files::is_executable;
 use records::setup::Status::{Problem, Warning};
 
 use super::{Doctor, edit_command};
@@ -33,7 +34,7 @@ pub fn check(doctor: &mut Doctor) {
 
 fn check_entry(doctor: &mut Doctor, agent: &str, entry: &Entry) {
     let (command, library) = (&entry.command, entry.env.get(LIBRARY_VARIABLE));
-    if !place::is_executable(Path::new(command)) && place::on_path(command).is_none() {
+    if !is_executable(Path::new(command)) && place::on_path(command).is_none() {
         let message = format!("{agent} starts {command}, which does not exist");
         return doctor.report(Problem, NAME, message, FIX);
     }

@@ -1,6 +1,6 @@
 //! Whether the mode, the service and the daemon agree; the locks; and what was spent.
 
-use base::files::is_held;
+use base::files::{is_executable, is_held};
 use library::config::Config;
 use library::daemon::daemon_pid;
 use library::marks::{self, Spending};
@@ -9,7 +9,6 @@ use records::setup::Spent;
 use records::setup::Status::{Problem, Warning};
 
 use super::{Doctor, quoted};
-use crate::place;
 use crate::report::count;
 use crate::service::{Service, environment};
 
@@ -29,7 +28,7 @@ pub fn check(doctor: &mut Doctor) {
 fn check_drift(doctor: &mut Doctor, service: &Service) {
     let Some(mode) = doctor.checkup.mode else { return };
     let (file, is_running) = (service.file.display(), doctor.checkup.daemon_pid.is_some());
-    let lost_program = service.program().filter(|program| !place::is_executable(program));
+    let lost_program = service.program().filter(|program| !is_executable(program));
     let (drift, fix) = match (mode, service.is_installed(), is_running, lost_program) {
         (Foreground, false, false, _) => {
             return doctor.ok(NAME, "foreground: tokens are spent only when you ask");

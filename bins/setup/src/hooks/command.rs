@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use base::error::Result;
+use base::files::is_executable;
 use base::paths::user_home;
 use library::daemon;
 use library::home::Home;
@@ -63,7 +64,7 @@ impl HookCommand {
     /// The program's name, if there is no such program.
     pub fn missing_program(&self) -> Option<&str> {
         let exists = if self.program.contains('/') {
-            place::is_executable(&expand(&self.program))
+            is_executable(&expand(&self.program))
         } else {
             place::on_path(&self.program).is_some()
         };

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use agents::wiring::{self, HookWiring};
 use base::error::{Error, ErrorExt, Result};
+use base::files::is_executable;
 use base::paths::env_path;
 use base::text::{decode, one_line};
 use cli::Args;
@@ -62,9 +63,7 @@ fn is_present(agent: &HookWiring) -> bool {
 /// The agent's own program.
 fn program(agent: &HookWiring) -> Option<PathBuf> {
     match agent.agent.program_variable().and_then(env_path) {
-        Some(named) if named.components().count() > 1 => {
-            place::is_executable(&named).then_some(named)
-        }
+        Some(named) if named.components().count() > 1 => is_executable(&named).then_some(named),
         Some(name) => place::on_path(&name.to_string_lossy()),
         None => place::on_path(agent.mcp.program),
     }

@@ -15,9 +15,9 @@ use memchr::memmem;
 
 use super::folders::name;
 use super::scan::{Kind, scan, write_compact};
-use super::{salvage, zip};
+use super::{fields, salvage, zip};
 use crate::source::{Bytes, Files, SourceFile, Spool, TRANSCRIPT};
-use crate::{Group, Head};
+use crate::{Group, Head, Identity};
 
 /// An object's fields, sorted by name.
 pub(crate) type Fields<'a> = BTreeMap<String, Field<'a>>;
@@ -33,8 +33,16 @@ pub(crate) struct Export {
 }
 
 impl Export {
+    pub(crate) fn detect(&self, head: &Head) -> bool {
+        self.detect_conversation(head) || self.detect_list(head)
+    }
+
+    pub(crate) fn identify(&self, head: &Head) -> Identity {
+        fields::identity(head.find_row(|text| self.id(&json::parse(text).ok()?)), None)
+    }
+
     /// Whether the file starts as this service's list of conversations, or as one of them.
-    pub(crate) fn detect_list(&self, head: &Head) -> bool {
+    fn detect_list(&self, head: &Head) -> bool {
         // The first conversation may be longer than the head, so it is closed at its messages.
         let list = head.bytes.trim_ascii_start();
         let first = list.strip_prefix(b"[").unwrap_or(list).trim_ascii_start();
@@ -47,7 +55,7 @@ impl Export {
     }
 
     /// Whether the file is one conversation, as `unpack` gives it.
-    pub(crate) fn detect_conversation(&self, head: &Head) -> bool {
+    fn detect_conversation(&self, head: &Head) -> bool {
         let is_ours = |text: &str| {
             let fields: Fields<'_> = json::parse(text).ok()?;
             Some(fields.get(SPLIT_KEY).is_some_and(|split| split.tag() == self.messages_key))
@@ -55,7 +63,7 @@ impl Export {
         head.find_row(is_ours) == Some(true)
     }
 
-    pub(crate) fn id(&self, fields: &Fields<'_>) -> Option<String> {
+    fn id(&self, fields: &Fields<'_>) -> Option<String> {
         self.id_keys.iter().find_map(|key| fields.get(*key)?.string())
     }
 

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write;
 
 use base::error::Result;
-use base::text;
+use base::text::{self, start_within};
 use records::attribution::{CommitRecord, Contribution, Evidence};
 use records::line::Record;
 
@@ -140,7 +140,7 @@ impl Commits {
 }
 
 fn short_id(commit: &CommitRecord) -> String {
-    words::one_line(words::start_within(&commit.commit, COMMIT_ID_CHARS))
+    words::one_line(start_within(&commit.commit, COMMIT_ID_CHARS))
 }
 
 fn evidence(session: &Contribution, total: usize) -> String {

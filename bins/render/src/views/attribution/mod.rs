@@ -3,7 +3,7 @@
 mod blame;
 mod commits;
 
-use base::text::shell_word;
+use base::text::{shell_word, start_within};
 use cli::Args;
 use cli::programs::attribute::FROM;
 
@@ -61,9 +61,9 @@ impl Typed {
 
 /// As much of `text` as leaves room for a last line, and that line.
 fn cut_before(text: &str, last_line: &str, max_bytes: usize) -> String {
-    let start = words::start_within(text, max_bytes.saturating_sub(last_line.len()));
+    let start = start_within(text, max_bytes.saturating_sub(last_line.len()));
     let whole_lines = start.rfind('\n').map_or("", |end| &start[..=end]);
-    words::start_within(&format!("{whole_lines}{last_line}"), max_bytes).to_owned()
+    start_within(&format!("{whole_lines}{last_line}"), max_bytes).to_owned()
 }
 
 /// Fields two spaces apart, after `indent` spaces. The last goes on below, after `hanging` spaces.

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::time::Duration;
 
+use base::text::start_within;
+
 use crate::style::{Color, Style};
 use crate::words;
 
@@ -74,7 +76,7 @@ impl<'a> Block<'a> {
     pub fn natural_end(&self, range: Range<usize>) -> usize {
         let ends_in = |(start, lines): &(usize, &Lines<'_>)| start + lines.text.len() > range.end;
         let Some((start, lines)) = self.placed().find(ends_in) else { return range.end };
-        let before = words::start_within(&lines.text, range.end - start);
+        let before = start_within(&lines.text, range.end - start);
         let after = |separator| before.rfind(separator).map(|at| start + at + 1);
         let ends = [after('\n').or(Some(start)), after(' ')].into_iter().flatten();
         ends.into_iter()
@@ -105,7 +107,7 @@ impl<'a> Block<'a> {
         let mut writer = LineWriter { out, style, used: Some(used) };
         for (start, Lines { color, text }) in self.placed() {
             let [first, last] = [range.start, range.end]
-                .map(|offset| words::start_within(text, offset.saturating_sub(start)).len());
+                .map(|offset| start_within(text, offset.saturating_sub(start)).len());
             let mut starts_line = first == 0 || text[..first].ends_with('\n');
             for line in text[first..last].lines() {
                 match color {

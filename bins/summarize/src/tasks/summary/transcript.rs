@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use base::error::{Error, Result};
 use base::recent::RecentSet;
+use base::text::start_within;
 use base::{id, text};
 use library::marks;
 use records::event::{At, Data, Event, FileOp, Header, Origin, Via};
@@ -329,21 +330,17 @@ fn cut_middle(text: Cow<'_, str>, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text;
     }
-    let (head, rest) = split_at_most(&text, bytes / 2);
-    let (left_out, tail) = split_at_most(rest, rest.len() - bytes / 2);
+    let (head, rest) = text.split_at(start_within(&text, bytes / 2).len());
+    let (left_out, tail) = rest.split_at(start_within(rest, rest.len() - bytes / 2).len());
     format!("{head} [… {} bytes left out …] {tail}", left_out.len()).into()
 }
 
 /// Splits within `bytes`, after a line or a word if one ends in the latter half.
 fn split_near(text: &str, bytes: usize) -> (&str, &str) {
-    let (head, rest) = split_at_most(text, bytes);
+    let (head, rest) = text.split_at(start_within(text, bytes).len());
     let in_second_half = |separator: char| head.rfind(separator).filter(|&at| at > bytes / 2);
     match in_second_half('\n').or_else(|| in_second_half(' ')) {
         Some(at) if !rest.is_empty() => text.split_at(at + 1),
         _ => (head, rest),
     }
-}
-
-fn split_at_most(text: &str, bytes: usize) -> (&str, &str) {
-    (0..=bytes.min(text.len())).rev().find_map(|at| text.split_at_checked(at)).unwrap_or(("", text))
 }

@@ -117,7 +117,7 @@ impl Agent for ChatGpt {
 
 impl Adapter for ChatGpt {
     fn detect(&self, head: &Head) -> bool {
-        EXPORT.detect_conversation(head) || EXPORT.detect_list(head)
+        EXPORT.detect(head)
     }
 
     fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {
@@ -125,7 +125,7 @@ impl Adapter for ChatGpt {
     }
 
     fn identify(&self, _files: &Files, head: &Head) -> Identity {
-        fields::identity(head.find_row(|text| EXPORT.id(&json::parse(text).ok()?)), None)
+        EXPORT.identify(head)
     }
 
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {

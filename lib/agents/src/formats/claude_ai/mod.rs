@@ -55,7 +55,7 @@ impl Agent for ClaudeAi {
 
 impl Adapter for ClaudeAi {
     fn detect(&self, head: &Head) -> bool {
-        EXPORT.detect_conversation(head) || EXPORT.detect_list(head)
+        EXPORT.detect(head)
     }
 
     fn unpack(&self, file: &SourceFile, head: &Head) -> Result<Option<Vec<Group>>> {
@@ -63,7 +63,7 @@ impl Adapter for ClaudeAi {
     }
 
     fn identify(&self, _files: &Files, head: &Head) -> Identity {
-        fields::identity(head.find_row(|text| EXPORT.id(&json::parse(text).ok()?)), None)
+        EXPORT.identify(head)
     }
 
     fn read(&self, files: &Files, _part: Option<&str>, out: &mut Emitter<'_>) -> Result<Outline> {

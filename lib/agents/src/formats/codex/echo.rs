@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
+use base::text::start_within;
+
 use super::output::{self, Output};
 
 const MAX_OUTPUTS: usize = 64;
@@ -30,9 +32,7 @@ impl Echoes {
         if self.outputs.len() == MAX_OUTPUTS {
             self.outputs.pop_front();
         }
-        let output = output.trim();
-        let end = (0..=MAX_OUTPUT_BYTES).rev().find(|&end| output.is_char_boundary(end));
-        self.outputs.push_back(output[..end.unwrap_or(0)].to_owned());
+        self.outputs.push_back(start_within(output.trim(), MAX_OUTPUT_BYTES).to_owned());
     }
 
     /// Leaves only the script's own output.

@@ -37,7 +37,7 @@ impl Agent for Kilo {
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some([LAYOUT.name, "--session", external_id].map(str::to_owned).into())
+        Some(LAYOUT.resume(external_id))
     }
 
     fn database_reader(&self) -> Option<&'static dyn DatabaseReader> {

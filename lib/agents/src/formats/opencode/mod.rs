@@ -35,6 +35,10 @@ impl Layout {
         Some(data_home()?.join(self.name))
     }
 
+    pub(super) fn resume(&self, external_id: &str) -> Vec<String> {
+        [self.name, "--session", external_id].map(str::to_owned).into()
+    }
+
     /// A relative name is taken from the home, as the agent takes it.
     pub(super) fn moved_database(&self) -> Option<PathBuf> {
         self.home()?.join(env_path(self.variable)?).canonicalize().ok()
@@ -83,7 +87,7 @@ impl Agent for OpenCode {
     }
 
     fn resume(&self, external_id: &str) -> Option<Vec<String>> {
-        Some([LAYOUT.name, "--session", external_id].map(str::to_owned).into())
+        Some(LAYOUT.resume(external_id))
     }
 
     fn database_reader(&self) -> Option<&'static dyn DatabaseReader> {

@@ -1,6 +1,5 @@
 //! Finding the program that calls a model.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use agents::model_cli::{
@@ -8,6 +7,7 @@ use agents::model_cli::{
     Settings,
 };
 use base::error::{Error, Result};
+use base::files::is_executable;
 use base::paths::{env_path, user_home};
 use base::text;
 
@@ -113,8 +113,5 @@ fn locate(name: &Path) -> Option<PathBuf> {
             .map(|folder| folder.join(name))
             .collect()
     };
-    let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    std::path::absolute(candidates.into_iter().find(is_program)?).ok()
+    std::path::absolute(candidates.into_iter().find(|path| is_executable(path))?).ok()
 }
