@@ -100,6 +100,20 @@ pub(crate) fn redis(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>) {
     after_flag(text, program, "-a ", spans);
 }
 
+/// `-passin pass:PASSWORD` and its kin. After `env:` or `file:` there is only a name.
+pub(crate) fn openssl(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>) {
+    let flags = ["-pass ", "-passin ", "-passout ", "-password "];
+    for start in flag_offsets(text, program).filter_map(|flag| argument_of(text, flag, &flags)) {
+        let word = quoted(text, start).unwrap_or_else(|| plain_word(text, start));
+        let value = word.start + "pass:".len();
+        if word.start == start && has_at(text, start, "pass:") {
+            spans.extend(password(text, value));
+        } else if text[word.clone()].starts_with(b"pass:") {
+            spans.extend(secret_span(text, value..word.end, NameKind::Password, ValueSyntax::Literal));
+        }
+    }
+}
+
 /// PowerShell's `ConvertTo-SecureString [-String] 'password'`, with its switches in any order.
 pub(crate) fn secure_string(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>) {
     let mut start = skip_blanks(text, program.end);

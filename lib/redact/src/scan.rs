@@ -65,6 +65,7 @@ const WORD_TRIGGERS: &[(&str, Rule)] = &[
     ("sshpass ", password_flags::short_password),
     ("login ", password_flags::login),
     ("redis-cli ", password_flags::redis),
+    ("openssl ", password_flags::openssl),
     ("convertto-securestring ", password_flags::secure_string),
     ("secret set ", password_flags::secret_store),
     ("secret put ", password_flags::secret_store),

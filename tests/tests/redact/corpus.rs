@@ -70,6 +70,8 @@ const PASSWORDS: &[&str] = &[
     "curl -s -u dev:@@ https://example.com",
     "sshpass -p '@@' ssh -p 22 host",
     "docker login -u dev -p @@",
+    "openssl enc -aes-256-cbc -pass pass:@@ -in a",
+    "openssl pkcs12 -passin env:OLD -passout 'pass:@@'",
     "os.environ[\"DB_PASSWORD\"] = \"@@\"",
     "connect(user=\"a\", password=\"@@\")",
     "'password' => '@@',",
