@@ -31,7 +31,7 @@ const PREVIEW: &str = r#"show="--color always --no-pager --width $FZF_PREVIEW_CO
     *[![:space:]]*) store list "$2" | search --max-bytes 4000 -- "$1" 2>/dev/null | render --max-bytes 6000 $show ;;
     *) store list "$2" | extract | redact | render --outline $show ;;
   esac"#;
-const READ: &str = "store list {1} | extract | redact | render >/dev/tty";
+const READ: &str = "store list {1} | extract | redact | render --verb=show {1} >/dev/tty";
 
 const COPY_KEY: &str = "ctrl-y";
 const KEYS: &str = "enter: resume   ctrl-o: read   ctrl-y: copy its command   esc: leave";

@@ -109,7 +109,12 @@ pub(crate) fn openssl(text: &[u8], program: Range<usize>, spans: &mut Vec<Span>)
         if word.start == start && has_at(text, start, "pass:") {
             spans.extend(password(text, value));
         } else if text[word.clone()].starts_with(b"pass:") {
-            spans.extend(secret_span(text, value..word.end, NameKind::Password, ValueSyntax::Literal));
+            spans.extend(secret_span(
+                text,
+                value..word.end,
+                NameKind::Password,
+                ValueSyntax::Literal,
+            ));
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The verbs that print prose or wide tables, at 80 columns.
 
 use daybook_tests::{Transcript, World};
+use serde_json::json;
+
+use crate::render;
 
 const CART: &str = "def total(cart):\n    return sum(item.cents for item in cart)\n";
 
@@ -66,4 +69,16 @@ fn adapters_says_where_it_looks_and_all_that_works() {
     let shown = World::new().ok("daybook adapters --width 80");
     assert!(shown.contains("/.claude\n") && shown.contains("resume restore\n"), "{shown}");
     assert!(!shown.contains('…'), "{shown}");
+}
+
+#[test]
+fn the_reasons_of_a_recovery_are_wrapped() {
+    let reason = "a command that was not understood may have changed it; ".repeat(3) + "or not";
+    let file = |path: &str, status: &str| {
+        format!("{}\n", json!({"type": "file", "path": path, "status": status, "reason": reason}))
+    };
+    let files = [file("a.py", "likely"), file("b.py", "likely"), file("c.py", "partial")].concat();
+    let (piped, shown) = (render("", &files), render("--width 80", &files));
+    assert!(shown.split_whitespace().eq(piped.split_whitespace()), "{shown}");
+    assert!(piped.contains(&reason) && shown.lines().all(|line| line.len() <= 80), "{shown}");
 }

@@ -52,7 +52,7 @@ fn the_list_follows_the_query_and_no_title_or_query_is_run() {
         see 'ctrl-o: read'; see 'Now reverse it'; see '$(touch hacked)'
         t send-keys -l 'tuskss $(touch typed) '"'"
         see 'A walrus has tusks'; until_true lacks 'Sort the list'
-        t send-keys C-o; until_true lacks 'ctrl-o: read'; see 'A walrus swims'
+        t send-keys C-o; until_true lacks 'ctrl-o: read'; see 'A walrus swims'; see T001
         t send-keys q; see 'ctrl-o: read'
         t send-keys Enter; see 'started --resume 00000001'"#
     ));

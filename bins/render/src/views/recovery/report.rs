@@ -15,6 +15,9 @@ use crate::words;
 
 /// Longer paths push their reasons out of the column.
 const PATH_WIDTH: usize = 28;
+/// The columns at which a reason goes on: that of a group, and that of one file.
+const HEADING_INDENT: usize = 9;
+const NOTE_INDENT: usize = 13;
 /// Of the git commands and the branches that were left out, only the latest few are listed.
 const MAX_ROUTINE_OMISSIONS: usize = 3;
 
@@ -88,24 +91,28 @@ impl Files {
         out: &mut Screen,
     ) -> Result<()> {
         let (name, color) = label.appearance();
-        let name =
-            out.style.paint(color, format!("{:7}", name.trim_start_matches("in "))).to_string();
-        let row = |lead: &str, file: &FileRecord, notes: &[&str], out: &mut Screen| {
+        let name = format!("{:7}", name.trim_start_matches("in "));
+        let row = |lead: (Color, &str), file: &FileRecord, notes: &[&str], out: &mut Screen| {
             let (path, detail) = (words::one_line(&file.path), self.detail(file));
             let notes: Vec<&str> =
                 notes.iter().copied().chain([&*detail]).filter(|note| !note.is_empty()).collect();
             if notes.is_empty() {
-                return writeln!(out, "{lead}  {path}");
+                return writeln!(out, "{}  {path}", out.style.paint(lead.0, lead.1));
             }
             let gap = " ".repeat(PATH_WIDTH.saturating_sub(words::width(&path)));
-            writeln!(out, "{lead}  {path}{gap}  {}", out.style.paint(Color::Dim, notes.join("; ")))
+            let (path, notes) = (format!("  {path}{gap}  "), notes.join("; "));
+            let parts = [lead, (Color::Plain, &path), (Color::Dim, &notes)];
+            write!(out, "{}", out.style.fill(&parts, NOTE_INDENT))
         };
         if files.len() == 1 || reason.is_empty() {
-            return Ok(files.iter().try_for_each(|file| row(&name, file, &[reason], out))?);
+            return Ok(files
+                .iter()
+                .try_for_each(|file| row((color, &name), file, &[reason], out))?);
         }
         let heading = format!("{} files, each: {reason}", files.len());
-        writeln!(out, "{name}  {}", out.style.paint(Color::Dim, heading))?;
-        Ok(files.iter().try_for_each(|file| row("         ", file, &[], out))?)
+        let parts = [(color, &*name), (Color::Plain, "  "), (Color::Dim, &heading)];
+        write!(out, "{}", out.style.fill(&parts, HEADING_INDENT))?;
+        Ok(files.iter().try_for_each(|file| row((Color::Plain, "         "), file, &[], out))?)
     }
 }
 
