@@ -84,3 +84,16 @@ fn a_secret_from_the_middle_of_the_log_is_not_shown_in_a_new_turn() {
     assert!(reads_only_the_end(&world, &session.prompt("Which?").reply("The walrus q7Zk2m9XbT4w")));
     assert!(state(&world).contains("The walrus [REDACTED]"));
 }
+
+#[test]
+fn a_new_turn_has_its_number_although_earlier_usage_is_numbered_after_it() {
+    let usage = json!({"input_tokens": 7, "output_tokens": 3});
+    let reply = json!({"id": "msg_helper", "role": "assistant", "content": [], "usage": usage});
+    let message = json!({"type": "assistant", "message": reply});
+    let data = json!({"type": "agent_progress", "agentId": "a1", "message": message});
+    let start =
+        long_session_after(Transcript::new(1), 2).row(json!({"type": "progress", "data": data}));
+    let (world, session) = (World::new(), long_session_after(start, 30));
+    assert!(!reads_only_the_end(&world, &session));
+    assert!(reads_only_the_end(&world, &session.prompt("One more walrus").reply("Done.")));
+}

@@ -80,6 +80,8 @@ pub struct CatalogEntry {
     pub updated_at: Option<i64>,
     /// Its activity without its subagents'.
     pub(crate) own_activity: u64,
+    /// The number of its last message, call or result.
+    pub(crate) last_active_seq: u64,
     #[serde(default)]
     pub(crate) git: GitFacts,
     /// Where it has run, the latest last; empty if that is only `cwd`.

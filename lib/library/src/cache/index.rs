@@ -14,6 +14,7 @@ use base::{id, shell, time};
 use records::build;
 use records::event::{Data, Event, Origin};
 use records::session::Session;
+use records::turn::is_activity;
 
 use crate::Library;
 use crate::archive::manifest::{self, Version};
@@ -162,6 +163,7 @@ pub(super) struct Counts {
     /// Each prompt and each reply's usage, by its number. Which were copied is known only later.
     tallies: Vec<(u64, Tally)>,
     activity: u64,
+    last_active_seq: u64,
     paths: BTreeSet<String>,
     work: WorkIndexer,
     opening: Opening,
@@ -169,23 +171,20 @@ pub(super) struct Counts {
 
 impl Counts {
     fn count(&mut self, event: &Event, prices: &Prices) {
+        if is_activity(event) {
+            self.activity += 1;
+            self.last_active_seq = event.seq;
+        }
         match &event.data {
-            Data::Message(message)
-                if message.origin != Origin::Injected || message.role != "user" =>
-            {
-                self.activity += 1;
-                if message.origin == Origin::Human {
-                    self.tallies.push((event.seq, Tally { prompts: 1, ..Tally::default() }));
-                }
+            Data::Message(message) if message.origin == Origin::Human => {
+                self.tallies.push((event.seq, Tally { prompts: 1, ..Tally::default() }));
             }
             Data::ToolCall(call) => {
-                self.activity += 1;
                 if let Some(command) = &call.command {
                     self.touch_paths_in(command, call.cwd.as_deref());
                 }
                 call.path.iter().chain(&call.cwd).for_each(|path| self.touch(path));
             }
-            Data::ToolResult(_) => self.activity += 1,
             Data::FileChange(change) => {
                 change.to.iter().chain([&change.path]).for_each(|path| self.touch(path))
             }
@@ -274,6 +273,7 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         knows_secrets: false,
         updated_at: None,
         own_activity: 0,
+        last_active_seq: 0,
         git: GitFacts { repository: manifest.repository.clone(), ..GitFacts::default() },
         folders: Vec::new(),
         lent_titles: Vec::new(),
@@ -300,6 +300,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
         header.updated.as_deref().and_then(time::recorded).map(|time| time.as_millisecond());
     entry.is_not_resumable = outline.is_not_resumable || entry.has_unread_talk;
     entry.own_activity = counts.activity;
+    entry.last_active_seq = counts.last_active_seq;
     entry.opening = counts.opening.finish();
     entry.knows_secrets = counts.knows_secrets;
     entry.folders =

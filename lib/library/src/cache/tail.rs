@@ -71,6 +71,7 @@ struct Context {
     calls: HashSet<String>,
     /// Some agents log running totals, so a new count needs the one before it.
     has_recent_usage: bool,
+    has_recent_activity: bool,
     lacks_something: bool,
 }
 
@@ -94,6 +95,7 @@ impl Context {
             Data::Usage(_) => self.has_recent_usage |= line >= seams.last,
             _ => {}
         }
+        self.has_recent_activity |= line >= seams.last && is_activity(event);
         if is_new && is_activity(event) {
             let time = event.timestamp.as_deref().and_then(time::recorded);
             self.lacks_something |=
@@ -148,9 +150,11 @@ impl Library {
         let before = read(self.files(&earlier, &[]), &[first, last])?;
         let after = read(source.files.clone(), &[first, last, added])?;
 
-        let skipped_events = old.session.events.checked_sub(before.entry.session.events)?;
+        // The totals would not do, since usage from the rows left out may be numbered at the end.
+        let skipped_events = old.last_active_seq.checked_sub(before.entry.last_active_seq)?;
         let is_marked = |seq| old.marks.rewound.contains(seq) || old.marks.copied.contains(seq);
         if after.context.lacks_something
+            || !before.context.has_recent_activity
             || after.warnings != before.warnings
             || (skipped_events..old.session.events).any(is_marked)
             || after.parts.iter().any(|part| source.files.get(&part.name).is_none())
@@ -286,6 +290,7 @@ fn grown_entry(
         }),
         updated_at: of.updated_at,
         own_activity: of.own_activity,
+        last_active_seq: of.last_active_seq,
         last_rows: of.last_rows.clone(),
         ..entry.clone()
     };
@@ -301,6 +306,7 @@ fn grown_entry(
     entry.session.prompts = grown(|entry| entry.session.prompts)?;
     entry.session.tokens = grown(|entry| entry.session.tokens)?;
     entry.own_activity = grown(|entry| entry.own_activity)?;
+    entry.last_active_seq = grown(|entry| entry.last_active_seq)?;
     let gained = after.session.usage.combine(before.session.usage, u64::saturating_sub);
     entry.session.usage = old.session.usage.combine(gained, u64::saturating_add);
     let cost = |entry: &CatalogEntry| entry.session.cost_usd;
