@@ -67,6 +67,12 @@ impl Home {
         self.library().join("format.json")
     }
 
+    /// Exists if the library has format 2. Unlike the format file, no copy of an older library
+    /// replaces it.
+    pub(crate) fn delta_marker(&self) -> PathBuf {
+        self.library().join("format-2")
+    }
+
     pub(crate) fn archive_folder(&self, folder: Folder) -> PathBuf {
         self.library().join(folder.name())
     }

@@ -75,7 +75,7 @@ impl Library {
     /// the file's error too. This is only for archiving: what shows text or spends money has to stop.
     pub fn open_for_archiving(home: Home) -> Result<(Self, Option<Error>)> {
         let (config, redactor, config_fault) = last_config::load(&home)?;
-        archive::check_format(&home)?;
+        archive::read_format(&home)?;
         Ok((Self { home, config, redactor, rebuilder: &ViaStore }, config_fault))
     }
 
@@ -87,7 +87,7 @@ impl Library {
     fn open_with(home: Home, rebuilder: &'static dyn Rebuilder) -> Result<Self> {
         let config = Config::load(&home)?;
         let redactor = config.redactor()?;
-        archive::check_format(&home)?;
+        archive::read_format(&home)?;
         Ok(Self { home, config, redactor, rebuilder })
     }
 }

@@ -173,3 +173,52 @@ fn a_fork_counts_only_its_own_turns_in_a_rebuilt_catalog_too() {
     world.ok("rm -r .daybook/cache");
     assert_eq!(prompts(), 2);
 }
+
+#[test]
+fn of_two_equal_hits_in_a_fork_the_same_one_is_shown_with_and_without_its_original() {
+    let world = World::new();
+    let original = Transcript::new(1).busy_turns("copied", 40).shell("make", "okapi first", 0);
+    let fork = original.fork(2).prompt("again").shell("make", "okapi later", 0);
+    fork.save(&world);
+    let shown = || {
+        let hits = world.records("store add --quiet; search okapi");
+        hits.iter().find(|hit| hit["externalId"] == json!(fork.id)).unwrap()["seq"].clone()
+    };
+    let alone = shown();
+    original.save(&world);
+    assert_eq!(shown(), alone);
+}
+
+#[test]
+fn a_base_is_neither_forgotten_while_its_delta_cannot_be_read_nor_called_a_stray() {
+    let world = World::new();
+    let (_, fork) = original_and_fork(&world);
+    let original = world.records("store list 00000001")[0]["id"].as_str().unwrap().to_owned();
+    world.ok("rm -r .claude; cp -R .daybook saved; truncate -s -9 .daybook/library/pieces/*.delta");
+    assert!(world.run("store forget 00000001").expect(2).stderr.contains("add --force"));
+    world.ok(&format!("cp -R saved/library .daybook; rm .daybook/library/manifests/{original}*"));
+    assert_eq!(world.records("store verify")[0].get("strays"), None);
+    assert_whole(&world, &fork);
+}
+
+#[test]
+fn a_writer_restores_the_format_that_a_copy_of_an_older_library_lowered() {
+    let world = World::new();
+    let (_, fork) = original_and_fork(&world);
+    world.ok("store sync other && cp -R other/library .daybook");
+    assert_eq!(world.read(".daybook/library/format.json"), "{\"format\":1}\n");
+    fork.prompt("more").save(&world);
+    import(&world);
+    assert_eq!(world.read(".daybook/library/format.json"), "{\"format\":2}\n");
+}
+
+#[test]
+fn a_sync_that_repairs_a_base_says_that_its_fork_is_still_to_be_sent() {
+    let world = World::new();
+    let (original, fork) = original_and_fork(&world);
+    world.ok(&format!("store add --library other {}", original.path()));
+    world.ok("rm -r .claude .daybook/library/pieces/*.zst");
+    assert!(world.run("store sync other").expect(2).stderr.contains("sync again"));
+    world.ok("store sync other");
+    assert!(world.ok("store cat --library other 00000002") == fork.text());
+}

@@ -205,6 +205,11 @@ impl Library {
         self.file_of(item).exists()
     }
 
+    /// The pieces that an item's delta is made from, if it has one.
+    pub(crate) fn bases_of(&self, item: &ArchiveItem) -> impl Iterator<Item = ArchiveItem> + use<> {
+        delta::bases(&delta::path_beside(&self.path_of(item))).into_iter().map(ArchiveItem::Piece)
+    }
+
     pub(crate) fn list(&self, folder: Folder) -> Result<Vec<ArchiveItem>> {
         let mut items = Vec::new();
         for entry in

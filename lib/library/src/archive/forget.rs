@@ -31,8 +31,7 @@ impl Library {
     }
 
     /// The tombstones for a session and its subagents. Unless `force` is set, it fails if a fork
-    /// needs the session, or if a manifest is damaged, since it is then unknown which pieces are
-    /// shared.
+    /// needs the session, or if damage leaves it unknown which bytes other sessions need.
     ///
     /// `ID@N` plans for that version alone. What has a tombstone can be named again, which finishes an interrupted removal.
     pub fn plan_forgetting(
@@ -53,7 +52,7 @@ impl Library {
             )));
         }
         if split_version(name).1.is_some() {
-            self.check_manifests(short, force)?;
+            self.check_sharers(short, &[tombstone(entry)], force)?;
             return Ok(vec![Forgotten {
                 version: Some(entry.session.version),
                 ..tombstone(entry)
@@ -74,12 +73,12 @@ impl Library {
                 "the fork {forks} cannot be resumed without {short}; add --force to forget it anyway"
             )));
         }
-        self.check_manifests(short, force)?;
+        self.check_sharers(short, &family, force)?;
         Ok(family)
     }
 
-    fn check_manifests(&self, short_id: &str, force: bool) -> Result<()> {
-        if !force && let Some(fault) = self.unreadable_manifest()? {
+    fn check_sharers(&self, short_id: &str, sessions: &[Forgotten], force: bool) -> Result<()> {
+        if !force && let Some(fault) = self.unreadable_sharer(sessions)? {
             return Err(Error::new(format!(
                 "{fault} first, since it may share bytes with {short_id}; or add --force"
             )));
@@ -87,12 +86,29 @@ impl Library {
         Ok(())
     }
 
-    fn unreadable_manifest(&self) -> Result<Option<Error>> {
-        let manifests = self.inventory()?.manifests;
-        let mut all = manifests
-            .iter()
-            .flat_map(|(id, digests)| digests.iter().map(move |digest| (id, digest)));
-        Ok(all.find_map(|(id, digest)| self.manifest(id, digest).err()))
+    /// The fault of any manifest, or of a delta that has a base in these sessions and is not theirs.
+    fn unreadable_sharer(&self, sessions: &[Forgotten]) -> Result<Option<Error>> {
+        let mut own = HashSet::new();
+        for (id, digests) in &self.inventory()?.manifests {
+            let is_own = sessions.iter().any(|session| session.session_id == id.as_str());
+            for digest in digests {
+                match self.manifest(id, digest) {
+                    Ok(manifest) if is_own => own.extend(manifest.needs()),
+                    Ok(_) => {}
+                    Err(fault) => return Ok(Some(fault)),
+                }
+            }
+        }
+        Ok(self.dependents(&own)?.iter().find_map(|piece| self.read(piece).err()))
+    }
+
+    /// The other pieces that have a base among these.
+    fn dependents(&self, pieces: &HashSet<ArchiveItem>) -> Result<Vec<ArchiveItem>> {
+        let mut others = self.list(Folder::Pieces)?;
+        others.retain(|other| {
+            !pieces.contains(other) && self.bases_of(other).any(|base| pieces.contains(&base))
+        });
+        Ok(others)
     }
 
     /// The plan for a session that already has a tombstone, if `name` matches that one and no other.
@@ -284,14 +300,10 @@ impl Library {
         erased: &HashSet<ArchiveItem>,
     ) -> Result<()> {
         let mut compressor = Compressor::default();
-        for piece in self.list(Folder::Pieces)?.into_iter().filter(|piece| !erased.contains(piece))
-        {
-            let path = delta::path_beside(&self.path_of(&piece));
-            let mut bases = delta::bases(&path).into_iter().map(ArchiveItem::Piece);
-            // One that cannot be read is lost already, and `verify` reports it.
-            if bases.any(|base| erased.contains(&base))
-                && let Ok(bytes) = self.read(&piece)
-            {
+        for piece in self.dependents(erased)? {
+            // The plan has refused one that cannot be read, unless it was forced.
+            if let Ok(bytes) = self.read(&piece) {
+                let path = delta::path_beside(&self.path_of(&piece));
                 staging.publish(&[staging.stage(piece, &bytes, &mut compressor)?])?;
                 fs_err::remove_file(path)?;
             }

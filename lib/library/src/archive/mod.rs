@@ -53,17 +53,17 @@ struct FormatFile {
     format: u32,
 }
 
-/// Fails if the archive has a format that this version cannot read.
-pub(crate) fn check_format(home: &Home) -> Result<()> {
+/// The archive's format, if it has one yet. It fails if this version cannot read that.
+pub(crate) fn read_format(home: &Home) -> Result<Option<u32>> {
     let path = home.format_file();
-    let Some(bytes) = if_exists(fs_err::read(&path))? else { return Ok(()) };
+    let Some(bytes) = if_exists(fs_err::read(&path))? else { return Ok(None) };
     let problem = match serde_json::from_slice(&bytes) {
-        Ok(FormatFile { format: FORMAT | DELTA_FORMAT }) => return Ok(()),
+        Ok(FormatFile { format: format @ (FORMAT | DELTA_FORMAT) }) => return Ok(Some(format)),
         Ok(FormatFile { format }) => format!(
             "the library has format {format}, and this daybook reads up to {DELTA_FORMAT}; update daybook"
         ),
         Err(why) => format!(
-            "{why}; if no newer daybook wrote this library, the file should hold {{\"format\":{DELTA_FORMAT}}}"
+            "{why}; if no newer daybook wrote this library, the file should hold {{\"format\":{FORMAT}}}"
         ),
     };
     Err(Error::new(format!("{}: {problem}", path.display())))
@@ -90,13 +90,24 @@ impl Library {
         for folder in Folder::ALL {
             create_private_dir(&self.home.archive_folder(folder))?;
         }
-        if !self.home.format_file().exists() {
-            self.write_format(FORMAT)?;
-        }
+        self.write_format()?;
         Ok(lock)
     }
 
-    fn write_format(&self, format: u32) -> Result<()> {
+    /// Gives the library the format that has deltas.
+    fn allow_deltas(&self) -> Result<()> {
+        if !self.home.delta_marker().exists() {
+            replace_file(&self.home.delta_marker(), b"", Durability::Synced)?;
+        }
+        self.write_format()
+    }
+
+    /// Writes the format file if it is missing, or lower than the library needs.
+    fn write_format(&self) -> Result<()> {
+        let format = if self.home.delta_marker().exists() { DELTA_FORMAT } else { FORMAT };
+        if read_format(&self.home)?.is_some_and(|written| written >= format) {
+            return Ok(());
+        }
         let line = serde_json::to_string(&FormatFile { format })? + "\n";
         replace_file(&self.home.format_file(), line.as_bytes(), Durability::Synced)
     }

@@ -16,7 +16,7 @@ use base::files::{Lock, create_private_dir, if_exists, private_file};
 use base::id::Digest;
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
-use super::{DELTA_FORMAT, delta, leftovers};
+use super::{delta, leftovers};
 use crate::Library;
 use crate::archive::files::{ArchiveItem, Folder};
 
@@ -210,7 +210,7 @@ impl<'a> Staging<'a> {
             .and_then(|()| self.lock.file().write_all_at(&count, 0))
             .map_err(|why| Error::from(why).about(self.library.home.root().display()))?;
         if files.iter().any(Staged::is_delta) {
-            self.library.write_format(DELTA_FORMAT)?;
+            self.library.allow_deltas()?;
         }
         self.is_half_published.store(true, Ordering::Relaxed);
         for folder in Folder::ALL {

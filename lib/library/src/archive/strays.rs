@@ -1,6 +1,7 @@
 //! Files that belong to no session, and may still hold the text of one: the conflict copies and
 //! temporary files of other programs, and pieces whose manifest never arrived.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use base::error::Result;
@@ -19,7 +20,8 @@ impl Library {
     /// What is in `library/` under a name that daybook did not give, and the conflict copies in the
     /// rest of its folder.
     pub(crate) fn foreign_files(&self) -> Result<Vec<PathBuf>> {
-        let mut own = vec![self.home.format_file(), self.home.staging_folder()];
+        let mut own =
+            vec![self.home.format_file(), self.home.delta_marker(), self.home.staging_folder()];
         own.extend(Folder::ALL.map(|folder| self.home.archive_folder(folder)));
         let mut foreign = entries(&self.home.library())?;
         foreign.retain(|path| !own.contains(path) && !name_of(path).starts_with(DRAFT_PREFIX));
@@ -43,10 +45,19 @@ impl Library {
         Ok(foreign)
     }
 
-    /// The foreign files, and these pieces, which no manifest names.
+    /// The foreign files, and those of the `unnamed` pieces that are no base of another. No manifest
+    /// names them.
     pub(crate) fn strays(&self, unnamed: &[ArchiveItem]) -> Result<Vec<PathBuf>> {
+        let mut unused: BTreeSet<&ArchiveItem> = unnamed.iter().collect();
+        if !unused.is_empty() {
+            let mut named = self.list(Folder::Pieces)?;
+            named.retain(|piece| !unused.contains(piece));
+            for base in named.iter().flat_map(|piece| self.bases_of(piece)) {
+                unused.remove(&base);
+            }
+        }
         let mut strays = self.foreign_files()?;
-        strays.extend(unnamed.iter().map(|piece| self.file_of(piece)).filter(|path| path.exists()));
+        strays.extend(unused.iter().map(|piece| self.file_of(piece)).filter(|path| path.exists()));
         Ok(strays)
     }
 }

@@ -20,7 +20,7 @@ use crate::cache::text_file::link::{Link, Run};
 use crate::cache::text_file::{TextReader, TextWriter};
 use crate::document::{Class, Document};
 
-/// A scan reads a shared block once for each link to it, so a class stops borrowing after this many.
+/// A scan reads a shared block once for each link to it, so only this many are ended early.
 const MAX_INTERRUPTIONS: u32 = 16;
 
 /// Where a document is in the shared file. Those of one class sort in the session's order.
@@ -71,9 +71,9 @@ impl Borrowing {
         writer: &mut TextWriter<'_>,
     ) -> Result<()> {
         let class = document.kind.class();
-        // Readers rely on the order of every class but tool text, where forks differ most.
-        let keeps_order = class != Class::Tools;
-        let may_borrow = self.interruptions < MAX_INTERRUPTIONS;
+        let keeps_order = self.interruptions < MAX_INTERRUPTIONS;
+        // In tool text, where forks differ most, the order only decides between equal hits.
+        let may_borrow = keeps_order || class == Class::Tools;
         let found = if may_borrow { shared.find(&document, self.previous) } else { None };
         let Some(place) = found else {
             if keeps_order && self.pending.is_some() {

@@ -136,6 +136,13 @@ impl<'a> Receiver<'a> {
         };
         let (mut repaired, mut damaged) = (Vec::new(), Vec::new());
         for item in self.side.lacks() {
+            if !self.published.contains(item) && library.check(item).is_ok() {
+                let path = library.file_of(item);
+                return Err(Error::new(format!(
+                    "{}: repaired, but too late for its session to be sent; sync again",
+                    path.display()
+                )));
+            }
             let list = if self.published.contains(item) { &mut repaired } else { &mut damaged };
             list.push(library.file_of(item).to_string_lossy().into_owned());
         }
