@@ -14,7 +14,7 @@ use crate::Library;
 use crate::cache::catalog::Catalog;
 
 /// Raising this rebuilds every cache.
-const CACHE_FORMAT: u32 = 22;
+const CACHE_FORMAT: u32 = 23;
 
 /// The file's first line. The entries follow, and the last line is the checksum of all the others.
 #[derive(Serialize, Deserialize)]
