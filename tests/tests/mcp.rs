@@ -176,6 +176,8 @@ fn a_failure_says_what_to_try() {
     assert!(error(&world, "list", json!({"since": "soonish"})).contains("soonish"));
     assert!(error(&world, "show", json!({"id": "ffffffff"})).contains("list"));
     assert!(error(&world, "why", json!({"file": "a.py"})).contains("file and line"));
+    let outside = json!({"file": "/etc/passwd", "line": 1});
+    assert_eq!(error(&world, "why", outside), "give a file in the project's folder");
 }
 
 #[test]

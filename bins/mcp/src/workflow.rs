@@ -1,6 +1,6 @@
 //! Running a tool's verb through the driver, and fitting what it prints into the budget.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use base::error::{Error, ErrorExt, Result};
@@ -8,6 +8,7 @@ use base::paths::{env_path, resolve_links};
 use base::text::{decode, start_within};
 use library::daemon;
 use library::home::Home;
+use library::project::checkout_of;
 use records::frame;
 use records::summary::{Delivery, Receipt};
 use serde_json::{Map, Value};
@@ -86,10 +87,8 @@ impl Workflows {
         if verb != "list" {
             arguments.flags.push(format!("{}={}", MAX_BYTES.flag(), room - NOTE_BYTES));
         }
-        if let Some(file) = arguments.operand("file").filter(|_| self.is_confined())
-            && !resolve_links(file.as_ref())?.starts_with(resolve_links(".".as_ref())?)
-        {
-            return Err(Error::new("give a file in the project's folder"));
+        if let Some(file) = arguments.operand("file") {
+            self.check_reach(file.as_ref())?;
         }
         let Printed { status, text, notes } = self.daybook(&[verb], &arguments.flags, &operands)?;
         // A briefing comes with a frame of its own.
@@ -102,6 +101,16 @@ impl Workflows {
         };
         let notes = cut(notes.trim(), room - text.len() - 1, "");
         Ok(frame::wrap(format!("{notes}\n{text}").trim_start()))
+    }
+
+    /// `why` prints the line that it is asked about, and a client may run it without asking.
+    fn check_reach(&self, file: &Path) -> Result<()> {
+        let file = resolve_links(file)?;
+        let is_in_a_checkout = || !self.is_confined() && checkout_of(&file).is_some();
+        if file.starts_with(resolve_links(".".as_ref())?) || is_in_a_checkout() {
+            return Ok(());
+        }
+        Err(Error::new("give a file in the project's folder"))
     }
 
     fn add_to_book(&self, mut arguments: Arguments, meta: &Map<String, Value>) -> Result<String> {
