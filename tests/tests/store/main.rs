@@ -260,6 +260,20 @@ fn a_forgotten_session_leaves_no_text_and_stays_out() {
 }
 
 #[test]
+fn a_catalog_of_many_sessions_loads_whole_and_in_order() {
+    let world = World::new();
+    for number in 1..=1300 {
+        Transcript::new(number).prompt(&format!("task {number}")).save(&world);
+    }
+    let imported = world.ok("store add | jq -r '.id // empty'");
+    assert_eq!(imported.lines().count(), 1300);
+    let inode = world.ok("ls -i .daybook/cache/catalog");
+    assert_eq!(world.ok("store list | jq -r .id"), imported);
+    // A catalog that failed to load would have been rebuilt.
+    assert_eq!(world.ok("ls -i .daybook/cache/catalog"), inode);
+}
+
+#[test]
 fn a_library_of_a_newer_format_is_refused_untouched() {
     let world = World::new();
     Transcript::new(1).prompt("hi").save(&world);

@@ -7,14 +7,20 @@ use base::error::{Error, ErrorExt, Result};
 use base::files::{Draft, Durability};
 use base::id::fingerprint;
 use base::lines::Lines;
+use base::parallel;
 use serde::{Deserialize, Serialize};
 
 use super::recent;
 use crate::Library;
 use crate::cache::catalog::Catalog;
+use crate::cache::entry::CatalogEntry;
 
 /// Raising this rebuilds every cache.
 const CACHE_FORMAT: u32 = 23;
+/// Parsing a large catalog is half of a search, so its lines are parsed in batches, on all cores.
+const LINES_PER_BATCH: usize = 1024;
+/// For fewer lines than this, a second thread saves no time.
+const LINES_PER_SHARE: usize = 256;
 
 /// The file's first line. The entries follow, and the last line is the checksum of all the others.
 #[derive(Serialize, Deserialize)]
@@ -58,13 +64,18 @@ impl Library {
         catalog.indexed_manifests = HashMap::from_iter(preamble.indexed_manifests);
         catalog.warnings = preamble.warnings;
         catalog.entries.reserve(catalog.indexed_manifests.len());
+        let mut batch = Vec::new();
         loop {
             let line = std::str::from_utf8(lines.next_line().ok()??.bytes).ok()?;
             if !line.starts_with('{') {
+                parse_entries(&mut batch, &mut catalog.entries)?;
                 return (line.parse() == Ok(checksum.finalize())).then_some(catalog);
             }
             checksum.update(line.as_bytes());
-            catalog.entries.push(serde_json::from_str(line).ok()?);
+            batch.push(line.to_owned());
+            if batch.len() == LINES_PER_BATCH {
+                parse_entries(&mut batch, &mut catalog.entries)?;
+            }
         }
     }
 
@@ -116,4 +127,20 @@ impl Library {
         let aliases = &self.config.project_aliases;
         fingerprint((CACHE_FORMAT, env!("CARGO_PKG_VERSION"), adapters, prices, redaction, aliases))
     }
+}
+
+/// Empties `lines` into `entries`. `None` if one of them is damaged.
+fn parse_entries(lines: &mut Vec<String>, entries: &mut Vec<CatalogEntry>) -> Option<()> {
+    let parse = |(): &mut (), share: &&[String]| {
+        let mut parsed = Vec::with_capacity(share.len());
+        for line in *share {
+            parsed.push(serde_json::from_str(line).ok()?);
+        }
+        Some(parsed)
+    };
+    for parsed in parallel::map(&Vec::from_iter(lines.chunks(LINES_PER_SHARE)), parse) {
+        entries.append(&mut parsed?);
+    }
+    lines.clear();
+    Some(())
 }
