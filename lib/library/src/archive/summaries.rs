@@ -47,7 +47,7 @@ impl Library {
             note.renumber(&mut summary);
             Ok(summary)
         };
-        entry.summary.as_ref().map(read).transpose()
+        entry.summary.as_deref().map(read).transpose()
     }
 
     /// Deletes every summary of these sessions, and their state. Tombstones stop a sync from

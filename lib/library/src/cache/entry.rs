@@ -17,7 +17,7 @@ use crate::project::GitFacts;
 use crate::cache::saved::Saved;
 use crate::cache::versions::Standing;
 
-/// One version of one session.
+/// One version of one session. A command holds all of them, so the large, optional parts are boxed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CatalogEntry {
     /// Without `resume`, and with `source_gone` only if it was deleted from a database. Both depend
@@ -39,7 +39,7 @@ pub struct CatalogEntry {
     #[serde(default, skip_serializing_if = "Standing::is_default")]
     pub standing: Standing,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) saved: Option<Saved>,
+    pub(crate) saved: Option<Box<Saved>>,
     /// Whether its adapter or one of its pieces was missing when it was last indexed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[serde(rename = "is_unread")]
@@ -50,7 +50,7 @@ pub struct CatalogEntry {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<SummaryNote>,
+    pub summary: Option<Box<SummaryNote>>,
     /// The transcript's title, while the summary's title replaces it in `session`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) own_title: Option<String>,

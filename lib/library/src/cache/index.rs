@@ -87,7 +87,7 @@ impl Library {
                     indexed.failures.push(failure);
                 }
             }
-            entry.saved = source.ok().and_then(|source| self.saved(source));
+            entry.saved = source.ok().and_then(|source| self.saved(source)).map(Box::new);
             indexed.entries.push(entry);
         }
     }
@@ -274,7 +274,10 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
         updated_at: None,
         own_activity: 0,
         last_active_seq: 0,
-        git: GitFacts { repository: manifest.repository.clone(), ..GitFacts::default() },
+        git: GitFacts {
+            repository: manifest.repository.clone().map(Box::new),
+            ..GitFacts::default()
+        },
         folders: Vec::new(),
         lent_titles: Vec::new(),
         last_rows: Vec::new(),

@@ -187,7 +187,7 @@ impl Library {
             self.choose_summary(catalog, entry, digests(entry)?)
         });
         for (index, note) in stale.into_iter().zip(notes) {
-            catalog.entries[index].summary = note;
+            catalog.entries[index].summary = note.map(Box::new);
         }
     }
 

@@ -132,6 +132,8 @@ impl Library {
                 }
             }
         }
+        // An import holds those of a whole batch, and most sessions have one entry.
+        indexed.entries.shrink_to_fit();
         indexed
     }
 

@@ -10,7 +10,7 @@ use crate::cache::entry::CatalogEntry;
 pub(crate) struct GitFacts {
     /// From git's files, when the session was kept.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub repository: Option<Repository>,
+    pub repository: Option<Box<Repository>>,
     /// The remote that the agent recorded for the session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logged_remote: Option<String>,

@@ -124,7 +124,7 @@ impl<'a> MainFolders<'a> {
         let mut seen = HashSet::new();
         for entry in sessions {
             let remote = entry.git.stated_remote().or(entry.git.printed_remote.as_deref());
-            let folder = match &entry.git.repository {
+            let folder = match entry.git.repository.as_deref() {
                 Some(Repository { checkout, main, .. }) => {
                     known.checkouts.insert(comparable(checkout), main);
                     known.checkouts.insert(comparable(main), main);
