@@ -2,12 +2,13 @@
 
 use base::{paths, time};
 use records::bill::Bill;
-use records::event::Tokens;
+use records::event::{Data, Event, Origin, Tokens};
 use records::session::Session;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::catalog::Catalog;
 use crate::cache::entry::CatalogEntry;
+use crate::prices::Prices;
 
 /// The prompts and the usage of some events.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -18,6 +19,19 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// `None` unless the event is a prompt or a reply's usage.
+    pub(crate) fn of(event: &Event, prices: &Prices) -> Option<Self> {
+        match &event.data {
+            Data::Message(message) if message.origin == Origin::Human => {
+                Some(Self { prompts: 1, ..Self::default() })
+            }
+            Data::Usage(usage) => {
+                Some(Self { prompts: 0, usage: usage.tokens, bill: prices.bill(usage) })
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn plus(mut self, other: Self) -> Self {
         self.prompts += other.prompts;
         self.usage = self.usage.combine(other.usage, u64::saturating_add);

@@ -12,7 +12,7 @@ use base::files::{Draft, Durability};
 use base::paths::resolve_path;
 use base::{id, shell, time};
 use records::build;
-use records::event::{Data, Event, Origin};
+use records::event::{Data, Event};
 use records::session::Session;
 use records::turn::is_activity;
 
@@ -22,11 +22,11 @@ use crate::archive::staging::{Compressor, start_writing_back};
 use crate::cache::copies::{CopyNote, Tally};
 use crate::cache::entry::CatalogEntry;
 use crate::cache::forks::Opening;
+use crate::cache::tallies::{Tallies, Totals};
 use crate::cache::text_file::TextWriter;
 use crate::cache::versions::Standing;
 use crate::cache::work::WorkIndexer;
 use crate::document::{Document, Documents, Kind};
-use crate::prices::Prices;
 use crate::project::GitFacts;
 
 /// The words of a command that a bare folder name tends to follow.
@@ -113,13 +113,18 @@ impl Library {
         add: &mut dyn FnMut(Document<'_>) -> Result<()>,
     ) -> Result<(Reading, Counts)> {
         let (mut documents, mut counts) = (Documents::default(), Counts::default());
+        let mut tallies = Tallies::default();
         let reading = source.read(part, &self.redactor, Detail::Words, &mut |event| {
             observe(&event);
-            counts.count(&event, &self.config.prices);
+            counts.count(&event);
+            if let Some(tally) = Tally::of(&event, &self.config.prices) {
+                tallies.push(event.seq, tally)?;
+            }
             counts.work.add(&event, add)?;
             let document = documents.of(&event).inspect(|document| counts.opening.add(document));
             document.map_or(Ok(()), &mut *add)
         })?;
+        counts.totals = tallies.totals(&reading.marks)?;
         counts.knows_secrets = documents.knows_secrets();
         for path in counts.paths.iter().chain(&reading.outline.folders) {
             add(Document::whole(Kind::Path, path))?;
@@ -160,8 +165,7 @@ impl Library {
 #[derive(Default)]
 pub(super) struct Counts {
     knows_secrets: bool,
-    /// Each prompt and each reply's usage, by its number. Which were copied is known only later.
-    tallies: Vec<(u64, Tally)>,
+    totals: Totals,
     activity: u64,
     last_active_seq: u64,
     paths: BTreeSet<String>,
@@ -170,15 +174,12 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    fn count(&mut self, event: &Event, prices: &Prices) {
+    fn count(&mut self, event: &Event) {
         if is_activity(event) {
             self.activity += 1;
             self.last_active_seq = event.seq;
         }
         match &event.data {
-            Data::Message(message) if message.origin == Origin::Human => {
-                self.tallies.push((event.seq, Tally { prompts: 1, ..Tally::default() }));
-            }
             Data::ToolCall(call) => {
                 if let Some(command) = &call.command {
                     self.touch_paths_in(command, call.cwd.as_deref());
@@ -187,10 +188,6 @@ impl Counts {
             }
             Data::FileChange(change) => {
                 change.to.iter().chain([&change.path]).for_each(|path| self.touch(path))
-            }
-            Data::Usage(usage) => {
-                let tally = Tally { prompts: 0, usage: usage.tokens, bill: prices.bill(usage) };
-                self.tallies.push((event.seq, tally));
             }
             _ => {}
         }
@@ -287,16 +284,11 @@ pub(super) fn blank_entry(version: &Version, part: Option<&Part>) -> CatalogEntr
 /// Completes a blank entry with what reading the session found.
 pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Counts) {
     let Reading { header, outline, marks, events, .. } = reading;
-    let tally = |is_copied: bool| {
-        let chosen =
-            counts.tallies.iter().filter(|(seq, _)| marks.copied.contains(*seq) == is_copied);
-        chosen.fold(Tally::default(), |sum, (_, tally)| sum.plus(*tally))
-    };
-    let own = tally(false);
+    let Totals { own, copied } = counts.totals;
     own.write_to(&mut entry.session);
     if !marks.copied.is_empty() {
         let original = header.forked_from.or_else(|| header.parent.clone());
-        entry.copy = Some(Box::new(CopyNote { original, own, copied: tally(true) }));
+        entry.copy = Some(Box::new(CopyNote { original, own, copied }));
     }
     entry.marks = marks;
     entry.updated_at =

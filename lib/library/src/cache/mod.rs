@@ -20,6 +20,7 @@ pub(crate) mod scan;
 mod shared_text;
 pub(crate) mod sources;
 mod tail;
+mod tallies;
 pub(crate) mod text_file;
 pub(crate) mod versions;
 pub(crate) mod via_store;

@@ -59,8 +59,9 @@ impl Replies {
             return Ok(());
         }
         let is_new_id = self.seen_ids.insert(&message_id);
-        let is_new_request = self.seen_requests.insert((&message_id, input, self.prompts));
-        let is_reused = !is_repeat && is_new_request && !is_from_anthropic(&message_id);
+        let is_reused = !is_from_anthropic(&message_id)
+            && self.seen_requests.insert((&message_id, input, self.prompts))
+            && !is_repeat;
         if !(is_new_id || is_reused) {
             return Ok(());
         }
