@@ -34,3 +34,14 @@ pub fn map<T: Sync, S: Default, R: Send>(
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
+
+/// Like `map`, for work so brief that a thread takes `share` items at a time.
+pub fn map_in_shares<T: Sync, R: Send>(
+    items: &[T],
+    share: usize,
+    work: impl Fn(&T) -> R + Sync,
+) -> impl Iterator<Item = R> {
+    let shares: Vec<&[T]> = items.chunks(share).collect();
+    let map_share = |(): &mut (), share: &&[T]| share.iter().map(&work).collect::<Vec<_>>();
+    map(&shares, map_share).into_iter().flatten()
+}

@@ -56,8 +56,6 @@ pub fn one_line(text: &str, limit: usize) -> String {
         line.truncate(line.trim_end().len());
         line.push('…');
     }
-    // A catalog keeps one of these as the title of each session.
-    line.shrink_to_fit();
     line
 }
 

@@ -131,15 +131,9 @@ impl Library {
 
 /// Empties `lines` into `entries`. `None` if one of them is damaged.
 fn parse_entries(lines: &mut Vec<String>, entries: &mut Vec<CatalogEntry>) -> Option<()> {
-    let parse = |(): &mut (), share: &&[String]| {
-        let mut parsed = Vec::with_capacity(share.len());
-        for line in *share {
-            parsed.push(serde_json::from_str(line).ok()?);
-        }
-        Some(parsed)
-    };
-    for parsed in parallel::map(&Vec::from_iter(lines.chunks(LINES_PER_SHARE)), parse) {
-        entries.append(&mut parsed?);
+    let parse = |line: &String| serde_json::from_str(line).ok();
+    for entry in parallel::map_in_shares(lines, LINES_PER_SHARE, parse) {
+        entries.push(entry?);
     }
     lines.clear();
     Some(())

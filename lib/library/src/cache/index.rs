@@ -318,5 +318,7 @@ pub(super) fn fill_entry(entry: &mut CatalogEntry, reading: Reading, counts: Cou
         parent: entry.session.parent.take().or(header.parent),
         ..std::mem::take(&mut entry.session)
     });
+    // An import holds every session's title, so spare capacity adds up.
+    entry.session.title.iter_mut().for_each(String::shrink_to_fit);
     counts.work.finish(entry, outline.later_branches, outline.remote);
 }

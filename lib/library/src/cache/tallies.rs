@@ -12,6 +12,7 @@ use base::lines::write_record;
 use super::copies::Tally;
 
 /// Beyond this many, they wait in a temporary file, so that memory does not follow the session.
+/// A `SpooledTempFile` would make every session pay for writing and parsing them.
 const MAX_IN_MEMORY: usize = 1 << 14;
 
 /// Each tally, with its event's number.

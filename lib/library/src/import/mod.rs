@@ -134,10 +134,7 @@ impl Library {
 }
 
 fn stamp_all(found: &[Found]) -> Vec<Job<'_>> {
-    let shares: Vec<&[Found]> = found.chunks(STAMPS_PER_THREAD).collect();
-    let stamp =
-        |(): &mut (), share: &&[Found]| share.iter().map(SourceStamp::of).collect::<Vec<_>>();
-    let stamps = parallel::map(&shares, stamp).into_iter().flatten();
+    let stamps = parallel::map_in_shares(found, STAMPS_PER_THREAD, SourceStamp::of);
     found.iter().zip(stamps).map(|(found, stamp)| Job { found, stamp }).collect()
 }
 

@@ -59,6 +59,7 @@ impl Replies {
             return Ok(());
         }
         let is_new_id = self.seen_ids.insert(&message_id);
+        // Only a gateway reuses ids, so only its requests are remembered, repeated rows included.
         let is_reused = !is_from_anthropic(&message_id)
             && self.seen_requests.insert((&message_id, input, self.prompts))
             && !is_repeat;
